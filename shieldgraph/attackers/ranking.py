@@ -1,0 +1,123 @@
+"""Run attackers block by block, and keep each user's leading values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.arrays import NONE, Floats, Ints, Mask
+from shieldgraph.attackers.lanes import LANES
+from shieldgraph.attackers.protocol import Attacker, Scorer
+from shieldgraph.attributes import Labels
+from shieldgraph.compiled import compiled
+from shieldgraph.graph import Graph
+from shieldgraph.progress import track
+from shieldgraph.workers import Threads, Workers
+
+DEPTH = 6
+TIE = 2e-5
+"""Scores closer than this share are equal: it is the precision of the solvers."""
+CLEAR_LEAD = 1e-3
+"""The share by which a decoy must lead, so that no other implementation's rounding can reverse it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What some attackers make of some users, for one attribute."""
+
+    attackers: tuple[str, ...]
+    users: Ints
+    values: Ints
+    """By user, attacker and place: the leading values, then `NONE` where the evidence runs out."""
+    scores: Floats
+    """Beside `values`."""
+    totals: Floats
+    """By user and attacker: the sum of the scores of all values."""
+    probed: Floats
+    """By probe and attacker: the score of each pair that `rank` was asked for."""
+
+    @property
+    def guesses(self) -> Ints:
+        return self.values[:, :, 0]
+
+    def of(self, users: Ints) -> Ranking:
+        """The rows of some of these users, without the probes."""
+        rows = np.searchsorted(self.users, users)
+        return Ranking(self.attackers, users, self.values[rows], self.scores[rows], self.totals[rows], self.probed[:0])
+
+    def named(self, truth: Labels) -> Mask:
+        """By user and attacker: whether the guess is one of the user's true values."""
+        return truth.holds(self.users[:, None], self.guesses)
+
+    def concealed(self, truth: Labels, lead: float = CLEAR_LEAD) -> Mask:
+        """By user: whether every attacker has no evidence, or a decoy clearly ahead of every true value."""
+        rivals = truth.holds(self.users[:, None, None], self.values)
+        if self.values.shape[2] < truth.value_count:
+            rivals[:, :, -1] = True  # A true value that is not listed may be just behind the last one.
+        best = self.scores[:, :, 0]
+        return ((best == 0) | (best > (1 + lead) * (self.scores * rivals).max(axis=2))).all(axis=1)
+
+
+def rank(
+    attackers: Sequence[Attacker],
+    graph: Graph,
+    public: Labels,
+    users: Ints | None = None,
+    *,
+    depth: int = DEPTH,
+    probes: Labels | None = None,
+    workers: Workers | None = None,
+) -> Ranking:
+    """Rank the values for the sorted `users`, or for everyone. A tie goes to the commoner public value.
+
+    `probes` are pairs among those users whose scores are wanted however low they rank. They are read off
+    the attackers' results, so they may be private.
+    """
+    rows = np.arange(graph.user_count, dtype=np.int32) if users is None else users
+    shape = len(rows), len(attackers)
+    ranking = Ranking(
+        attackers=tuple(attacker.name for attacker in attackers),
+        users=rows,
+        values=np.full((*shape, depth), NONE, np.int32),
+        scores=np.zeros((*shape, depth), np.float32),
+        totals=np.zeros(shape, np.float32),
+        probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
+    )
+    scorers = tuple(attacker.prepare(graph, public) for attacker in attackers)
+    order = public.by_frequency
+    pieces = [(index, order[at : at + LANES]) for index in range(len(scorers)) for at in range(0, len(order), LANES)]
+    blocks = (workers or Threads()).map(_score, (scorers, users), pieces)
+    for (index, values), block in track(zip(pieces, blocks, strict=True), "Running the attackers", len(pieces)):
+        _merge(block, values, index, ranking.values, ranking.scores, ranking.totals)
+        if probes is not None:
+            for lane, value in enumerate(values):
+                asked = np.flatnonzero(probes.values == value)
+                ranking.probed[asked, index] = block[np.searchsorted(rows, probes.users[asked]), lane]
+    return ranking
+
+
+def _score(shared: tuple[tuple[Scorer, ...], Ints | None], piece: tuple[int, Ints]) -> Floats:
+    (scorers, users), (index, values) = shared, piece
+    return np.asarray(scorers[index](values, users), np.float32)
+
+
+@compiled
+def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Floats, totals: Floats) -> None:
+    """Blocks arrive commonest value first, so a newcomer passes only those whom it really beats."""
+    last, edge = leaders.shape[2] - 1, np.float32(1 + TIE)
+    for row in range(len(block)):
+        total, bar = np.float32(0), scores[row, attacker, last] * edge
+        for lane in range(len(values)):
+            score = max(block[row, lane], np.float32(0))
+            total += score
+            if score > bar:
+                place = last
+                while place and score > scores[row, attacker, place - 1] * edge:
+                    scores[row, attacker, place] = scores[row, attacker, place - 1]
+                    leaders[row, attacker, place] = leaders[row, attacker, place - 1]
+                    place -= 1
+                scores[row, attacker, place], leaders[row, attacker, place] = score, values[lane]
+                bar = scores[row, attacker, last] * edge
+        totals[row, attacker] += total

@@ -1,0 +1,9 @@
+"""Ways to choose friendship edits that hide users' values."""
+
+from shieldgraph.defences.protocol import Defence
+from shieldgraph.registry import Registry
+
+METHODS: Registry[Defence] = Registry(
+    "method",
+    minimal="shieldgraph.defences.minimal:Minimal",
+)

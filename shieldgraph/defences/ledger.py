@@ -1,0 +1,171 @@
+"""The limits applied to one graph: what each edit costs, and how much room each user has left."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shieldgraph.arrays import Floats, Ints, Mask, offsets
+from shieldgraph.compiled import compiled
+from shieldgraph.defences.limits import NEVER, Limits
+from shieldgraph.graph import Edits, Graph, in_row, pair_ends, pair_keys, place_in_row
+from shieldgraph.plans import Plans
+
+
+class Ledger(NamedTuple):
+    """Plain arrays, so that compiled planners ask the same `price`, `has_room` and `spend` as everyone else."""
+
+    indptr: Ints
+    indices: Ints
+    listed_indptr: Ints
+    listed_friends: Ints
+    listed_costs: Floats
+    user_factors: Floats
+    suggestible: Mask
+    add_cost: float
+    remove_cost: float
+    spread: float
+    seed: int
+    friends_of_friends: bool
+    edits_left: Ints
+    losses_left: Ints
+
+    @classmethod
+    def open(cls, graph: Graph, limits: Limits) -> Ledger:
+        users, costs = graph.user_count, limits.costs
+        rows, columns = np.concatenate([pair_ends(costs.pairs), pair_ends(costs.pairs)[::-1]], axis=1)
+        order = np.lexsort((columns, rows))
+        factors = np.ones(users, np.float32) if costs.user_factors is None else costs.user_factors.astype(np.float32)
+        factors[limits.not_touched] = NEVER
+        suggestible = np.ones(users, bool)
+        suggestible[limits.not_suggested] = False
+        return cls(
+            graph.indptr,
+            graph.indices,
+            offsets(np.bincount(rows, minlength=users)),
+            columns[order],
+            np.tile(costs.pair_costs.astype(np.float64), 2)[order],
+            factors,
+            suggestible,
+            float(costs.add),
+            float(costs.remove),
+            float(costs.spread),
+            costs.seed,
+            limits.friends_of_friends,
+            np.full(users, limits.budget, np.int32),
+            (graph.degrees * limits.max_loss + 1e-9).astype(np.int32),
+        )
+
+    def prices(self, users: Ints, friends: Ints) -> Floats:
+        """The cost to each user of flipping the friendship beside them; `NEVER` where it is not allowed."""
+        prices = np.empty(len(users))
+        _prices(self, np.array(users, np.int32), np.array(friends, np.int32), prices)
+        return prices
+
+    def after(self, edits: Edits) -> Ledger:
+        """A copy with these edits spent; room goes negative where they break a limit."""
+        ledger = self._replace(edits_left=self.edits_left.copy(), losses_left=self.losses_left.copy())
+        _spend_all(ledger, *edits.pairs())
+        return ledger
+
+    def admits(self, users: Ints, friends: Ints) -> Mask:
+        """Which of these steps are allowed and fit, first come first served. A repeated pair is spent once."""
+        _, pair = np.unique(pair_keys(users, friends), return_inverse=True)
+        taken, admitted = np.zeros(len(users), bool), np.zeros(len(users), bool)
+        _admit(
+            self.after(Edits.none()),
+            np.array(users, np.int32),
+            np.array(friends, np.int32),
+            pair,
+            taken,
+            admitted,
+        )
+        return admitted
+
+    def breaches(self, plans: Plans) -> dict[str, int]:
+        """How often these plans break each limit; empty if they keep them all."""
+        spent = self.after(plans.edits)
+        counts = {
+            "barred_steps": np.isinf(self.prices(plans.users, plans.friends)),
+            "users_over_budget": spent.edits_left < 0,
+            "users_over_max_loss": spent.losses_left < 0,
+        }
+        return {limit: int(broken.sum()) for limit, broken in counts.items() if broken.any()}
+
+
+@compiled
+def price(ledger: Ledger, user: int, other: int, removal: bool) -> float:
+    cost = ledger.remove_cost if removal else ledger.add_cost
+    cost *= max(ledger.user_factors[user], ledger.user_factors[other])
+    if user == other or cost == NEVER:
+        return NEVER
+    if not removal:
+        if not ledger.suggestible[other]:
+            return NEVER
+        if ledger.friends_of_friends and not _have_mutual_friend(ledger.indptr, ledger.indices, user, other):
+            return NEVER
+    place = place_in_row(ledger.listed_indptr, ledger.listed_friends, user, other)
+    if place < ledger.listed_indptr[user + 1] and ledger.listed_friends[place] == other:
+        return ledger.listed_costs[place]
+    if ledger.spread != 1:
+        cost *= 1 + (ledger.spread - 1) * _uniform(min(user, other), max(user, other), ledger.seed)
+    return cost
+
+
+@compiled
+def has_room(ledger: Ledger, user: int, removal: bool) -> bool:
+    return ledger.edits_left[user] > 0 and (not removal or ledger.losses_left[user] > 0)
+
+
+@compiled
+def spend(ledger: Ledger, user: int, other: int, removal: bool, times: int) -> None:
+    """Charge both ends; `times` is −1 to refund."""
+    for end in (np.int64(user), np.int64(other)):
+        ledger.edits_left[end] -= times
+        ledger.losses_left[end] -= times * removal
+
+
+@compiled
+def _have_mutual_friend(indptr: Ints, indices: Ints, user: int, other: int) -> bool:
+    fewer = user if indptr[user + 1] - indptr[user] <= indptr[other + 1] - indptr[other] else other
+    for place in range(indptr[fewer], indptr[fewer + 1]):
+        if in_row(indptr, indices, user + other - fewer, np.int64(indices[place])):
+            return True
+    return False
+
+
+@compiled
+def _uniform(lower: int, higher: int, seed: int) -> float:
+    """SplitMix64, so that every pair has a cost although none is stored."""
+    state = np.uint64(np.int64(lower) << 32 | higher) + np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return float(state ^ state >> np.uint64(31)) / 2.0**64
+
+
+@compiled
+def _prices(ledger: Ledger, users: Ints, friends: Ints, prices: Floats) -> None:
+    for step in range(len(users)):
+        user, friend = np.int64(users[step]), np.int64(friends[step])
+        prices[step] = price(ledger, user, friend, in_row(ledger.indptr, ledger.indices, user, friend))
+
+
+@compiled
+def _spend_all(ledger: Ledger, users: Ints, friends: Ints) -> None:
+    for step in range(len(users)):
+        user, friend = np.int64(users[step]), np.int64(friends[step])
+        spend(ledger, user, friend, in_row(ledger.indptr, ledger.indices, user, friend), np.int64(1))
+
+
+@compiled
+def _admit(ledger: Ledger, users: Ints, friends: Ints, pair: Ints, taken: Mask, admitted: Mask) -> None:
+    for step in range(len(users)):
+        user, friend = np.int64(users[step]), np.int64(friends[step])
+        removal = in_row(ledger.indptr, ledger.indices, user, friend)
+        if price(ledger, user, friend, removal) == NEVER:
+            continue
+        if not taken[pair[step]] and has_room(ledger, user, removal) and has_room(ledger, friend, removal):
+            spend(ledger, user, friend, removal, np.int64(1))
+            taken[pair[step]] = True
+        admitted[step] = taken[pair[step]]

@@ -1,0 +1,61 @@
+"""What may be suggested and at what cost: the same for every method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import inf
+
+import numpy as np
+
+from shieldgraph.arrays import Floats, Ints
+from shieldgraph.errors import Refusal
+
+NEVER = inf
+
+
+def _nobody() -> Ints:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    """An edit costs what is listed for its pair, else `add` or `remove` times the factors below."""
+
+    add: float = 1.0
+    """`NEVER` forbids all additions, listed or not."""
+    remove: float = 1.0
+    pairs: Ints = field(default_factory=_nobody)
+    """Sorted, distinct `pair_keys`."""
+    pair_costs: Floats = field(default_factory=lambda: np.empty(0))
+    user_factors: Floats | None = None
+    """For each user; the larger of the two ends' applies."""
+    spread: float = 1.0
+    """Each pair has a factor of its own, uniform between 1 and this, fixed by `seed`."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (self.add > 0 and self.remove > 0):
+            raise Refusal(f"--add-cost and --remove-cost must be positive, not {self.add} and {self.remove}.")
+        if self.add == self.remove == NEVER:
+            raise Refusal("Additions and removals are both ruled out, which leaves nothing to recommend.")
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    budget: int = 20
+    """K: the most edits that a user takes part in, at either end and over all attributes."""
+    max_loss: float = 0.5
+    """The largest share of their friends that anyone loses."""
+    friends_of_friends: bool = False
+    """Whether an added friend must be a friend's friend in the unedited graph."""
+    not_suggested: Ints = field(default_factory=_nobody)
+    """Users never proposed as a new friend."""
+    not_touched: Ints = field(default_factory=_nobody)
+    """Users whose friendships stay as they are."""
+    costs: Costs = field(default_factory=Costs)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.budget <= 1_000_000:
+            raise Refusal(f"--budget must be from 0 to 1,000,000, not {self.budget}.")
+        if not 0 <= self.max_loss <= 1:
+            raise Refusal(f"--max-loss must be a share from 0 to 1, not {self.max_loss}.")

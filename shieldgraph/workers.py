@@ -1,0 +1,49 @@
+"""Where independent pieces of work run. Results never depend on how many run at once."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+Shared = TypeVar("Shared")
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+class Workers(Protocol):
+    def map(self, work: Callable[[Shared, Piece], Result], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Result]:
+        """Yield `work(shared, piece)` for each piece, in order, holding only a few results at a time."""
+        ...
+
+
+def default_threads() -> int:
+    """`SHIELDGRAPH_THREADS`, else the cores that this process may use."""
+    asked = os.environ.get("SHIELDGRAPH_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Threads:
+    """This machine's cores."""
+
+    count: int = field(default_factory=default_threads)
+
+    def map(self, work: Callable[[Shared, Piece], Result], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Result]:
+        if self.count == 1:
+            yield from (work(shared, piece) for piece in pieces)
+            return
+        pool = ThreadPoolExecutor(self.count)
+        running: deque[Future[Result]] = deque()
+        try:
+            for piece in pieces:
+                running.append(pool.submit(work, shared, piece))
+                if len(running) > self.count:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
