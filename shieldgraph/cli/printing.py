@@ -1,0 +1,88 @@
+"""Results on standard output, everything else on standard error. Users' text is never read as markup."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from shieldgraph import progress
+
+
+def emit(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2, allow_nan=False))
+    else:
+        show(result)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str, label: str = "Warning") -> None:
+    print(f"{label}: {printable(text)}", file=sys.stderr)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Words to the left, figures to the right. No cell is ever cut or wrapped."""
+    from rich.cells import cell_len
+
+    body = [[printable(_cell(cell)) for cell in row] for row in rows]
+    columns = []
+    for header, *cells in zip(map(printable, headers), *body, strict=True):
+        width = max(map(cell_len, [header, *cells]))
+        figures = all(cell.lstrip("+-")[:1] in "0123456789" for cell in cells)
+        padded = [(cell, " " * (width - cell_len(cell))) for cell in [header, "-" * width, *cells]]
+        columns.append([space + cell if figures else cell + space for cell, space in padded])
+    say()
+    if title:
+        say(title)
+    for line in zip(*columns, strict=True):
+        print(("  " + "  ".join(line)).rstrip())
+    say()
+
+
+def printable(text: str) -> str:
+    """Control characters, which could move the cursor or reverse a line, are spelled out."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the library's progress while it lasts, if someone is watching."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+    def display(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
+        with ExitStack() as undo:
+            if not bars.tasks:
+                undo.enter_context(bars)
+            task = bars.add_task(printable(label), total=total)
+            undo.callback(bars.remove_task, task)
+            for item in items:
+                yield item
+                bars.advance(task)
+
+    try:
+        with progress.shown_by(display):
+            yield
+    finally:
+        if bars.tasks:
+            bars.stop()
