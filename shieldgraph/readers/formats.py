@@ -1,0 +1,78 @@
+"""Which format a file is in."""
+
+import re
+
+from shieldgraph.errors import Refusal
+from shieldgraph.readers.delimited import delimited_table
+from shieldgraph.readers.records import json_lines_table, json_table, parquet_table
+from shieldgraph.readers.remarks import Remarks
+from shieldgraph.readers.source import Source
+from shieldgraph.readers.table import Layout, Table
+from shieldgraph.readers.workbook import workbook_table
+
+GRAPH_FORMATS = ("graphml", "gexf", "gml", "pajek", "matrix market", "json")
+
+_BINARY = {
+    rb"PAR1[\x00-\x1f]": "parquet",
+    rb"PK\x03\x04": "workbook",
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
+    rb"SQLite format 3\x00": "a SQLite database",
+    rb"\x28\xb5\x2f\xfd": "packed with zstd",
+    rb"(?s:.{257})ustar[\x00 ]": "a tar archive",
+    rb"%PDF-": "a PDF document",
+    rb"\x93NUMPY|\x80[\x02-\x05]": "a NumPy or pickle file",
+}
+# A graph file that was read as a table would give made-up friendships, so its content counts for more than its name.
+_TEXT = {
+    r"%%?MatrixMarket": "matrix market",
+    r"(?=<[?!g])(?s:.*?)<graphml[\s>]": "graphml",
+    r"(?=<[?!g])(?s:.*?)<gexf[\s>]": "gexf",
+    r"<(\?xml|!doctype|html)[\s>]": "an XML or HTML page",
+    r"(%.*\s+)*+\*(vertices\s+\d|network\s)": "pajek",
+    r"((#|creator\s|version\s).*\s+)*+graph\s*\[": "gml",
+    r"(strict\s+)?(di)?graph\b.*\{\s": "a Graphviz file",
+    r"nodedef>": "a GDF file",
+    r'\{\s*"(?!.*"(links|edges)"\s*:\s*\[).*\}[ \t]*([\r\n]|$)': "json lines",
+    r'\{\s*"|\[\s*[\[{]': "json",
+}
+_SUFFIXES = {
+    ".parquet": "parquet",
+    ".xlsx": "workbook",
+    ".graphml": "graphml",
+    ".gexf": "gexf",
+    ".gml": "gml",
+    ".mtx": "matrix market",
+    ".json": "json",
+    ".jsonl": "json lines",
+    ".ndjson": "json lines",
+    ".adjlist": "an adjacency list",
+}
+
+
+def format_of(source: Source) -> str:
+    start = source.head[:4096].decode(source.encoding, "ignore").lstrip("\ufeff \t\r\n").replace("\r", "\n")
+    found = [kind for magic, kind in _BINARY.items() if re.match(magic, source.head)]
+    found += [kind for opening, kind in _TEXT.items() if re.match(opening, start, re.IGNORECASE)]
+    named = _SUFFIXES.get(source.suffix, "text")
+    if not found or (named == "json lines" and found[0] == "json"):
+        return named
+    # One long line of a node-link file can end, as far as it was looked at, like a record.
+    return "json" if found[0] == "json lines" and len(start) > 4000 and "\n" not in start else found[0]
+
+
+def read_table(
+    source: Source, layout: Layout, remarks: Remarks, delimiter: str | None = None, sheet: str | None = None
+) -> Table:
+    match kind := format_of(source):
+        case "text":
+            return delimited_table(source, layout, delimiter, remarks)
+        case "workbook":
+            return workbook_table(source, layout, sheet, remarks)
+        case "parquet":
+            return parquet_table(source)
+        case "json lines":
+            return json_lines_table(source)
+        case "json":
+            return json_table(source)
+    what = "a graph file" if kind in GRAPH_FORMATS else kind
+    raise Refusal(f"{source.name} is {what}, which cannot be read here; save it as CSV, xlsx, Parquet or JSON Lines.")

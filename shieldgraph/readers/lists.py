@@ -1,0 +1,172 @@
+"""Lists about users who are already stored: whom to advise, what edits cost, and edits made elsewhere."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shieldgraph.arrays import NONE, Floats, Ints, distinct
+from shieldgraph.errors import Refusal
+from shieldgraph.graph import Graph, pair_keys
+from shieldgraph.plans import Plans
+from shieldgraph.readers.edges import edge_layout, end_columns
+from shieldgraph.readers.formats import format_of, read_table
+from shieldgraph.readers.numbering import places
+from shieldgraph.readers.options import ReadOptions
+from shieldgraph.readers.remarks import Remarks, shown
+from shieldgraph.readers.source import Source, opened
+from shieldgraph.readers.table import Block, Layout, Table, find_column, lengths
+from shieldgraph.readers.users import ID_NAMES
+
+PathLike = str | os.PathLike[str]
+_UNKNOWN = "there is no user {} in the database"
+_POSITIVE = r"^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_ADDING = ("add", "added", "addition", "insert", "+")
+_REMOVING = ("remove", "removed", "removal", "delete", "del", "drop", "-")
+
+
+def rows_of(wanted: Sequence[str], ids: pa.Array) -> Ints:
+    """The row of each id, in the order given."""
+    texts = pa.array([str(text).encode(errors="replace") for text in wanted], pa.large_string())
+    rows = places(pc.utf8_trim_whitespace(texts), ids)
+    if len(unknown := np.flatnonzero(rows == NONE)):
+        raise Refusal(f"There is no user {shown(texts[unknown[0]].as_py())} in the database.")
+    return rows
+
+
+def read_users(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> Ints:
+    """The distinct rows, sorted, of a file with one id a line or of a table with an id column."""
+    with opened(path, encoding) as source:
+        if format_of(source) == "text":
+            rows = _listed_users(source, ids)
+        else:
+            rows = _tabled_users(source, ids)
+    if not len(rows):
+        raise Refusal(f"{source.name} lists no users.")
+    return distinct(rows.copy())
+
+
+def _listed_users(source: Source, ids: pa.Array) -> Ints:
+    text = source.text(growth=8)
+    lines = pc.utf8_trim_whitespace(pc.split_pattern_regex(pa.array([text], pa.large_string()), r"\r\n?|\n").flatten())
+    rows = places(lines, ids)
+    # A line that is a stored id is that id, whatever it holds. Anything more is a table's business.
+    rest = lines.filter((rows == NONE) & (lengths(lines) > 0))
+    if pc.match_substring_regex(rest, "^[#%]").false_count == 0:
+        return rows[rows != NONE]
+    return _tabled_users(replace(source, head=text.encode(), rest=iter(()), encoding="utf-8"), ids)
+
+
+def _tabled_users(source: Source, ids: pa.Array) -> Ints:
+    def names_columns(row: Sequence[str]) -> bool:
+        return find_column(row, ID_NAMES) is not None and pc.index(ids, row[0]).as_py() < 0
+
+    table = read_table(source, Layout(names_columns, lambda *_: False, least_width=1), Remarks())
+    place = find_column(table.header or (), ID_NAMES)
+    if place is None and table.width > 1:
+        raise Refusal(f"{table.name} must have one id a line, or a column named user.")
+    listing = _Listing.of(table, {"user id": place or 0})
+    return listing.rows("user id", ids)
+
+
+def read_costs(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> tuple[Ints, Floats]:
+    """Sorted, distinct `pair_keys` and the cost of each; `never` is infinite."""
+    with opened(path, encoding) as source:
+        listing = _pairs(source, ids, "cost", ("cost", "costs", "price", "weight"))
+    users, friends = listing.pairs(ids)
+    if not len(users):
+        return np.empty(0, np.int64), np.empty(0)
+    if "cost" not in listing.cells:
+        raise Refusal(f"{source.name} has no cost column; its columns must be user, friend and cost.")
+    words = pc.ascii_lower(listing.cells["cost"])
+    never = np.asarray(pc.is_in(words, pa.array(["never", "inf", "infinity"], pa.large_string())))
+    # A decimal comma is safe to read unless it could be parting thousands.
+    words = pc.replace_substring_regex(words, r"^(\d+),(\d\d?|\d{4,})$", r"\1.\2")
+    numbers = pc.if_else(pc.match_substring_regex(words, _POSITIVE), words, "0").cast(pa.float64()).to_numpy()
+    sound = never | ((numbers > 0) & np.isfinite(numbers))
+    listing.block.refuse(~sound, "the cost {} is neither a positive number nor never", listing.cells["cost"])
+    keys = pair_keys(users, friends)
+    order = np.argsort(keys, kind="stable")
+    keys, costs = keys[order], np.where(never, np.inf, numbers)[order]
+    first = np.diff(keys, prepend=NONE) != 0
+    conflicting = np.zeros(len(keys), bool)
+    conflicting[order[1:]] = ~first[1:] & (costs[1:] != costs[:-1])
+    listing.block.refuse(conflicting, "this pair was given a different cost further up")
+    return keys[first], costs[first]
+
+
+def read_edits(path: PathLike, ids: pa.Array, graph: Graph, encoding: str = "utf-8") -> Plans:
+    """Each row is a step of its first user's plan. Without an action, a row flips the pair."""
+    with opened(path, encoding) as source:
+        listing = _pairs(source, ids, "action", ("action", "edit", "operation", "op", "change"))
+    users, friends = listing.pairs(ids)
+    if "action" in listing.cells:
+        actions = listing.cells["action"]
+        adds, removes = (
+            np.asarray(pc.is_in(pc.ascii_lower(actions), pa.array(words, pa.large_string())))
+            for words in (_ADDING, _REMOVING)
+        )
+        listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove", actions)
+        present = graph.are_friends(users, friends)
+        listing.block.refuse(adds & present, "it adds a friendship that the stored graph already has")
+        listing.block.refuse(removes & ~present, "it removes a friendship that the stored graph does not have")
+    first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
+    return Plans.from_steps(users[first], friends[first])
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """Some columns of a whole table, by their roles."""
+
+    block: Block
+    cells: dict[str, pa.Array]
+
+    @classmethod
+    def of(cls, table: Table, columns: dict[str, int]) -> "_Listing":
+        where, lines = table.name, [np.empty(0, np.int64)]
+        parts = {role: [pa.array([], pa.large_string())] for role in columns}
+        for block in table.blocks:
+            where = block.where
+            lines.append(block.lines)
+            for role, place in columns.items():
+                parts[role].append(block.required(place, role))
+        cells = {role: pa.concat_arrays(arrays) for role, arrays in parts.items()}
+        return cls(Block(where, np.concatenate(lines), list(cells.values()).__getitem__), cells)
+
+    def rows(self, role: str, ids: pa.Array) -> Ints:
+        rows = places(self.cells[role], ids)
+        self.block.refuse(rows == NONE, _UNKNOWN, self.cells[role])
+        return rows
+
+    def pairs(self, ids: pa.Array) -> tuple[Ints, Ints]:
+        users, friends = np.split(places(pa.concat_arrays([self.cells["user"], self.cells["friend"]]), ids), 2)
+        unknown = pc.if_else(users == NONE, self.cells["user"], self.cells["friend"])
+        self.block.refuse((users == NONE) | (friends == NONE), _UNKNOWN, unknown)
+        self.block.refuse(users == friends, "the user {} is paired with themselves", self.cells["user"])
+        return users, friends
+
+
+def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _Listing:
+    """A table of two users a row and perhaps a third column, which has one of these names."""
+    usual = edge_layout(ReadOptions())
+
+    def seems_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+        strangers = (places(pa.array(row, pa.large_string()), ids) == NONE).all()
+        return bool(strangers) and (usual.seems_header(row, below) or find_column(row, names) is not None)
+
+    remarks = Remarks()
+    table = read_table(source, replace(usual, seems_header=seems_header, optional_from=None, sheets=()), remarks)
+    third = find_column(table.header, names) if table.header is not None else 2 if table.width > 2 else None
+    header = table.header and ["" if place == third else name for place, name in enumerate(table.header)]
+    try:
+        user, friend = end_columns(replace(table, header=header), ReadOptions())
+    except Refusal:
+        raise Refusal(f"{table.name} must have the columns user, friend and {role}.") from None
+    listing = _Listing.of(table, {"user": user, "friend": friend} | ({} if third is None else {role: third}))
+    # There is no summary to carry a doubt here, and a row that went missing would change the answer.
+    if remarks.warnings:
+        raise Refusal(remarks.warnings[0])
+    return listing

@@ -1,0 +1,166 @@
+"""Tables whose columns are named by the format itself: Parquet, JSON, and columns held in memory."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shieldgraph.arrays import Ints
+from shieldgraph.errors import Refusal
+from shieldgraph.memory import require_memory
+from shieldgraph.progress import track
+from shieldgraph.readers import limits
+from shieldgraph.readers.remarks import shown
+from shieldgraph.readers.source import Source, parsing
+from shieldgraph.readers.table import Block, Table
+
+_BATCH_ROWS = 1 << 18
+_SEVERAL = (list, tuple, set, frozenset, np.ndarray)
+# Numbers stay as they were written, since an id of twenty digits does not survive a float.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+
+def cell_text(value: Any) -> str:
+    """One cell as a person would type it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return ""
+        # From here on a float has lost digits, which the notation should go on showing.
+        return str(int(value)) if float(value).is_integer() and abs(value) < 1e15 else _rounded(float(value))
+    return "" if value is None else value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _rounded(number: float) -> str:
+    return np.format_float_scientific(number, trim="-").upper() if abs(number) >= 1e15 else repr(number)
+
+
+def text_column(name: str, values: Any) -> pa.Array:
+    """An Arrow or NumPy array or any sequence as text, or as lists of text if it holds lists."""
+    with parsing(name, "text"):
+        if getattr(getattr(values, "dtype", None), "kind", "O") in "iubf":
+            values = pa.array(values)
+        if isinstance(values, pa.ChunkedArray):
+            values = values.combine_chunks()
+        if isinstance(values, pa.Array) and pa.types.is_floating(values.type):
+            numbers = values.cast(pa.float64()).dictionary_encode()
+            values = pa.array(map(cell_text, numbers.dictionary.to_pylist()), pa.large_string()).take(numbers.indices)
+        if isinstance(values, pa.Array) and (pa.types.is_nested(values.type) or hasattr(values.type, "storage_type")):
+            values = values.to_pylist()
+        if not isinstance(values, pa.Array):
+            if any(isinstance(value, _SEVERAL) for value in values):
+                lists = [list(value) if isinstance(value, _SEVERAL) else [value] for value in values]
+                ends = np.cumsum([0, *map(len, lists)])
+                return pa.LargeListArray.from_arrays(ends, text_column(name, [*map(cell_text, chain(*lists))]))
+            values = pa.array([cell_text(value) for value in values], pa.large_string())
+        cells = values.cast(pa.large_string())
+        cells.validate(full=True)
+    if pc.match_substring(cells, "\0").true_count:
+        raise Refusal(f"{name} has text with a NUL character in it.")
+    return pc.utf8_trim_whitespace(cells.fill_null(""))
+
+
+def columns_table(name: str, columns: Mapping[Any, Any], unit: str = "row") -> Table:
+    header, values = [str(key).strip() for key in columns], [columns[key] for key in columns]
+    if any(isinstance(column, str | Mapping) or not hasattr(column, "__len__") for column in values):
+        raise Refusal(f"{name} must map each column's name to a sequence with one entry a row.")
+    if len({len(column) for column in values}) != 1:
+        raise Refusal(f"{name} must have columns, all of the same length.")
+    block = Block(f"{name}, {unit}", np.arange(len(values[0])) + 1, lambda place: text_column(name, values[place]))
+    return Table(name, header, len(header), iter([block]))
+
+
+def columns_of(name: str, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) > limits.COLUMNS:
+        raise Refusal(f"{name} has more than the limit of {limits.COLUMNS:,} columns.")
+    require_memory(32 * len(keys) * len(records), f"Reading {name}")
+    return {key: [record.get(key) for record in records] for key in keys}
+
+
+def parquet_table(source: Source) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    name = source.name
+    with parsing(name, "Parquet"):
+        file = ParquetFile(source.seekable())
+        header, count = file.schema_arrow.names, file.metadata.num_rows
+    require_memory(8 * count, f"Reading {name}")
+
+    def column(batch: pa.RecordBatch, place: int) -> pa.Array:
+        return text_column(name, batch.column(place))
+
+    def blocks() -> Iterator[Block]:
+        done = 0
+        with parsing(name, "Parquet"):
+            for batch in track(file.iter_batches(_BATCH_ROWS), f"Reading {name}", -(-count // _BATCH_ROWS)):
+                yield Block(f"{name}, row", np.arange(len(batch)) + done + 1, partial(column, batch))
+                done += len(batch)
+
+    return Table(name, header, len(header), blocks())
+
+
+def parse_json(name: str, text: str, line: int = 1) -> Any:
+    try:
+        return _JSON.decode(text)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        raise Refusal(f"{name}, line {line + error.lineno - 1}: this is not valid JSON ({cause}).") from None
+    except RecursionError:
+        raise Refusal(f"{name}, line {line}: the JSON is nested too deeply.") from None
+
+
+def json_table(source: Source) -> Table:
+    return records_table(source.name, parse_json(source.name, source.text(growth=20)))
+
+
+def records_table(name: str, records: Any, unit: str = "record") -> Table:
+    """From a list of objects, or of pairs."""
+    if isinstance(records, list) and records and all(isinstance(row, list) and len(row) > 1 for row in records):
+        records = [{"source": row[0], "target": row[1]} for row in records]
+    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+        raise Refusal(f"{name} must hold a list with one object for each {unit}.")
+    return columns_table(name, columns_of(name, records), unit) if any(records) else Table(name, [], 0, iter(()))
+
+
+def json_lines_table(source: Source) -> Table:
+    name = source.name
+    batches = _json_lines(source)
+    first = next(batches, None)
+    if first is None:
+        return Table(name, [], 0, iter(()))
+    keys = list(first[1])
+
+    def block(lines: Ints, columns: dict[str, list[Any]]) -> Block:
+        for key in sorted(columns.keys() - keys):
+            for line, value in zip(lines, columns[key], strict=True):
+                if value is not None:
+                    raise Refusal(f"{name}, line {line}: {shown(key)} is new here; add it to the first record.")
+        return Block(f"{name}, line", lines, lambda at: text_column(name, columns.get(keys[at], [""] * len(lines))))
+
+    return Table(name, [key.strip() for key in keys], len(keys), (block(*batch) for batch in chain([first], batches)))
+
+
+def _json_lines(source: Source) -> Iterator[tuple[Ints, dict[str, list[Any]]]]:
+    pending, line = "", 0
+    for text in chain(source.texts(), ["\n"]):
+        *rows, pending = (pending + text).split("\n")
+        records = {}
+        for row in rows:
+            line += 1
+            if row.strip():
+                records[line] = parse_json(source.name, row, line)
+                if not isinstance(records[line], dict):
+                    raise Refusal(f"{source.name}, line {line}: each line must hold one JSON object.")
+        if len(pending) > limits.ROW_BYTES:
+            raise Refusal(f"{source.name}, line {line + 1} is longer than the limit of {limits.ROW_BYTES:,} bytes.")
+        if records:
+            yield np.array(list(records)), columns_of(source.name, list(records.values()))

@@ -1,0 +1,107 @@
+"""What every tabular format is read into: named columns of text, a block of rows at a time."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shieldgraph.arrays import Ints, Mask
+from shieldgraph.errors import Refusal
+from shieldgraph.readers import limits
+from shieldgraph.readers.remarks import listed, shown
+
+
+@dataclass(frozen=True)
+class Block:
+    where: str
+    """The file and what its rows are called, as in "edges.csv, line"."""
+    lines: Ints
+    column: Callable[[int], pa.Array]
+    """Text without outer spaces, empty for nothing. Formats that have lists may give lists of such text."""
+
+    def refuse(self, faulty: Mask | pa.BooleanArray, cause: str, cells: pa.Array | None = None) -> None:
+        """Refuse the first faulty row, if there is one. Its cell replaces `{}` in `cause`."""
+        rows = np.flatnonzero(faulty)
+        if len(rows):
+            cause = cause if cells is None else cause.replace("{}", shown(cells[rows[0]].as_py()), 1)
+            raise Refusal(f"{self.where} {self.lines[rows[0]]}: {cause}.")
+
+    def text(self, place: int, role: str) -> pa.LargeStringArray:
+        cells = self.column(place)
+        if cells.type != pa.large_string():
+            self.refuse(np.ones(len(cells), bool), f"the {role} column holds lists, not text")
+        self.refuse(lengths(cells) > limits.FIELD_BYTES, f"the {role} is {TOO_LONG}")
+        return cells
+
+    def required(self, place: int, role: str) -> pa.LargeStringArray:
+        cells = self.text(place, role)
+        self.refuse(lengths(cells) == 0, f"the {role} is empty")
+        return cells
+
+
+TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: Sequence[str] | None
+    width: int
+    blocks: Iterator[Block]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What one kind of table looks like, by which its header is told from a title and from data."""
+
+    names_columns: Callable[[Sequence[str]], bool]
+    """Whether a row is certainly the header."""
+    seems_header: Callable[[Sequence[str], Sequence[Sequence[str]]], bool]
+    """Whether a row of unfamiliar names is a header, given the rows below it."""
+    header: bool | None = None
+    """What the user said."""
+    option: str = ""
+    """How they say it."""
+    sheets: tuple[str, ...] = ()
+    """The usual names of its sheet in a workbook."""
+    least_width: int = 2
+    optional_from: int | None = None
+    """Under a header that starts with the columns that matter, a row may stop after this many."""
+
+
+def lengths(cells: pa.Array) -> Ints:
+    return pc.binary_length(cells).to_numpy()
+
+
+def plain(name: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
+    """The place of the first of these plain names that the header has."""
+    plains = [plain(cell) for cell in header]
+    return next((plains.index(name) for name in names if name in plains), None)
+
+
+def named_column(table: Table, name: str, option: str) -> int:
+    """The column that an option names, by its header or by its number from 1."""
+    header = list(table.header or ())
+    place = header.index(name) if name in header else find_column(header, [plain(name)])
+    if place is None and name.isdecimal() and 1 <= int(name) <= table.width:
+        place = int(name) - 1
+    if place is None:
+        has = f"its columns are {listed(header)}" if header else "it has no header, so give the column's number"
+        raise Refusal(f"{table.name} has no column {shown(name)} for {option}; {has}.")
+    return place
+
+
+def refuse_repeated(table: Table, places: Iterable[int]) -> None:
+    plains = [plain(cell) for cell in table.header or ()]
+    for place in places if table.header else ():
+        if table.header and plains[place] and plains.count(plains[place]) > 1:
+            raise Refusal(f"{table.name} has two columns named {shown(table.header[place])}; rename or remove one.")

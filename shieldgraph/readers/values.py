@@ -1,0 +1,60 @@
+"""What the cells of a users table mean: values however they are spelled, and flags."""
+
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shieldgraph.arrays import NONE, Ints
+from shieldgraph.readers.remarks import Remarks, listed
+
+PLACEHOLDERS = frozenset(
+    {"na", "n/a", "n.a.", "<na>", "nan", "null", "(null)", "\\n", "-", "--", "–", "—", "?", ".", "unknown"}
+    | {"undefined", "missing", "(blank)", "#n/a", "#null!", "#ref!", "#value!", "#name?", "#div/0!", "#num!"}
+)
+_DOUBTFUL = frozenset({"na", "none", "nil", "-1", "-99", "-999", "hidden", "private", "redacted", "not specified"})
+YES = ("true", "yes", "1", "1.0", "t", "y", "public")
+NO = ("false", "no", "0", "0.0", "f", "n", "private")
+
+
+def folded(cells: pa.Array) -> pa.Array:
+    """The same text for spellings that differ only in letter case or Unicode form."""
+    foreign = pc.invert(pc.string_is_ascii(cells))
+    # Arrow only lowers letters, which leaves Straße and STRASSE apart.
+    keys = [_caseless(text) for text in cells.filter(foreign).to_pylist()]
+    return pc.replace_with_mask(pc.ascii_lower(cells), foreign, pa.array(keys, pa.large_string()))
+
+
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> tuple[tuple[str, ...], Ints]:
+    """The sorted values, each in its commonest spelling, and the value of each spelling or `NONE`."""
+    groups: dict[str, list[int]] = defaultdict(list)
+    for place, key in enumerate(folded(spellings).to_pylist()):
+        groups[key].append(place)
+    groups.pop("", None)
+    texts = [unicodedata.normalize("NFC", text) for text in spellings.to_pylist()]
+    chosen = {key: min((-counts[at], texts[at]) for at in group)[1] for key, group in groups.items()}
+
+    missing = groups.keys() & PLACEHOLDERS
+    others = groups.keys() - missing
+    if others and all(len(key) == 2 and key.isalpha() for key in others):
+        missing.discard("na")  # Namibia, or North America.
+    if missing:
+        names = listed(sorted(chosen[key] for key in missing))
+        remarks.warnings.append(f"{column}: read {names} as no value; rename any that is a real one.")
+    if doubtful := (groups.keys() - missing) & _DOUBTFUL:
+        names = listed(sorted(chosen[key] for key in doubtful))
+        remarks.warnings.append(f"{column}: kept {names} among the values; empty the cells if none is meant.")
+    if split := sorted(key for key in others if key.endswith(".0") and key[:-2] in others):
+        remarks.warnings.append(f"{column}: {listed([split[0][:-2], split[0]])} were kept as different values.")
+
+    kept = sorted(groups.keys() - missing, key=chosen.__getitem__)
+    codes = np.full(len(spellings), NONE, np.int32)
+    for code, key in enumerate(kept):
+        codes[groups[key]] = code
+    return tuple(chosen[key] for key in kept), codes
