@@ -16,4 +16,11 @@ ATTACKERS: Registry[Attacker] = Registry(
     spreading="shieldgraph.attackers.spreading:Spreading",
     harmonic="shieldgraph.attackers.harmonic:Harmonic",
     vote="shieldgraph.attackers.vote:Vote",
+    lbp="shieldgraph.attackers.lbp:LBP",
+    rw="shieldgraph.attackers.rw:RandomWalk",
+    jwp="shieldgraph.attackers.jwp:JWP",
+    line="shieldgraph.attackers.line:LINE",
+    deepwalk="shieldgraph.attackers.deepwalk:DeepWalk",
+    node2vec="shieldgraph.attackers.node2vec:Node2Vec",
+    gcn="shieldgraph.attackers.gcn:GCN",
 )

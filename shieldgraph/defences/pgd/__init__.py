@@ -1,0 +1,95 @@
+"""Wang and Gong's attack on LinLBP by projected gradient descent (2019, Eqs. 12 to 19)."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from shieldgraph.arrays import Ints, among
+from shieldgraph.attributes import Labels
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.pgd.posteriors import Posteriors
+from shieldgraph.defences.pgd.projection import project
+from shieldgraph.defences.pgd.shortlist import Search, Shortlist
+from shieldgraph.defences.protocol import Advice, Brief
+from shieldgraph.errors import Refusal
+from shieldgraph.graph import pair_keys
+from shieldgraph.plans import Plans
+from shieldgraph.progress import track
+
+PAPERS_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class PGD:
+    """Minimises the cost of the edits plus λ times the sum of the advised users' posteriors for their secrets.
+
+    It plans against LinLBP alone, and keeps spending after a user is hidden.
+    """
+
+    multiplier: float = 1000.0
+    """λ at the paper's weight. The gradient holds only λw, which is kept the same whatever LinLBP's own w is."""
+    rate: float = 0.1
+    """η."""
+    inner_rounds: int = 4
+    outer_rounds: int = 10
+    cutoff: float | None = None
+    """Round entries above this to 1; the paper's is 0.5. By default a row keeps as many as its entries add up to."""
+    name: str = "pgd"
+
+    def __post_init__(self) -> None:
+        if not (0 < self.multiplier < inf and 0 < self.rate < inf):
+            raise Refusal(f"--lambda and --eta must be positive numbers, not {self.multiplier} and {self.rate}.")
+        if self.cutoff is not None and not 0 <= self.cutoff < 1:
+            raise Refusal(f"--cutoff must be at least 0 and below 1, not {self.cutoff}.")
+
+    def advise(self, brief: Brief) -> Advice:
+        graph, plans = brief.scene.graph, Plans.none()
+        if not (len(brief.advised) and brief.limits.budget):
+            return Advice(plans, brief.secrets)
+        posteriors = Posteriors.priors(brief)
+        evaded: list[int] = []
+        for _ in track(range(self.outer_rounds), "Descending the gradient", self.outer_rounds):
+            posteriors = posteriors.advanced(graph.edited(plans.edits))
+            evaded.append(posteriors.evaded)
+            if evaded[-3:] == [evaded[-1]] * 3:  # The FNR has stood still for two rounds.
+                break
+            plans = self._replan(brief, posteriors, plans)
+        return Advice(plans, brief.secrets)
+
+    def _replan(self, brief: Brief, posteriors: Posteriors, previous: Plans) -> Plans:
+        """Step II. Targets choose in turn among the users who still have room, so K holds at both ends (Eq. 15)."""
+        graph, limits, targets = brief.scene.graph, brief.limits, posteriors.secrets.labelled
+        ledger, rows = Ledger.open(graph, limits), {}
+        for columns, users in _by_secrets(posteriors.secrets).items():
+            harms = self.multiplier * PAPERS_WEIGHT * posteriors.scores[list(columns)].sum(axis=0, dtype=np.float64)
+            search = Search(graph, limits, ledger, targets, harms, self.rate)
+            for user in users:
+                held = np.sort(previous.friends[slice(*previous.users.searchsorted(np.int32([user, user + 1])))])
+                rows[user] = row = self._descend(search.shortlist(user, held), held, limits.budget)
+                # Another target is not charged: the pair stands only if it is in their own row too.
+                charged = row[~targets[row]]
+                ledger.edits_left[charged] -= 1
+                ledger.losses_left[charged] -= among(charged, graph.friends(user))
+        lengths = [len(row) for row in rows.values()]
+        wishes = Plans.from_steps(np.repeat(list(rows), lengths), np.concatenate(list(rows.values())))
+        _, pairs, wishers = np.unique(pair_keys(wishes.users, wishes.friends), return_inverse=True, return_counts=True)
+        return wishes.where(~targets[wishes.friends] | (wishers[pairs] == 2))
+
+    def _descend(self, shortlist: Shortlist, held: Ints, budget: int) -> Ints:
+        """Eqs. 16 and 17 for one row, then its largest entries."""
+        others, pulls = shortlist
+        row = among(others, held).astype(np.float64)
+        for _ in range(self.inner_rounds):
+            row = project(row + pulls, budget)
+        # Candidates that are about as good as each other share K thinly, so none need reach a cutoff.
+        count = round(row.sum()) if self.cutoff is None else np.count_nonzero(row.round(9) > self.cutoff)
+        return others[np.lexsort((-pulls, -row.round(9)))[: min(count, budget)]]
+
+
+def _by_secrets(secrets: Labels) -> dict[tuple[int, ...], list[int]]:
+    groups = defaultdict(list)
+    for user in np.flatnonzero(secrets.labelled).tolist():
+        groups[tuple(secrets.values[secrets.indptr[user] : secrets.indptr[user + 1]].tolist())].append(user)
+    return groups

@@ -1,0 +1,33 @@
+"""Wang and Gong's baseline (2019, section 5.5)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.arrays import NONE
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.nearby import allows_strangers, nearby
+from shieldgraph.defences.protocol import Advice, Brief
+from shieldgraph.plans import Plans
+
+_DRAWS = 4  # For each edit wanted, since the limits refuse some.
+
+
+@dataclass(frozen=True)
+class Random:
+    """Each advised user flips their friendship with K users drawn at random, as far as the limits allow."""
+
+    name: str = "random"
+
+    def advise(self, brief: Brief) -> Advice:
+        graph, limits, advised = brief.scene.graph, brief.limits, brief.advised
+        random, everyone = np.random.default_rng(brief.seed), np.arange(graph.user_count)
+        drawn = np.full((min(_DRAWS * limits.budget, graph.user_count), len(advised)), NONE, np.int32)
+        for column, user in zip(drawn.T, advised, strict=True):
+            pool = everyone if allows_strangers(limits) else nearby(graph, limits, user)
+            column[: len(pool)] = random.choice(pool, min(len(column), len(pool)), replace=False)
+        # Users take turns, so that the last are not left with only full ones to pick.
+        turns, columns = np.nonzero(drawn != NONE)
+        users, friends = advised[columns], drawn[turns, columns]
+        admitted = Ledger.open(graph, limits).admits(users, friends)
+        return Advice(Plans.from_steps(users[admitted], friends[admitted]), brief.secrets)
