@@ -1,0 +1,95 @@
+"""The influence attack on a node classifier: its variants, and what each of them knows. No PyTorch is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from shieldgraph.arrays import Floats, Ints
+from shieldgraph.attributes import Labels
+from shieldgraph.defences.influence.objective import Signal
+from shieldgraph.defences.influence.search import Search, Strategy
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.limits import Limits
+from shieldgraph.graph import Graph
+
+
+class Victim(Protocol):
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def layers(self) -> int: ...
+
+    @property
+    def scores(self) -> Floats:
+        """The logits of every node on the unedited graph."""
+        ...
+
+    def linear_scores(self) -> Floats:
+        """The features times the product of the weights: what each node would send, were the model linear."""
+        ...
+
+
+def _true_labels(victim: Victim, classes: Ints) -> Signal:
+    return Signal.of_labels(Labels.from_codes(classes, victim.scores.shape[1]))
+
+
+def _predicted_labels(victim: Victim, classes: Ints) -> Signal:
+    return _true_labels(victim, victim.scores.argmax(axis=1))
+
+
+def _scores(victim: Victim, classes: Ints) -> Signal:
+    return Signal.of_scores(victim.scores)
+
+
+def _weights(victim: Victim, classes: Ints) -> Signal:
+    return Signal.of_scores(victim.linear_scores())
+
+
+@dataclass(frozen=True)
+class Variant:
+    knowledge: Callable[[Victim, Ints], Signal]
+    iterative: bool
+    retargets: bool = False
+    """Whether to settle for another wrong class when the wanted one is out of reach."""
+
+    def attack(self, victim: Victim, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
+        """For each target on its own, up to `budget` nodes to link to it or unlink. `classes` are the true ones."""
+        graph, strategy = victim.graph, Strategy(victim.layers, self.iterative)
+        everyone = np.ones(graph.user_count, bool)
+        search = Search(graph, self.knowledge(victim, classes), strategy, _boundless(graph), everyone)
+        plans = []
+        for target, order in zip(targets.tolist(), ranked_classes(victim, targets), strict=True):
+            own, (wanted, *others) = order[:1], order[1:]
+            plan, influence = search.extend(target, own, wanted, budget)
+            if self.retargets and influence <= 0:
+                tries = [(plan, influence), *(search.extend(target, own, other, budget) for other in others)]
+                plan, _ = max(tries, key=lambda tried: tried[1])
+            plans.append(plan)
+        return plans
+
+
+VARIANTS = {
+    "ota-kl": Variant(_true_labels, iterative=False),
+    "ota-ul": Variant(_predicted_labels, iterative=False),
+    "iter-kl": Variant(_true_labels, iterative=True),
+    "iter-ul": Variant(_predicted_labels, iterative=True),
+    "ours-scores": Variant(_scores, iterative=True),
+    "ours-weights": Variant(_weights, iterative=True, retargets=True),
+}
+"""The paper's four, then two that put real numbers in the place of its one-hot labels."""
+
+
+def ranked_classes(victim: Victim, targets: Ints) -> Ints:
+    """By target: the predicted class, the runner-up that an attack wants, and the rest."""
+    return np.argsort(-victim.scores[targets], axis=1, kind="stable")
+
+
+def _boundless(graph: Graph) -> Ledger:
+    """Targets are attacked one at a time, so none may use up the room of another."""
+    room = np.full((2, graph.user_count), np.iinfo(np.int32).max, np.int32)
+    return Ledger.open(graph, Limits())._replace(edits_left=room[0], losses_left=room[1])
