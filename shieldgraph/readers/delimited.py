@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from shieldgraph.errors import Refusal
-from shieldgraph.readers.grid import SAMPLE_ROWS, Sample, grid_table, named_header
+from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
 from shieldgraph.readers.remarks import Remarks, counted, shown
 from shieldgraph.readers.source import Source
 from shieldgraph.readers.splitting import Rows, sample, split
-from shieldgraph.readers.table import Layout, Table
+from shieldgraph.readers.table import Layout, Sample, Table
 
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 _COMMENTS = re.compile(r"(?:[ \t]*(?:[#%]+([^\r\n]*))?(?:\r\n?|\n))*+")
@@ -30,7 +30,9 @@ def delimited_table(source: Source, layout: Layout, delimiter: str | None, remar
     comments = _COMMENTS.match(head)
     assert comments is not None
     body = head[comments.end() :][:_SAMPLE_CHARACTERS]
-    delimiter = _checked(delimiter) if delimiter else _find_delimiter(source.name, body, layout)
+    delimiter = _checked(delimiter) if delimiter else None
+    if not delimiter or (layout.own_delimiter and not _splits(sample(body, delimiter, SAMPLE_ROWS))):
+        delimiter = _find_delimiter(source.name, body, layout)
     commented = next(iter(sample(comments[1] or "", delimiter, 1)), [])
     pieces = _uncommented(source.name, split(source.name, chain([head], texts), delimiter), delimiter, remarks)
     if delimiter == " ":
@@ -65,6 +67,12 @@ def _find_delimiter(name: str, text: str, layout: Layout) -> str:
     if len(even) > 1 and even[0] != "\t":
         raise Refusal(f"{name} could be split at {even[0]!r} or at {even[1]!r}; say which with --delimiter.")
     return even[0]
+
+
+def _splits(rows: Sample) -> bool:
+    """Whether most rows have the same several cells."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return 2 * max(widths.values(), default=0) > len(rows)
 
 
 def _has_header(rows: Sample, layout: Layout) -> bool:

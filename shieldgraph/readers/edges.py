@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from shieldgraph.arrays import Ints
 from shieldgraph.errors import Refusal
@@ -13,7 +13,7 @@ from shieldgraph.memory import require_memory
 from shieldgraph.readers.numbering import Numbering
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed
-from shieldgraph.readers.table import Layout, Table, named_column, plain, refuse_repeated
+from shieldgraph.readers.table import Block, Layout, Sample, Table, named_column, plain, refuse_repeated
 
 _PERSON = r"(?:user|node|vertex|person|member|account|profile|friend|actor|screen)?(?:id|name)?"
 _ROLES = (
@@ -30,9 +30,15 @@ _ROLES = (
     ("start", "end"),
 )
 _NAMED_PAIRS = [[re.compile(f"{_PERSON}(?:{role}){_PERSON}") for role in pair] for pair in _ROLES]
-_NUMBERED = re.compile(r"(?:user|node|vertex|person|member|account|profile|friend|actor|numeric|id|uid|name|v)(?:id)?")
+_NUMBERED = re.compile(
+    r"((?:user|node|vertex|person|member|account|profile|friend|actor|character|numeric|col|column|u?id|name|[uvnp])"
+    r"(?:id|name)?)([01a])((?:id|name)?)"
+)
+_NEXT = {"0": "1", "1": "2", "a": "b"}
+_EXTRAS = re.compile(
+    r"(edge)?(id|index|weight|value|type|label|count|strength|rating|sign)|.*(time|date|since|year|created|stamp).*"
+)
 _LETTERED = (("u", "v"), ("a", "b"), ("i", "j"), ("x", "y"), ("row", "col"), ("head", "tail"))
-_BYTES_A_TIE = 24
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,9 @@ class Ties:
     header: bool | None = None
     nodes: Table | None = None
     """What a graph file says about each of `ids`, in their order."""
+    namings: dict[str, pa.Array] = field(default_factory=dict)
+    """The node attributes that could serve as `ids`, starting with the one that does."""
+    workbook: bool = False
 
 
 def edge_layout(options: ReadOptions) -> Layout:
@@ -75,32 +84,30 @@ def _named_ends(row: Sequence[str]) -> tuple[int, int] | None:
 
 def _paired_ends(row: Sequence[str]) -> tuple[int, int] | None:
     """The columns with names such as user1 and user2, which could as well be ids."""
-    short = {plain(cell): place for place, cell in enumerate(row[:64])}
-    for first, second in permutations(short, 2):
-        differ = [(one, other) for one, other in zip(first, second, strict=False) if one != other]
-        numbered = len(first) == len(second) and differ in ([("1", "2")], [("0", "1")], [("a", "b")])
-        stems = (first[:at] + first[at + 1 :] for at in range(len(first)) if first[at] != second[at : at + 1])
-        if (first, second) in _LETTERED or (numbered and _NUMBERED.fullmatch(next(stems))):
-            return short[first], short[second]
-    return None
+    names = [plain(cell) for cell in row]
+    pairs = [*_LETTERED]
+    for match in filter(None, map(_NUMBERED.fullmatch, names)):
+        pairs.append((match[0], f"{match[1]}{_NEXT[match[2]]}{match[3]}"))
+    return next(((names.index(one), names.index(other)) for one, other in pairs if {one, other} <= set(names)), None)
 
 
-def _seems_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    ends = _paired_ends(row)
-    places = ends or (0, 1)
+def _seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
     if len(row) < 2:
         return False
+    ends = _paired_ends(row)
+    places = ends or (0, 1)
     names = [row[place] for place in places]
     ids = {other[place] for other in below for place in places if place < len(other) and other[place]}
-    if not names[0] and len(row) > 2 and below:  # pandas writes its index under no name.
+    if not (above or row[0]) and len(row) > 2 and below:  # pandas writes its index under no name.
         return all(other[0].isdecimal() for other in below)
     if not ids or ids & set(names):
-        return bool(ends) and not ids and len(names[0]) > 2 and not names[0].lower().startswith("user")
+        return False
     if ends:
-        return not {_shape(name) for name in names} & set(map(_shape, ids))
+        return not set(map(_shape, names)) & set(map(_shape, ids))
     if all(re.fullmatch(r"[-+\d.E]+", text) for text in ids):
-        return all(name[:1].isalpha() for name in names)
-    return len(ids) > 4 and all(re.search(r"[\d@]", text) for text in ids) and not re.search(r"[\d@]", "".join(names))
+        return all(name[:1].isalpha() for name in names) and (not above or len(below) > 4)
+    marked = [bool(re.search(r"[\d@]", text)) for text in (*names, *ids)]
+    return not above and len(ids) > 4 and all(names) and not any(marked[:2]) and all(marked[2:])
 
 
 def _shape(text: str) -> str:
@@ -112,6 +119,8 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
     header = table.header or ()
     found = _named_ends(header) or _paired_ends(header)
     named = [place for place, cell in enumerate(header) if cell]
+    if len(named) > 2:
+        named = [place for place in named if not _EXTRAS.fullmatch(plain(header[place]))]
     if not found and (len(named) == 2 or not header):
         found = (named[0], named[1]) if header else (0, 1)
     source, target = (
@@ -136,16 +145,31 @@ def read_ties(table: Table, options: ReadOptions, remarks: Remarks) -> Ties:
         raise Refusal(f"{table.name} has no rows.")
     source, target = end_columns(table, options)
     if table.width > 2:
-        names = [table.header[place] if table.header else f"{place + 1}" for place in (source, target)]
-        remarks.notes.append(f"{table.name}: the ids are in columns {listed(names)}, and the others were ignored.")
+        names = (
+            listed([table.header[source], table.header[target]]) if table.header else f"{source + 1} and {target + 1}"
+        )
+        remarks.notes.append(f"{table.name}: the ids are in columns {names}, and the others were ignored.")
     numbering = Numbering()
     count = checked = 0
     for block in table.blocks:
+        if not (count or table.header or options.source_column or options.target_column) and table.width > 2:
+            _refuse_further_ids(table.name, block)
         numbering.add(block.required(source, "source endpoint"))
         numbering.add(block.required(target, "target endpoint"))
         count += len(block.lines)
         if count > checked + (1 << 22):
-            require_memory(count * (_BYTES_A_TIE - 8), f"Reading {table.name}")
+            require_memory(count * 10, f"Reading {table.name}")
             checked = count
     ids, numbers = numbering.finish()
     return Ties(table.name, ids, list(zip(numbers[::2], numbers[1::2], strict=True)), header=table.header is not None)
+
+
+def _refuse_further_ids(name: str, block: Block) -> None:
+    """Names with spaces, adjacency lists and `alice knows bob` all have ids past the second column."""
+    third = block.column(2)
+    words = third.filter(pc.match_substring_regex(third, r"\pL"))
+    if 2 * pc.is_in(words, pa.concat_arrays([block.column(0), block.column(1)])).true_count > len(words) > 0:
+        raise Refusal(
+            f"{name} has ids in more than two columns; give one friendship a row, quote ids that hold the delimiter, "
+            "or number the two columns with --source-column and --target-column."
+        )

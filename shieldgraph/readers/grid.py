@@ -6,15 +6,15 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
+from shieldgraph.arrays import Ints
 from shieldgraph.errors import Refusal
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import Remarks, counted, listed
 from shieldgraph.readers.splitting import Rows
-from shieldgraph.readers.table import TOO_LONG, Block, Layout, Table
+from shieldgraph.readers.table import TOO_LONG, Block, Layout, Sample, Table
 
 SAMPLE_ROWS = 200
 TITLE_ROWS = 30
-Sample = Sequence[Sequence[str]]
 
 
 def named_header(top: Sample, layout: Layout) -> int | None:
@@ -76,16 +76,14 @@ def _find_start(top: Sample, layout: Layout) -> tuple[int, bool]:
         return titles, True
     if layout.header is None:
         for place in range(titles, min(len(top), TITLE_ROWS)):
-            if layout.seems_header(top[place], top[place + 1 :]):
+            if layout.seems_header(top[:place], top[place], top[place + 1 :]):
                 return place, True
-            if place + 1 < len(top) and len(top[place]) == len(top[-1]):
-                break
     # With no header to follow it, a lone word is more likely a row that lost a cell than a title.
     worded = all(" " in "".join(row) and len(row) == 1 for row in top[:titles])
     return titles if worded and len(top[titles]) > 1 else 0, False
 
 
-def _check_title(name: str, unit: str, top: Sample, lines: Sequence[int], start: int, remarks: Remarks) -> None:
+def _check_title(name: str, unit: str, top: Sample, lines: Ints, start: int, remarks: Remarks) -> None:
     below = {cell for row in top[start + 1 :] for cell in row[:2] if cell}
     for place, row in enumerate(top[:start]):
         if len(row) == len(top[start]) > 1 and all(row[:2]) and row[0] in below:

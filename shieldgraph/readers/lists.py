@@ -18,8 +18,8 @@ from shieldgraph.readers.numbering import places
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, shown
 from shieldgraph.readers.source import Source, opened
-from shieldgraph.readers.table import Block, Layout, Table, find_column, lengths
-from shieldgraph.readers.users import ID_NAMES
+from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, lengths
+from shieldgraph.readers.user_columns import ID_NAMES
 
 PathLike = str | os.PathLike[str]
 _UNKNOWN = "there is no user {} in the database"
@@ -40,10 +40,7 @@ def rows_of(wanted: Sequence[str], ids: pa.Array) -> Ints:
 def read_users(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> Ints:
     """The distinct rows, sorted, of a file with one id a line or of a table with an id column."""
     with opened(path, encoding) as source:
-        if format_of(source) == "text":
-            rows = _listed_users(source, ids)
-        else:
-            rows = _tabled_users(source, ids)
+        rows = _listed_users(source, ids) if format_of(source) == "text" else _tabled_users(source, ids)
     if not len(rows):
         raise Refusal(f"{source.name} lists no users.")
     return distinct(rows.copy())
@@ -126,7 +123,8 @@ class _Listing:
 
     @classmethod
     def of(cls, table: Table, columns: dict[str, int]) -> "_Listing":
-        where, lines = table.name, [np.empty(0, np.int64)]
+        where = table.name
+        lines: list[Ints] = [np.empty(0, np.int64)]
         parts = {role: [pa.array([], pa.large_string())] for role in columns}
         for block in table.blocks:
             where = block.where
@@ -153,9 +151,9 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
     """A table of two users a row and perhaps a third column, which has one of these names."""
     usual = edge_layout(ReadOptions())
 
-    def seems_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-        strangers = (places(pa.array(row, pa.large_string()), ids) == NONE).all()
-        return bool(strangers) and (usual.seems_header(row, below) or find_column(row, names) is not None)
+    def seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
+        likely = usual.seems_header(above, row, below) or find_column(row, names) is not None
+        return likely and bool((places(pa.array(row, pa.large_string()), ids) == NONE).all())
 
     remarks = Remarks()
     table = read_table(source, replace(usual, seems_header=seems_header, optional_from=None, sheets=()), remarks)

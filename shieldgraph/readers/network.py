@@ -1,66 +1,177 @@
 """Friendships and a users table, joined into one network."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.arrays import distinct
-from shieldgraph.attributes import VISIBILITIES
-from shieldgraph.graph import Graph, pair_keys
+from shieldgraph.arrays import NONE, Ints
+from shieldgraph.attributes import VISIBILITIES, Attribute
+from shieldgraph.errors import Refusal
 from shieldgraph.network import Network
-from shieldgraph.readers.edges import edge_layout, read_ties
-from shieldgraph.readers.formats import read_table
+from shieldgraph.progress import stage
+from shieldgraph.readers import doubts, graph_files
+from shieldgraph.readers.edges import Ties, edge_layout, read_ties
+from shieldgraph.readers.formats import format_of, read_table
+from shieldgraph.readers.friendships import friendships_of
+from shieldgraph.readers.nodes import matrix_ties, networkx_ties
 from shieldgraph.readers.numbering import places, sorted_with_ranks
 from shieldgraph.readers.options import ReadOptions
-from shieldgraph.readers.records import columns_table
-from shieldgraph.readers.remarks import Remarks
+from shieldgraph.readers.pajek import pajek_ties
+from shieldgraph.readers.records import columns_table, parse_json, records_table
+from shieldgraph.readers.remarks import Remarks, listed
 from shieldgraph.readers.source import opened
-from shieldgraph.readers.users import attributes_of, read_users_table, users_layout
+from shieldgraph.readers.table import find_column
+from shieldgraph.readers.user_columns import ID_NAMES, users_layout
+from shieldgraph.readers.users import UsersTable, attributes_of, read_users_table
+
+_GRAPH_READERS = {
+    "graphml": graph_files.graphml_ties,
+    "gexf": graph_files.gexf_ties,
+    "gml": graph_files.gml_ties,
+    "matrix market": graph_files.matrix_market_ties,
+    "pajek": pajek_ties,
+}
+_DEFAULTS = ReadOptions()
 
 
 @dataclass(frozen=True)
 class Imported:
     network: Network
+    """Users are sorted by id, attributes by name and values by text."""
     summary: dict[str, Any]
     notes: tuple[str, ...]
+    """What was assumed, for the summary."""
     warnings: tuple[str, ...]
     sources: tuple[Path, ...]
+    """The files that were read, which no export may overwrite."""
 
 
-def read_network(edges: Any, users: Any = None, options: ReadOptions = ReadOptions()) -> Imported:  # noqa: B008
+def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS) -> Imported:
+    """Read friendships and what is known about the users.
+
+    `edges` is a path, "-" for standard input, a networkx graph or a SciPy sparse matrix. `users` is a path, "-",
+    or a mapping from each column's name to its cells.
+
+    >>> import networkx
+    >>> read_network(networkx.karate_club_graph()).summary["attributes"]
+    {'club': {'values': 2, 'public': 34, 'private': 0, 'unknown': 0}}
+    """
+    paths = [os.fspath(given) for given in (edges, users) if isinstance(given, str | os.PathLike)]
+    if paths == ["-", "-"]:
+        raise Refusal("Only one of the edges and the users can come from standard input.")
+    if options.public_share is not None and not 0 <= options.public_share <= 1:
+        raise Refusal(f"--public-share must be between 0 and 1, not {options.public_share}.")
     remarks = Remarks()
-    with opened(edges, options.encoding) as source:
-        ties = read_ties(read_table(source, edge_layout(options), remarks, options.delimiter), options, remarks)
-    table = None
-    if isinstance(users, str | os.PathLike):
-        with opened(users, options.encoding) as source:
-            table = read_users_table(read_table(source, users_layout(options, ties.ids), remarks), options, remarks)
-    elif users is not None:
-        table = read_users_table(columns_table("users", users), options, remarks)
-    ids, rows = ties.ids, None
-    if table:
-        ids = pa.concat_arrays([ids, table.ids]).unique()
-        rows = places(table.ids, ids)
-    ids, ranks = sorted_with_ranks(ids)
-    keys = np.concatenate([pair_keys(ranks[a], ranks[b]) for a, b in ties.ends])
-    graph = Graph.from_keys(len(ids), distinct(keys))
-    attributes = attributes_of(table, ranks[rows], len(ids), options, remarks) if table else ()
+    ties = _read_edges(edges, options, remarks)
+    table = _read_users(users, ties, options, remarks)
+    with stage("Numbering users"):
+        ties = _best_named(ties, table, remarks)
+        ids, table_users = _joined(ties, table, remarks)
+        in_table = np.zeros(len(ids), bool)
+        in_table[table_users] = True
+        if ties.header is False and options.header is None:
+            doubts.check_first_row(ties, in_table, remarks)
+        doubts.check_ids(ties.name, ties.ids, remarks)
+        ids, rows = sorted_with_ranks(ids)
+    if options.mutual_only and not ties.directed:
+        remarks.notes.append(f"{ties.name} is undirected, so --mutual-only drops nothing.")
+    with stage("Merging friendships"):
+        graph, dropped = friendships_of(ties, rows, len(ids), options.mutual_only and ties.directed)
+    attributes = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ()
     summary = {
         "users": len(ids),
         "friendships": graph.friendship_count,
-        "duplicates": 0,
-        "self_loops": 0,
-        "attributes": {
-            a.name: {
-                "values": len(a.values),
-                **dict(zip(VISIBILITIES, np.bincount(a.visibility, minlength=3).tolist())),
-            }
-            for a in attributes
-        },
+        **dropped,
+        "only_in_edges": int(np.count_nonzero(~in_table)) if table else 0,
+        "only_in_users": len(ids) - len(ties.ids),
+        "header": ties.header,
+        "users_header": table.header if table and users is not None else None,
+        "attributes": {attribute.name: _counts(attribute) for attribute in attributes},
     }
-    sources = tuple(Path(p).resolve() for p in (edges, users) if isinstance(p, str | os.PathLike))
+    sources = tuple(Path(path).resolve() for path in paths if path != "-" and os.path.isfile(path))
     return Imported(Network(ids, graph, attributes), summary, tuple(remarks.notes), tuple(remarks.warnings), sources)
+
+
+def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> Ties:
+    if hasattr(edges, "is_directed"):
+        return networkx_ties("The graph", edges)
+    if hasattr(edges, "tocoo"):
+        return matrix_ties("The matrix", edges, first_id=0)
+    if not isinstance(edges, str | os.PathLike):
+        raise Refusal(f"The edges must be a path, a networkx graph or a sparse matrix, not {type(edges).__name__}.")
+    with opened(edges, options.encoding) as source:
+        kind = format_of(source)
+        if kind in _GRAPH_READERS:
+            with stage(f"Parsing {source.name}"):
+                return _GRAPH_READERS[kind](source)
+        if kind == "json":
+            document = parse_json(source.name, source.text(growth=25))
+            if isinstance(document, dict):
+                return graph_files.node_link_ties(source.name, document)
+            table = records_table(source.name, document)
+        else:
+            table = read_table(source, edge_layout(options), remarks, options.delimiter, options.sheet)
+        return replace(read_ties(table, options, remarks), workbook=kind == "workbook")
+
+
+def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks) -> UsersTable | None:
+    if users is None:
+        if ties.nodes:
+            return read_users_table(ties.nodes, options, remarks, by_position=True)
+        if options.attributes or options.public_share is not None:
+            option = "--attribute" if options.attributes else "--public-share"
+            raise Refusal(f"{ties.name} has no attributes for {option}; give a users file with --users.")
+        return None
+    if ties.nodes:
+        remarks.warnings.append(
+            f"{ties.name}: the node attributes ({listed(ties.nodes.header or ())}) were left out, "
+            "since the users are given apart."
+        )
+    if isinstance(users, str | os.PathLike):
+        with opened(users, options.encoding) as source:
+            layout, sheet = users_layout(options, ties.ids), None if ties.workbook else options.sheet
+            return read_users_table(read_table(source, layout, remarks, options.delimiter, sheet), options, remarks)
+    if not isinstance(users, Mapping) and not hasattr(users, "keys"):
+        raise Refusal(f"The users must be a path or a mapping of columns, not {type(users).__name__}.")
+    table = columns_table("The users table", {name: users[name] for name in users.keys()})  # noqa: SIM118
+    # Only a graph or a matrix has an order of users for rows without ids to follow.
+    anonymous = ties.header is None and not options.id_column and find_column(table.header or (), ID_NAMES) is None
+    return read_users_table(table, options, remarks, by_position=anonymous)
+
+
+def _best_named(ties: Ties, table: UsersTable | None, remarks: Remarks) -> Ties:
+    """A graph file's nodes may have both ids and labels; a users file shows which of them is meant."""
+    if len(ties.namings) < 2:
+        return ties
+    naming = next(iter(ties.namings))
+    if table and table.ids is not None:
+        matches = {key: np.count_nonzero(places(table.ids, ids) != NONE) for key, ids in ties.namings.items()}
+        naming = max(matches, key=lambda key: matches[key] * (2 if key == naming else 1))
+    remarks.notes.append(f"{ties.name}: users go by their node's {naming}.")
+    return replace(ties, ids=ties.namings[naming])
+
+
+def _joined(ties: Ties, table: UsersTable | None, remarks: Remarks) -> tuple[pa.Array, Ints]:
+    """All ids, starting with `ties.ids`, and the place among them of each of the table's rows."""
+    if table is None:
+        return ties.ids, np.empty(0, np.int32)
+    if table.ids is None:
+        if len(table.lines) != len(ties.ids):
+            raise Refusal(f"{table.name} needs a column named user, or a row for each of the {len(ties.ids):,} users.")
+        return ties.ids, np.arange(len(ties.ids))
+    found = places(table.ids, ties.ids).copy()
+    doubts.check_join(ties, table.name, table.ids, found, remarks)
+    strangers = table.ids.filter(found == NONE).dictionary_encode()
+    doubts.check_ids(table.name, strangers.dictionary, remarks)
+    found[found == NONE] = strangers.indices.to_numpy() + len(ties.ids)
+    return pa.concat_arrays([ties.ids, strangers.dictionary]), found
+
+
+def _counts(attribute: Attribute) -> dict[str, int]:
+    counts = np.bincount(attribute.visibility, minlength=len(VISIBILITIES)).tolist()
+    return {"values": len(attribute.values), **dict(zip(VISIBILITIES, counts, strict=True))}

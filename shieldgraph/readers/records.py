@@ -32,15 +32,14 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
-        if value != value:
-            return ""
-        # From here on a float has lost digits, which the notation should go on showing.
-        return str(int(value)) if float(value).is_integer() and abs(value) < 1e15 else _rounded(float(value))
+        return _number_text(float(value))
     return "" if value is None else value.decode() if isinstance(value, bytes) else str(value)
 
 
-def _rounded(number: float) -> str:
-    return np.format_float_scientific(number, trim="-").upper() if abs(number) >= 1e15 else repr(number)
+def _number_text(number: float) -> str:
+    if abs(number) >= 1e15:  # It may have lost digits, which the notation should go on showing.
+        return np.format_float_scientific(number, trim="-").upper()
+    return "" if number != number else str(int(number)) if number.is_integer() else repr(number)
 
 
 def text_column(name: str, values: Any) -> pa.Array:

@@ -63,6 +63,8 @@ class Source:
         """The pieces as text, without a byte-order mark."""
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line, last = 1, ""
+        if self.head.startswith(codecs.BOM_UTF8) and not codecs.lookup(self.encoding).name.startswith("utf-8"):
+            raise Refusal(f"{self.name} is marked as UTF-8, but --encoding applies to every file; save them alike.")
         try:
             for piece in self.pieces():
                 text = decoder.decode(piece)

@@ -161,4 +161,4 @@ def _is_padding(byte: int, delimiter: int) -> bool:
 
 @compiled
 def _ends_cell(byte: int, delimiter: int) -> bool:
-    return byte == delimiter or byte == _LF or byte == _CR or (byte == _TAB and delimiter == _SPACE)  # noqa: SIM109
+    return (byte == delimiter) | (byte == _LF) | (byte == _CR) | ((byte == _TAB) & (delimiter == _SPACE))

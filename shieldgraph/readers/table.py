@@ -14,6 +14,9 @@ from shieldgraph.errors import Refusal
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import listed, shown
 
+Sample = Sequence[Sequence[str]]
+TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"
+
 
 @dataclass(frozen=True)
 class Block:
@@ -43,9 +46,6 @@ class Block:
         return cells
 
 
-TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"
-
-
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -60,8 +60,8 @@ class Layout:
 
     names_columns: Callable[[Sequence[str]], bool]
     """Whether a row is certainly the header."""
-    seems_header: Callable[[Sequence[str], Sequence[Sequence[str]]], bool]
-    """Whether a row of unfamiliar names is a header, given the rows below it."""
+    seems_header: Callable[[Sample, Sequence[str], Sample], bool]
+    """Whether a row of unfamiliar names is a header, given the rows above and below it."""
     header: bool | None = None
     """What the user said."""
     option: str = ""
@@ -69,6 +69,8 @@ class Layout:
     sheets: tuple[str, ...] = ()
     """The usual names of its sheet in a workbook."""
     least_width: int = 2
+    own_delimiter: bool = False
+    """Whether `--delimiter` may be meant for another file, and so is only tried first."""
     optional_from: int | None = None
     """Under a header that starts with the columns that matter, a row may stop after this many."""
 

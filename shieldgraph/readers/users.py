@@ -1,8 +1,7 @@
-"""Users tables: which column is the id, which are attributes, and which say who shows them."""
+"""Users tables, turned into attributes."""
 
 import re
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,17 +16,12 @@ from shieldgraph.readers import limits, values
 from shieldgraph.readers.numbering import Numbering
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.table import TOO_LONG, Block, Layout, Table, find_column, lengths, named_column, plain
-from shieldgraph.readers.table import refuse_repeated as refuse_repeated_columns
+from shieldgraph.readers.table import TOO_LONG, Block, Table, lengths, plain
+from shieldgraph.readers.user_columns import attribute_columns, default_header, flag_like_columns, id_column
 
-_PEOPLE = ("user", "node", "vertex", "member", "person", "account", "profile")
-ID_NAMES = ("user", "userid", "id", "uid", *(word + end for word in _PEOPLE[1:] for end in ("id", "")))
-_HANDLES = ("username", "screenname", "handle", "login", "name", "label", "email")
 _PERSONAL = re.compile(
     r"(user|screen|full|display|real|first|last|sur|nick)?name|e?mail(address)?|phone(number)?|label"
 )
-_FLAG = re.compile(r"(?:is)?public(?:flag)?|(?P<before>.+?)(?:is)?public(?:flag)?|(?:is)?public(?P<after>.+)")
-_FLAG_LIKE = re.compile(r"publi|priva|hidden|hide|visib|secret|disclos|protected|^(is)?(show|shared)|(shown?|shared)$")
 _FLAG_WORDS = (*values.YES, *values.NO, "hidden", "visible", "show", "hide", "friends", "everyone", "only me", "")
 _SMALL_FILE = 20
 
@@ -54,45 +48,21 @@ class UsersTable:
     header: bool
 
 
-def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
-    asked = options.id_column and not options.id_column.isdecimal()
-    names = [plain(options.id_column or "")] if asked else ID_NAMES
-
-    def names_columns(row: Sequence[str]) -> bool:
-        place = find_column(row, names)
-        # Further right, a word such as "member" may be a value.
-        return place is not None and sum(map(bool, row)) > 1 and (bool(asked) or not is_user(row[0]))
-
-    def is_user(text: str) -> bool:
-        return plain(text) not in ID_NAMES and pc.index(edge_ids, text).as_py() >= 0
-
-    def seems_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-        if plain(row[0]) in (*ID_NAMES, *_HANDLES):
-            return True
-        recurs = any(cell and cell == other[at] for other in below for at, cell in enumerate(row[: len(other)]))
-        stems = {re.sub(r"\d+", "0", other[0]) for other in below}
-        numbers = any(cell.isdecimal() for cell in row)
-        return not (recurs or numbers or re.sub(r"\d+", "0", row[0]) in stems or is_user(row[0]))
-
-    sheets = ("users", "nodes", "vertices", "people", "members", "attributes")
-    return Layout(names_columns, seems_header, options.users_header, "users-header", sheets)
-
-
 def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_position: bool = False) -> UsersTable:
     """With `by_position` the table has no id column."""
     headed = table.header is not None
     if not table.width:
         raise Refusal(f"{table.name} has no rows.")
     if not headed:
-        table = replace(table, header=_default_header(table, options, remarks))
+        table = replace(table, header=default_header(table, options, remarks))
     header = table.header or ()
-    id_place = None if by_position else _id_column(table, options, remarks)
-    flags = _attribute_columns(table, id_place, options)
-    suspects = {place for place, name in enumerate(header) if place != id_place and _FLAG_LIKE.search(plain(name))}
+    id_place = None if by_position else id_column(table, options, remarks)
+    flags = attribute_columns(table, id_place, options)
+    suspects = flag_like_columns(table, id_place, flags, asked=bool(options.attributes))
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
     wanted = sorted({*flags, *suspects, *unnamed, *(flag for flag in flags.values() if flag is not None)})
 
-    ids, lines, where = [], [np.empty(0, np.int64)], table.name
+    ids, lines, where = [], [], table.name
     cells = {place: _Cells(header[place]) for place in wanted}
     count = 0
     for block in table.blocks:
@@ -107,11 +77,8 @@ def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_po
         raise Refusal(f"{table.name} has a header but no users.")
     columns = {place: cells[place].column() for place in wanted}
 
-    for place in sorted(suspects - set(flags.values())):
-        if not (options.attributes and place in flags) and not _FLAG.fullmatch(plain(header[place])):
-            _refuse_odd_flag(table.name, columns[place])
-        elif place in flags and not options.attributes:
-            _refuse_odd_flag(table.name, columns[place])
+    for place in suspects:
+        _refuse_odd_flag(table.name, columns[place])
     for place in sorted(unnamed):
         if place and lengths(columns[place].spellings).any():
             remarks.warnings.append(f"{table.name}: column {place + 1} has no name and was left out.")
@@ -142,55 +109,6 @@ class _Cells:
         return Column(self.name, spellings, np.concatenate(codes), slice(None) if listless else np.hstack(self.rows))
 
 
-def _default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list[str]:
-    if table.width > (3 if options.users_header is False else 2):
-        raise Refusal(
-            f"{table.name} has {table.width} columns and no header to say what they are; "
-            "add one such as user,city,public, or use --users-header if row one is the header."
-        )
-    header = ["user", options.attributes[0] if options.attributes else "value", "public"][: table.width]
-    if options.id_column == "2":
-        header[:2] = header[1::-1]
-    remarks.notes.append(f"{table.name}: its columns were taken to be {listed(header)}.")
-    return header
-
-
-def _id_column(table: Table, options: ReadOptions, remarks: Remarks) -> int:
-    header = table.header or ()
-    if options.id_column:
-        return named_column(table, options.id_column, "--id-column")
-    place = find_column(header, ID_NAMES)
-    if place is None:
-        place = find_column(header, map(plain, header[:1])) if plain(header[0]) in _HANDLES else None
-        place = place if place is not None else find_column(header, _HANDLES[:4]) or 0
-        remarks.notes.append(f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another.")
-    refuse_repeated_columns(table, [place])
-    return place
-
-
-def _attribute_columns(table: Table, id_place: int | None, options: ReadOptions) -> dict[int, int | None]:
-    header = table.header or ()
-    named = {plain(name): place for place, name in enumerate(header) if name and place != id_place}
-    flags: dict[str, int] = {}
-    for name, place in named.items():
-        match = _FLAG.fullmatch(name)
-        owner = match and (match["before"] or match["after"] or "")
-        if owner is not None and (not owner or owner in named):
-            if flags.setdefault(owner, place) != place:
-                both = listed([header[flags[owner]], header[place]])
-                raise Refusal(f"{table.name} has two flag columns for the same values, {both}; remove one.")
-    places = [named_column(table, name, "--attribute") for name in options.attributes]
-    for place in places:
-        if place == id_place or place in flags.values():
-            raise Refusal(f"{table.name}: --attribute {shown(header[place])} names the id column or a flag column.")
-    if flags and options.public_share is not None:
-        flag = shown(header[min(flags.values())])
-        raise Refusal(f"{table.name} says in its column {flag} what is public, so --public-share cannot be used.")
-    places = places or [place for place in named.values() if place not in flags.values()]
-    refuse_repeated_columns(table, [*places, *flags.values()])
-    return {place: flags.get(plain(header[place]), flags.get("")) for place in places}
-
-
 def _refuse_odd_flag(name: str, column: Column) -> None:
     """A flag that was taken for an attribute would leave private values public."""
     words = pc.utf8_lower(column.spellings)
@@ -208,7 +126,7 @@ def attributes_of(
 ) -> tuple[Attribute, ...]:
     """`users` has the user of each of the table's rows."""
     attributes, identifying, unflagged = [], [], []
-    for place, flag in sorted(table.flags.items(), key=lambda item: table.columns[item[0]].name):
+    for place, flag in sorted(table.flags.items()):
         column = table.columns[place]
         holders = users[column.rows]
         if not options.attributes and _identifies(column, holders):
@@ -247,7 +165,7 @@ def attributes_of(
         remarks.notes.append(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."
         )
-    return tuple(attributes)
+    return tuple(sorted(attributes, key=lambda attribute: attribute.name))
 
 
 def _identifies(column: Column, holders: Ints) -> bool:
@@ -255,7 +173,7 @@ def _identifies(column: Column, holders: Ints) -> bool:
     blanks = pa.array(["", *values.PLACEHOLDERS], pa.large_string())
     given = ~np.asarray(pc.is_in(pc.ascii_lower(column.spellings), blanks))[column.codes]
     pairs = distinct(column.codes[given].astype(np.int64) << 32 | holders[given])
-    own = np.count_nonzero(np.bincount(pairs >> 32) == 1)
+    own = int(np.count_nonzero(np.bincount(pairs >> 32) == 1))
     if _PERSONAL.fullmatch(plain(column.name)):
         return own > len(pairs) / 2
     # In a small file every city may well be different.

@@ -24,8 +24,8 @@ Speller = Callable[[pa.Array], pa.Array]
 _DELIMITERS = {".tsv": "\t", ".tab": "\t"}
 _JSON_LINES = (".jsonl", ".ndjson")
 # Other programs would not open CSV under these names.
-_FOREIGN = (".xlsx", ".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst", ".feather", ".arrow")
-_FOREIGN += (".graphml", ".gexf", ".gml", ".net", ".mtx", ".dot", ".adjlist")
+_FOREIGN = {".xlsx", ".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst", ".feather", ".arrow"}
+_FOREIGN |= {".graphml", ".gexf", ".gml", ".net", ".mtx", ".dot", ".adjlist"}
 
 
 def write_table(table: pa.Table, path: PathLike, protected: Iterable[Path] = ()) -> None:

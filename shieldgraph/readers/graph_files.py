@@ -1,0 +1,134 @@
+"""GraphML, GEXF, GML, node-link JSON and Matrix Market files."""
+
+import io
+import re
+import warnings
+from typing import Any
+from xml.parsers import expat
+
+from shieldgraph.errors import Refusal
+from shieldgraph.memory import require_memory
+from shieldgraph.readers.edges import Ties
+from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_ties
+from shieldgraph.readers.records import cell_text
+from shieldgraph.readers.remarks import shown
+from shieldgraph.readers.source import Source, parsing
+
+_GROWTH = 25
+"""About how many bytes of Python objects one byte of these files becomes."""
+_REQUIRED = {"node": ("id",), "edge": ("source", "target")}
+
+
+def graphml_ties(source: Source) -> Ties:
+    import networkx
+
+    content = _checked_xml(source)
+    with parsing(source.name, "GraphML"), warnings.catch_warnings(action="ignore"):
+        graph = networkx.read_graphml(content, force_multigraph=True)
+    # igraph and yEd call their nodes n0, n1 and so on.
+    return networkx_ties(source.name, graph, all(node == f"n{place}" for place, node in enumerate(graph)))
+
+
+def gexf_ties(source: Source) -> Ties:
+    import networkx
+
+    content = _checked_xml(source)
+    with parsing(source.name, "GEXF"), warnings.catch_warnings(action="ignore"):
+        graph = networkx.read_gexf(content)
+    for _, data in graph.nodes(data=True):
+        for key in ("start", "end", "spells", "slices", "pid", "parents"):
+            data.pop(key, None)
+        # A value that changes over time comes as (value, start, end), and each is one that the user has held.
+        data.update({key: [spell[0] for spell in value] for key, value in data.items() if isinstance(value, list)})
+    return networkx_ties(source.name, graph)
+
+
+def _checked_xml(source: Source) -> io.BytesIO:
+    """Refuse, with the line, what networkx would expand without bound, skip, or read as a node named None."""
+    content = source.whole(_GROWTH)
+    parser = expat.ParserCreate()
+    nodes: set[str] = set()
+    graphs = 0
+
+    def refuse(cause: str) -> None:
+        raise Refusal(f"{source.name}, line {parser.CurrentLineNumber}: {cause}.")
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal graphs
+        graphs += tag == "graph"
+        if graphs > 1:
+            refuse("a second or nested graph starts here, and only one can be read")
+        for key in _REQUIRED.get(tag, ()):
+            if not attributes.get(key, "").strip():
+                refuse(f"the {tag} has no {key}")
+        if tag == "node":
+            if attributes["id"] in nodes:
+                refuse(f"several nodes have the id {shown(attributes['id'])}")
+            nodes.add(attributes["id"])
+
+    parser.StartElementHandler = start
+    parser.EntityDeclHandler = lambda *_: refuse("it declares an XML entity, and the limit on those is none")
+    with parsing(source.name, "XML"):
+        try:
+            parser.Parse(content, True)
+        except expat.ExpatError as error:
+            refuse(f"this is not valid XML: {expat.ErrorString(error.code)}")
+    return io.BytesIO(content)
+
+
+def gml_ties(source: Source) -> Ties:
+    import networkx
+
+    # networkx refuses a repeated edge unless the file says that it may have some.
+    text = re.sub(r"(?m)^([^\"#\n]*?\bgraph\s*\[)", r"\1 multigraph 1 ", source.text(_GROWTH), count=1)
+    with parsing(source.name, "GML"):
+        graph = networkx.parse_gml(re.split(r"\r\n?|\n", text), label=None)
+    return networkx_ties(source.name, graph, numbered=True)
+
+
+def node_link_ties(name: str, document: dict[str, Any]) -> Ties:
+    """Links name their nodes by id or, as in D3 and Vega, by position; networkx would invent nodes for the latter."""
+    records = document.get("nodes", [])
+    links: Any = document.get("links", document.get("edges"))
+    if not all(isinstance(part, list) and all(isinstance(item, dict) for item in part) for part in (records, links)):
+        raise Refusal(f'{name} must have "nodes" and "links" or "edges", each a list of objects.')
+    pairs = [(_end(link, "source", "from"), _end(link, "target", "to")) for link in links]
+    for place, pair in enumerate(pairs, 1):
+        if not all(pair):
+            raise Refusal(f"{name}, link {place}: an endpoint is empty.")
+    ends = dict.fromkeys(end for pair in pairs for end in pair)
+    records = [_flattened(record) for record in records] or [{"id": end} for end in ends]
+    positions = [str(place) for place in range(len(records))]
+    by_position = ends.keys() <= set(positions)
+    id_keys = ("id", "key") if by_position else ("id", "key", "name", "label")
+    id_key = next((key for key in id_keys if any(key in record for record in records)), None)
+    ids = [cell_text(record.pop(id_key, None)).strip() for record in records] if id_key else positions
+    if by_position and ends.keys().isdisjoint(ids):
+        pairs = [(ids[int(source)], ids[int(target)]) for source, target in pairs]
+    nodes: dict[Any, Any] = {}
+    for node, record in zip(ids, records, strict=True):
+        if nodes.setdefault(node, record) is not record and node:
+            raise Refusal(f"{name}: several nodes have the id {shown(node)}.")
+    return node_ties(name, nodes, pairs, document.get("directed") is not False, numbered=id_key is None)
+
+
+def _end(link: dict[str, Any], key: str, other_key: str) -> str:
+    end = link.get(key, link.get(other_key))
+    return cell_text(end.get("id", end.get("index")) if isinstance(end, dict) else end).strip()
+
+
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    inner = record.pop("attributes") if isinstance(record.get("attributes"), dict) else {}
+    return inner | record
+
+
+def matrix_market_ties(source: Source) -> Ties:
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    content = source.text(growth=8).replace("\r\n", "\n").replace("\r", "\n").strip().encode() + b"\n"
+    with parsing(source.name, "Matrix Market"):
+        rows, columns, entries, *_ = mminfo(io.BytesIO(content))
+        require_memory(100 * max(rows, columns) + 64 * entries, f"Reading {source.name}")
+        matrix = coo_array(mmread(io.BytesIO(content)))
+    return matrix_ties(source.name, matrix, first_id=1)

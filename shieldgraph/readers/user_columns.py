@@ -1,0 +1,124 @@
+"""The columns of a users table: which is the id, which are attributes, and which say who shows them."""
+
+import re
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shieldgraph.errors import Refusal
+from shieldgraph.readers.options import ReadOptions
+from shieldgraph.readers.remarks import Remarks, listed, shown
+from shieldgraph.readers.table import Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
+
+_PEOPLE = ("node", "vertex", "member", "person", "account", "profile")
+ID_NAMES = ("userid", "user", "id", "uid", *(word + "id" for word in _PEOPLE), *_PEOPLE)
+_HANDLES = ("username", "screenname", "handle", "login", "name", "label", "email")
+_FLAG = re.compile(r"(?:is)?public(?:flag)?|(?P<before>.+?)(?:is)?public(?:flag)?|(?:is)?public(?P<after>.+)")
+_FLAG_LIKE = re.compile(
+    r"publi[ckq]|privat|privacy|hidden|hide|visib|secret|disclos|protected|^(is)?(show|share)|(shown?|shared)$"
+)
+
+
+def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
+    asked = bool(options.id_column and not options.id_column.isdecimal())
+    names = [plain(options.id_column or "")] if asked else ID_NAMES
+
+    def is_user(text: str) -> bool:
+        return plain(text) not in names and pc.index(edge_ids, text).as_py() >= 0
+
+    def names_columns(row: Sequence[str]) -> bool:
+        # After an id, a word such as "member" is a value.
+        titled = sum(map(bool, row)) < 2 or any(cell.isdecimal() for cell in row[:1])
+        return find_column(row, names) is not None and not titled and not is_user(row[0])
+
+    def seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
+        if any(is_user(title[0]) for title in above):
+            return False
+        if plain(row[0]) in (*ID_NAMES, *_HANDLES) and not is_user(row[0]):
+            return True
+        if any(sum(map(bool, title)) >= sum(map(bool, row)) for title in above):
+            return False
+        recurs = any(cell and cell == other[at] for other in below for at, cell in enumerate(row[: len(other)]))
+        shapes = {re.sub(r"\d+", "0", other[0]) for other in below}
+        numbers = any(cell.isdecimal() for cell in row[:2])
+        return not (recurs or numbers or re.sub(r"\d+", "0", row[0]) in shapes or is_user(row[0]))
+
+    sheets = ("users", "nodes", "vertices", "people", "members", "attributes")
+    return Layout(names_columns, seems_header, options.users_header, "users-header", sheets, own_delimiter=True)
+
+
+def default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list[str]:
+    if table.width > (3 if options.users_header is False else 2):
+        raise Refusal(
+            f"{table.name} has {table.width} columns and no header to say what they are; "
+            "add one such as user,city,public, or use --users-header if row one is the header."
+        )
+    header = ["user", options.attributes[0] if options.attributes else "value", "public"][: table.width]
+    if options.id_column == "2":
+        header[:2] = header[1::-1]
+    remarks.notes.append(f"{table.name}: its columns were taken to be {listed(header)}.")
+    return header
+
+
+def id_column(table: Table, options: ReadOptions, remarks: Remarks) -> int:
+    header = table.header or ()
+    if options.id_column:
+        place = named_column(table, options.id_column, "--id-column")
+    else:
+        places = [at for name in ID_NAMES if (at := find_column(header, [name])) is not None]
+        handles = [
+            at
+            for at, name in enumerate(header)
+            if plain(name) in _HANDLES[:4] or ((plain(name), at) == ("name", 1) and not header[0])
+        ]
+        place = [*places, *handles, 0][0]
+        if len(places) != 1:
+            remarks.notes.append(
+                f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another."
+            )
+    refuse_repeated(table, [place])
+    return place
+
+
+def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) -> dict[int, int | None]:
+    """The place of each attribute's column, and of its flag column if it has one."""
+    header = table.header or ()
+    named = [place for place, name in enumerate(header) if name and place != id_place]
+    names = {plain(header[place]) for place in named}
+    flags: dict[str, int] = {}
+    for place in named:
+        match = _FLAG.fullmatch(plain(header[place]))
+        owner = match and (match["before"] or match["after"] or "")
+        if owner is not None and (not owner or owner in names) and flags.setdefault(owner, place) != place:
+            both = listed([header[flags[owner]], header[place]])
+            raise Refusal(f"{table.name} has two flag columns for the same values, {both}; remove one.")
+    places = [named_column(table, name, "--attribute") for name in options.attributes]
+    for place in places:
+        if place not in named or place in flags.values():
+            raise Refusal(f"{table.name}: --attribute {shown(header[place])} names the id column or a flag column.")
+    if flags and options.public_share is not None:
+        flag = shown(header[min(flags.values())])
+        raise Refusal(f"{table.name} says in its column {flag} what is public, so --public-share cannot be used.")
+    places = places or [place for place in named if place not in flags.values()]
+    refuse_repeated(table, places)
+    return {place: flags.get(plain(header[place]), flags.get("")) for place in places}
+
+
+def flag_like_columns(table: Table, id_place: int | None, chosen: dict[int, int | None], asked: bool) -> list[int]:
+    """Columns that are not used as flags though their names suggest it, such as `private` or `ctiy_public`."""
+    names = [plain(name) for name in table.header or ()]
+    unflagged = None in chosen.values()
+    others = {name for place, name in enumerate(names) if name and place not in chosen and place != id_place}
+    return [
+        place
+        for place, name in enumerate(names)
+        if _FLAG_LIKE.search(name) and place != id_place and place not in chosen.values() and not _is_general(name)
+        # Beside --attribute, a column is fine if it was asked for, is about another column, or nothing lacks a flag.
+        if not asked or not (place in chosen or any(other in name for other in others - {name}) or not unflagged)
+    ]
+
+
+def _is_general(name: str) -> bool:
+    match = _FLAG.fullmatch(name)
+    return match is not None and not any(match.groups())
