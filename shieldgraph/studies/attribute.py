@@ -1,11 +1,10 @@
 """Defending against attribute inference, one value at a time: Wang and Gong 2019, section 6.2."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import Mask
 from shieldgraph.attackers.beliefs import signs
 from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.attackers.ranking import rank
@@ -51,7 +50,7 @@ def study_attribute(
     for value in track(attribute.private.by_frequency, "Hiding each value"):
         shown, holders = signs(attribute.public, value), signs(attribute.private, value) > 0
         training = binary(shown > 0, shown < 0)
-        inferred: Mask = holders & (margins(detector, graph, training) > 0)
+        inferred = holders & (margins(detector, graph, training) > 0)
         counts = attribute.values[value], int(holders.sum()), int(inferred.sum())
         chosen = sample(inferred, targets, random)
         if not chosen.any():
@@ -62,3 +61,18 @@ def study_attribute(
         passed = margins(detector, edited, training)[chosen] < 0
         guesses = rank([detector], edited, attribute.public, np.flatnonzero(chosen), depth=1).guesses
         yield ValueOutcome(*counts, len(passed), len(edits), float(passed.mean()), float(np.mean(guesses == value)))
+
+
+def half_hidden(attribute: Attribute, seed: int) -> Attribute:
+    """The paper's split: half of the users with a value are the training set."""
+    shown = attribute.public.labelled
+    return attribute.hiding(sample(shown, int(shown.sum()) // 2, np.random.default_rng(seed)))
+
+
+def pooled(outcomes: Sequence[ValueOutcome]) -> dict[str, float | None]:
+    """The counts over all values, and the shares over all their targets."""
+    totals = {key: sum(getattr(each, key) for each in outcomes) for key in ("holders", "inferred", "targets", "edits")}
+    for key in "fnr_after", "named_after":
+        users = sum(getattr(each, key) * each.targets for each in outcomes if each.targets)
+        totals[key] = users / totals["targets"] if totals["targets"] else None
+    return totals

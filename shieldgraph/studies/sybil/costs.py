@@ -30,5 +30,7 @@ COST_MODELS: dict[str, Callable[[World, np.random.Generator], Costs]] = {
     "categorical": _categorical,
 }
 
-CATEGORICAL_MULTIPLIER = 10_000.0
-"""The paper's λ for these larger costs."""
+
+def papers_multiplier(cost_model: str) -> float:
+    """λ, which has to outweigh the costs."""
+    return 10_000.0 if cost_model == "categorical" else 1000.0

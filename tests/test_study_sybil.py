@@ -1,0 +1,245 @@
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+import typer
+from hypothesis import given
+from typer.testing import CliRunner
+
+from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.cli import study_sybil
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.pgd import PGD
+from shieldgraph.errors import Refusal
+from shieldgraph.studies.attribute import study_attribute
+from shieldgraph.studies.sybil import Setting, Trial
+from shieldgraph.studies.sybil.knowledge import Knowledge
+from shieldgraph.studies.sybil.targets import distance_sums
+from shieldgraph.studies.sybil.world import World
+from shieldgraph.synthetic import town
+from tests import oracles
+from tests.strategies import cases, random_case
+from tests.test_attackers import from_networkx
+
+SMALL = "--targets", 10, "--training", 30, "--cross-edges", 100
+
+
+def to_networkx(graph):
+    return nx.from_scipy_sparse_array(graph.to_scipy())
+
+
+@pytest.fixture(scope="module")
+def world():
+    return World.mirrored(town(300, 1500).graph, 100)
+
+
+def draw(world, **settings):
+    return Trial.draw(world, Setting(targets=10, training=30, **settings))
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder, network = tmp_path_factory.mktemp("town"), town(400, 2400, cities=2, public=1, private=0)
+    (city,), pairs = network.attributes, np.stack(network.graph.pairs(), axis=1)
+    np.savetxt(folder / "edges.csv", pairs, "u%d", ",", header="source,target", comments="")
+    np.savetxt(folder / "reversed.csv", pairs[::-1, ::-1], "u%d", ",", header="source,target", comments="")
+    rows = (f"u{user},{('Benign', 'Sybil')[value]},{user % 3}\n" for user, value in enumerate(city.public.values))
+    (folder / "users.csv").write_text("user,kind,team\n" + "".join(rows))
+    return folder
+
+
+def run(*arguments):
+    app = typer.Typer()
+    app.command()(study_sybil.sybil)
+    app.command()(study_sybil.attribute)
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
+def test_mirroring_copies_the_largest_component_and_adds_distinct_cross_edges():
+    club = nx.karate_club_graph()
+    world = World.mirrored(from_networkx(nx.disjoint_union(nx.path_graph(5), club)), 900)
+    adjacency, expected = oracles.dense(world.graph), nx.to_numpy_array(club, weight=None)
+    assert np.array_equal(adjacency[world.benign][:, world.benign], expected)
+    assert np.array_equal(adjacency[world.sybils][:, world.sybils], expected)
+    assert adjacency[world.benign][:, world.sybils].sum() == 900
+
+
+@given(cases())
+def test_distance_sums_agree_with_networkx(case):
+    graph, _ = case
+    pivots = np.arange(0, graph.user_count, 2)
+    distances = nx.floyd_warshall_numpy(to_networkx(graph))[pivots]
+    assert np.array_equal(distance_sums(graph, pivots), np.minimum(distances, graph.user_count).sum(axis=0))
+
+
+@pytest.mark.parametrize("selection", ["rand", "cc", "close"])
+def test_targets_are_unlabelled_sybils_chosen_as_the_paper_says(world, selection):
+    trial, graph = draw(world, selection=selection), to_networkx(world.graph)
+    eligible = world.sybils & ~trial.training.labelled
+    assert trial.training.counts.tolist() == [30, 30]
+    assert trial.targets.sum() == (trial.targets & eligible).sum() == 10
+    if selection == "cc":
+        passed_through = graph.subgraph(np.flatnonzero(trial.targets | (world.sybils & ~eligible)))
+        assert set(np.flatnonzero(trial.targets)) <= nx.node_connected_component(passed_through, trial.targets.argmax())
+    if selection == "close":
+        sums = nx.floyd_warshall_numpy(graph)[world.benign].sum(axis=0)
+        assert sums[trial.targets].max() <= sums[eligible & ~trial.targets].min()
+
+
+def test_the_outcome_agrees_with_dense_solves_and_networkx(world):
+    trial = draw(world, budget=4, costs="categorical")
+    outcome, plans = trial.run(PGD(10_000)), PGD(10_000).advise(trial.brief).plans
+    before = oracles.dense(world.graph)
+    after = oracles.flipped(before, plans.users, plans.friends)
+    for when, adjacency in {"before": before, "after": after}.items():
+        posterior = oracles.linlbp_posterior(adjacency, oracles.indicator(trial.training))[:, 1]
+        clustering = nx.average_clustering(nx.from_numpy_array(adjacency), np.flatnonzero(trial.targets).tolist())
+        assert getattr(outcome, f"fnr_{when}") == (posterior[trial.targets] < 0).mean()
+        assert getattr(outcome, f"fpr_{when}") == (posterior[world.benign & ~trial.training.labelled] >= 0).mean()
+        assert getattr(outcome, f"clustering_{when}") == pytest.approx(clustering)
+    assert (outcome.added, outcome.removed) == ((after > before).sum() / 2, (after < before).sum() / 2)
+    factors = trial.brief.limits.costs.user_factors
+    assert outcome.cost == (np.maximum.outer(factors, factors) * (after != before)).sum() / 2
+
+
+def test_cost_models(world):
+    everyone, sybil = np.arange(world.graph.user_count - 1), world.graph.user_count - 1
+    equal, uniform, categorical = (
+        Ledger.open(world.graph, draw(world, costs=costs).brief.limits).prices(np.full(sybil, sybil), everyone)
+        for costs in ("equal", "uniform", "categorical")
+    )
+    assert (equal == 1).all()
+    assert np.quantile(uniform, [0, 0.5, 1]) == pytest.approx([1, 5.5, 10], abs=0.5)
+    assert np.array_equal(categorical == 1, world.sybils[:-1])
+    assert ((categorical == 10).sum(), (categorical == 100).sum()) == (100, world.benign.sum() - 100)
+
+
+def test_partial_knowledge_changes_what_the_method_is_told_and_nothing_else(world):
+    full, partial = draw(world), draw(world, knowledge=Knowledge(theta=0.9, weight=0.02, training=20, share=0.3))
+    assert np.array_equal(full.targets, partial.targets)
+    assert np.array_equal(full.training.users, partial.training.users)
+    assert (partial.detector, partial.brief.scene.panel) == (LinLBP(), (LinLBP(0.02, 0.9),))
+
+    scene, known = partial.brief.scene, np.ones(world.graph.user_count, bool)
+    known[partial.brief.limits.not_touched] = False
+    assert known[world.sybils].all()
+    assert known[world.benign].mean() == pytest.approx(0.3, abs=0.01)
+    assert nx.is_connected(to_networkx(scene.graph).subgraph(np.flatnonzero(known & world.benign)))
+    assert np.array_equal(oracles.dense(scene.graph), oracles.dense(world.graph) * np.outer(known, known))
+    assumed = scene.attributes[0].public
+    assert assumed.counts.tolist() == [10, 10]
+    assert (known & ~partial.targets)[assumed.users].all()
+
+
+def test_the_attribute_study_agrees_with_dense_solves():
+    graph, (attribute,) = random_case(5, users=200, degree=8)
+
+    class Recorded:
+        def advise(self, brief):
+            advice = PGD().advise(brief)
+            advised.append((brief.advised, advice.plans))
+            return advice
+
+    advised, adjacency, public = [], oracles.dense(graph), oracles.indicator(attribute.public)
+    outcomes = list(study_attribute(graph, attribute, Recorded(), LinLBP(), budget=2, targets=12))
+    for outcome, (targets, plans) in zip(outcomes, advised, strict=True):
+        value = attribute.values.index(outcome.value)
+        holders = oracles.indicator(attribute.private)[:, value] > 0
+        inferred = holders & (oracles.linlbp_posterior(adjacency, public)[:, value] > 0)
+        after = oracles.linlbp_posterior(oracles.flipped(adjacency, plans.users, plans.friends), public)[targets]
+        assert (outcome.holders, outcome.inferred) == (holders.sum(), inferred.sum())
+        assert inferred[targets].sum() == outcome.targets == min(12, inferred.sum())
+        assert outcome.fnr_after == (after[:, value] < 0).mean()
+        assert outcome.named_after == (after.argmax(axis=1) == value).mean()
+
+
+def test_the_command_ranks_the_methods(files):
+    pgd, random, minimal = (
+        run("sybil", files / "edges.csv", *SMALL, "--method", method, "--json")
+        for method in ("pgd", "random", "minimal")
+    )
+    assert pgd["fnr_before"] == random["fnr_before"] < 0.3
+    assert min(pgd["fnr_after"], minimal["fnr_after"]) > random["fnr_after"]
+    assert minimal["edits"] < pgd["edits"] == pgd["cost"] <= 200
+
+
+def test_the_seed_decides_and_the_order_of_the_rows_does_not(files):
+    first, turned, other = (
+        run("sybil", files / name, *SMALL, "--seed", seed, "--costs", "uniform", "--json") | {"seconds": 0}
+        for name, seed in [("edges.csv", 1), ("reversed.csv", 1), ("edges.csv", 2)]
+    )
+    assert first == turned != other
+
+
+@pytest.mark.parametrize("option", [("--lambda", 0.01), ("--eta", 1e-9), ("--budget", 0)])
+def test_too_small_a_setting_makes_no_edits(files, option):
+    result = run("sybil", files / "edges.csv", *SMALL, *option, "--json")
+    assert (result["edits"], result["fnr_after"]) == (0, result["fnr_before"])
+
+
+def test_transfer_with_the_least_knowledge_prints_a_row_for_each_detector(files):
+    partial = "--substitute-weight", 0.05, "--substitute-training", 40, "--known-share", 0.5
+    text = run(
+        "sybil", files / "edges.csv", *SMALL, *partial, "--weight", 0.01, "--transfer", "lbp", "--transfer", "rw"
+    )
+    assert all(f"  {name}  " in text for name in ("linlbp", "lbp", "rw"))
+
+
+def test_real_labels_replace_the_mirror_and_targets_start_out_detected(files):
+    result = run(
+        "sybil", files / "edges.csv", *SMALL, "--labels", files / "users.csv", "--label-column", "kind", "--json"
+    )
+    assert (result["users"], result["friendships"], result["fnr_before"]) == (400, 2400, 0)
+    assert result["fnr_after"] > 0.5
+
+
+def test_the_attribute_command_hides_half_unless_told_otherwise(files):
+    arguments = "attribute", files / "edges.csv", "--users", files / "users.csv", "--attribute", "kind", "--targets", 5
+    result = run(*arguments, "--json")
+    assert [row["value"] for row in result["values"]] == ["Benign", "Sybil"]
+    assert (result["holders"], result["targets"]) == (200, 10)
+    assert result["fnr_after"] == pytest.approx(np.mean([row["fnr_after"] for row in result["values"]]))
+    assert run(*arguments, "--public-share", 0.8, "--json")["holders"] < 120
+    assert "(all)" in run(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--selection", "near"], "rand, cc, close"),
+        (["--costs", "free"], "equal, uniform, categorical"),
+        (["--method", "magic"], "no method called"),
+        (["--method", "random", "--eta", 1], "for --method pgd"),
+        (["--transfer", "magic"], "no attacker called"),
+        (["--targets", 0], "at least 1"),
+        (["--targets", 5000], "can be targets"),
+        (["--training", 5000], "training set"),
+        (["--cross-edges", 10**9], "--cross-edges"),
+        (["--weight", 0], "--weight"),
+        (["--known-share", 20], "--known-share"),
+        (["--substitute-training", 1], "--substitute-training"),
+        (["--labels", "users.csv"], "kind, team"),
+        (["--labels", "users.csv", "--label-column", "team"], "--sybil-value"),
+    ],
+)
+def test_bad_options_are_refused(files, monkeypatch, options, cause):
+    monkeypatch.chdir(files)
+    with pytest.raises(Refusal, match=cause):
+        run("sybil", "edges.csv", *options)
+
+
+def test_facebook_meets_the_papers_fnr_with_far_fewer_edits(shared):
+    pgd, minimal = (
+        [
+            run("sybil", shared / "data/facebook/edges.csv", "--method", method, "--seed", seed, "--json")
+            for seed in range(3)
+        ]
+        for method in ("pgd", "minimal")
+    )
+    means = [{key: np.mean([each[key] for each in runs]) for key in ("fnr_after", "edits")} for runs in (pgd, minimal)]
+    assert means[0]["fnr_after"] >= 0.9
+    assert means[1]["fnr_after"] >= means[0]["fnr_after"] - 0.01
+    assert means[1]["edits"] <= means[0]["edits"] / 3
