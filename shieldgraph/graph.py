@@ -156,6 +156,15 @@ def in_row(indptr: Ints, indices: Ints, row: int, column: int) -> bool:
 
 
 @compiled
+def mutual_friends(indptr: Ints, indices: Ints, user: int, other: int) -> int:
+    fewer = user if indptr[user + 1] - indptr[user] <= indptr[other + 1] - indptr[other] else other
+    count = 0
+    for place in range(indptr[fewer], indptr[fewer + 1]):
+        count += in_row(indptr, indices, user + other - fewer, np.int64(indices[place]))
+    return count
+
+
+@compiled
 def _locate(indptr: Ints, indices: Ints, rows: Ints, columns: Ints, places: Ints, present: Mask) -> None:
     for i in range(len(rows)):
         places[i] = place_in_row(indptr, indices, rows[i], columns[i])

@@ -9,7 +9,7 @@ import numpy as np
 from shieldgraph.arrays import Floats, Ints, Mask, offsets
 from shieldgraph.compiled import compiled
 from shieldgraph.defences.limits import NEVER, Limits
-from shieldgraph.graph import Edits, Graph, in_row, pair_ends, pair_keys, place_in_row
+from shieldgraph.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
 from shieldgraph.plans import Plans
 
 
@@ -103,7 +103,7 @@ def price(ledger: Ledger, user: int, other: int, removal: bool) -> float:
     if not removal:
         if not ledger.suggestible[other]:
             return NEVER
-        if ledger.friends_of_friends and not _have_mutual_friend(ledger.indptr, ledger.indices, user, other):
+        if ledger.friends_of_friends and not mutual_friends(ledger.indptr, ledger.indices, user, other):
             return NEVER
     place = place_in_row(ledger.listed_indptr, ledger.listed_friends, user, other)
     if place < ledger.listed_indptr[user + 1] and ledger.listed_friends[place] == other:
@@ -124,15 +124,6 @@ def spend(ledger: Ledger, user: int, other: int, removal: bool, times: int) -> N
     for end in (np.int64(user), np.int64(other)):
         ledger.edits_left[end] -= times
         ledger.losses_left[end] -= times * removal
-
-
-@compiled
-def _have_mutual_friend(indptr: Ints, indices: Ints, user: int, other: int) -> bool:
-    fewer = user if indptr[user + 1] - indptr[user] <= indptr[other + 1] - indptr[other] else other
-    for place in range(indptr[fewer], indptr[fewer + 1]):
-        if in_row(indptr, indices, user + other - fewer, np.int64(indices[place])):
-            return True
-    return False
 
 
 @compiled

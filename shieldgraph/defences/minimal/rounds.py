@@ -1,0 +1,100 @@
+"""One round of planning: users in shards that are planned independently, then checked against each other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.arrays import Floats, Ints, Mask
+from shieldgraph.attackers.scene import Scene
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.minimal.book import Book
+from shieldgraph.defences.minimal.cover import Cover
+from shieldgraph.defences.minimal.desk import ALONE, MAX_NEARBY, Desk, Task
+from shieldgraph.defences.minimal.messages import Holdings, World
+from shieldgraph.defences.minimal.planner import plan_users
+from shieldgraph.defences.minimal.senders import Senders
+from shieldgraph.defences.protocol import Secrets
+from shieldgraph.plans import Plans
+from shieldgraph.progress import track
+
+SHARD_SIZE = 8192
+_MAX_SHARDS = 32
+
+
+@dataclass(frozen=True)
+class _Common:
+    """What all shards read. It holds no private value."""
+
+    worlds: tuple[World, ...]
+    ledger: Ledger
+    plans: Plans
+    bystanders: Mask
+
+
+@dataclass(frozen=True)
+class _Shard:
+    users: Ints
+    secrets: Secrets
+    margins: Floats
+    senders: Senders
+
+
+def replan(
+    scene: Scene,
+    worlds: tuple[World, ...],
+    ledger: Ledger,
+    plans: Plans,
+    secrets: Secrets,
+    bystanders: Mask,
+    waiting: Mask,
+    margins: Floats,
+) -> Plans:
+    """New plans for the `waiting` users beside everyone else's. `margins` is by user and world."""
+    most = _MAX_SHARDS
+    while waiting.any():
+        users = np.flatnonzero(waiting).astype(np.int32)
+        users = users[np.argsort(-scene.graph.degrees[users], kind="stable")]  # The hardest choose first.
+        # The number of shards depends on the job alone, so the result does not depend on the machine.
+        count = min(-(-len(users) // SHARD_SIZE), most)
+        others = plans.of(~waiting)
+        senders = Senders.of(scene, worlds[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
+        shards = (_shard(users[index::count], secrets, margins, senders[index]) for index in range(count))
+        parts = scene.workers.map(_plan_shard, _Common(worlds, ledger.after(plans.edits), plans, bystanders), shards)
+        fresh = Plans.joined(track(parts, "Planning", count))
+        waiting = np.zeros_like(waiting)
+        if count > 1:
+            steps = np.concatenate([[others.users, others.friends], [fresh.users, fresh.friends]], axis=1)
+            waiting[steps[0][~ledger.admits(*steps)]] = True
+        plans, most = Plans.joined([others, fresh.of(~waiting)]), max(count // 2, 1)
+    return plans
+
+
+def _shard(users: Ints, secrets: Secrets, margins: Floats, senders: Senders) -> _Shard:
+    chosen = np.zeros(len(margins), bool)
+    chosen[users] = True
+    return _Shard(users, tuple(labels.of(chosen) for labels in secrets), margins[users], senders)
+
+
+def _plan_shard(common: _Common, shard: _Shard) -> Plans:
+    alone, together, ledger = common.worlds[0], common.worlds[-1], common.ledger.after(Plans.none().edits)
+    user_count, users = len(ledger.edits_left), shard.users
+    friends = np.maximum(*(world.indptr[users + 1] - world.indptr[users] for world in (alone, together)))
+    budget = ledger.edits_left[users] + common.plans.lengths(user_count)[users]
+    longest = np.minimum(budget, 64 + 4 * friends)  # So that a huge budget does not reserve huge arrays.
+    items = int(2 * friends.max() + 2 * MAX_NEARBY)
+    truths = int(sum(np.diff(labels.indptr).max() for labels in shard.secrets))
+    book = Book.of(common.plans, user_count, int((longest + friends).sum() + len(common.plans)))
+    plan_users(
+        Task((alone, together), len(common.worlds), Holdings.of(shard.secrets), common.bystanders),
+        Desk.sized(alone, shard.senders.starts.shape[2], int(friends.max()), items),
+        Cover.sized(2 * truths * len(alone.relays), items),
+        ledger,
+        book,
+        shard.senders.fresh_copy(),
+        users,
+        longest,
+        shard.margins,
+    )
+    return book.written()

@@ -1,0 +1,98 @@
+"""For each value, queues of its public holders: the strongest senders first, sinking as they are used."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shieldgraph.arrays import NONE, Floats, Ints, offsets
+from shieldgraph.attackers.scene import Scene
+from shieldgraph.compiled import compiled, inner
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.minimal.messages import GAIN, GAIN_POWER, PUBLIC_GAIN, Contest, World, degree, diluted, sent
+
+
+class Senders(NamedTuple):
+    """One queue for each attribute, value, and attacker that hears some public users better than others."""
+
+    attackers: Ints
+    starts: Ints
+    """By attribute, position in `attackers`, and value."""
+    stops: Ints
+    users: Ints
+    strengths: Floats
+    rooms: Ints
+    """The edits that each had left when their strength was last brought up to date."""
+
+    @classmethod
+    def of(cls, scene: Scene, world: World, ledger: Ledger, shards: int, length: int) -> list[Senders]:
+        """Deal the senders out in turn, at most `length` to a queue, so that shards do not compete for them."""
+        attackers = np.flatnonzero(world.relays[:, GAIN] * world.relays[:, PUBLIC_GAIN])
+        attackers = attackers if len(attackers) else np.zeros(1, np.int64)
+        shape = len(scene.attributes), len(attackers), max(len(each.values) for each in scene.attributes)
+        free = ledger.suggestible & (ledger.edits_left > 0) & np.isfinite(ledger.user_factors)
+        parts = []
+        for attribute, line in np.ndindex(shape[:2]):
+            public = scene.attributes[attribute].public.of(free)
+            strengths = np.empty(len(public))
+            _measure(world, attribute, attackers[line], public.users, public.values, strengths)
+            strengths /= ledger.user_factors[public.users]
+            order = np.lexsort((-strengths, public.values))
+            values = public.values[order]
+            turn = np.arange(len(order)) - np.searchsorted(values, values)
+            queue = np.ravel_multi_index((attribute, line, 0), shape) + values
+            parts.append(
+                [part[turn < length * shards] for part in (turn, queue, public.users[order], strengths[order])]
+            )
+        turn, queue, users, strengths = map(np.concatenate, zip(*parts, strict=True))
+        sizes = np.bincount(queue, minlength=np.prod(shape))
+
+        def deal(shard: int) -> Senders:
+            # Too few senders to share out go to every shard; clashes are planned again.
+            mine = (turn % shards == shard) | (sizes[queue] < 32 * shards)
+            bounds = offsets(np.bincount(queue[mine], minlength=len(sizes)))
+            starts, stops = bounds[:-1].reshape(shape), bounds[1:].reshape(shape).copy()
+            rooms = np.full(np.count_nonzero(mine), ledger.edits_left.max(), np.int32)
+            return cls(attackers, starts, stops, users[mine], strengths[mine], rooms)
+
+        return [deal(shard) for shard in range(shards)]
+
+    def fresh_copy(self) -> Senders:
+        return Senders(*(array.copy() for array in self))
+
+
+@inner
+def sender_at(senders: Senders, world: World, ledger: Ledger, attribute: int, line: int, value: int, turn: int) -> int:
+    """The sender at this turn of a queue, or `NONE`. Those who gained friends meanwhile first sink to their place."""
+    at, power = senders.starts[attribute, line, value] + turn, world.relays[senders.attackers[line], GAIN_POWER]
+    while at < senders.stops[attribute, line, value]:
+        user = np.int64(senders.users[at])
+        room, used = ledger.edits_left[user], senders.rooms[at] - ledger.edits_left[user]
+        if used <= 0:
+            return user
+        friends = degree(world, user) + 1.0
+        strength = senders.strengths[at] * diluted((friends + used) / friends, power) if room > 0 else -1.0
+        place = at
+        while place + 1 < senders.stops[attribute, line, value] and senders.strengths[place + 1] > strength:
+            senders.users[place], senders.rooms[place] = senders.users[place + 1], senders.rooms[place + 1]
+            senders.strengths[place] = senders.strengths[place + 1]
+            place += 1
+        senders.users[place], senders.rooms[place], senders.strengths[place] = user, room, strength
+        senders.stops[attribute, line, value] -= room <= 0
+    return NONE
+
+
+@inner
+def supply(senders: Senders, attribute: int, line: int, value: int, wanted: int) -> float:
+    """Roughly what the first `wanted` senders of a queue would send together."""
+    start = senders.starts[attribute, line, value]
+    count = min(wanted, senders.stops[attribute, line, value] - start)
+    return count * senders.strengths[start + count // 2] if count > 0 else 0.0
+
+
+@compiled
+def _measure(world: World, attribute: int, attacker: int, users: Ints, values: Ints, strengths: Floats) -> None:
+    for place in range(len(users)):
+        contest = Contest(attribute, attacker, np.int64(values[place]), np.int64(NONE), 0.0)
+        strengths[place] = max(sent(world, contest, np.int64(users[place]), np.int64(1)), 0.0)
