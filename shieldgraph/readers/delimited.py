@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from shieldgraph.errors import Refusal
 from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
 from shieldgraph.readers.remarks import Remarks, counted, shown
-from shieldgraph.readers.source import Source
+from shieldgraph.readers.source import Source, line_ends
 from shieldgraph.readers.splitting import Rows, sample, split
 from shieldgraph.readers.table import Layout, Sample, Table
 
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
-_COMMENTS = re.compile(r"(?:[ \t]*(?:[#%]+([^\r\n]*))?(?:\r\n?|\n))*+")
+_COMMENTS = re.compile(r"(?:[ \t]*([#%][^\r\n]*)?(?:\r\n?|\n))*")
 _EXCEL_DELIMITER = re.compile(r'"?sep=([^\w"])"?(?=[\r\n])', re.ASCII)
 _SAMPLE_CHARACTERS = 1 << 18
 
@@ -33,11 +33,13 @@ def delimited_table(source: Source, layout: Layout, delimiter: str | None, remar
     delimiter = _checked(delimiter) if delimiter else None
     if not delimiter or (layout.own_delimiter and not _splits(sample(body, delimiter, SAMPLE_ROWS))):
         delimiter = _find_delimiter(source.name, body, layout)
-    commented = next(iter(sample(comments[1] or "", delimiter, 1)), [])
-    pieces = _uncommented(source.name, split(source.name, chain([head], texts), delimiter), delimiter, remarks)
+    commented = next(iter(sample((comments[1] or "").lstrip("#%"), delimiter, 1)), [])
+    header_line = line_ends(head[: comments.start(1)]) + 1 if commented and layout.names_columns(commented) else 0
+    pieces = split(source.name, chain([head], texts), delimiter)
+    rows = _uncommented(source.name, pieces, delimiter, header_line, remarks)
     if delimiter == " ":
-        pieces = map(_without_tails, pieces)
-    return grid_table(source.name, "line", pieces, layout, remarks, commented)
+        rows = map(_without_tails, rows)
+    return grid_table(source.name, "line", rows, layout, remarks, commented)
 
 
 def _checked(delimiter: str) -> str:
@@ -82,7 +84,7 @@ def _has_header(rows: Sample, layout: Layout) -> bool:
 
 def _is_spaced(samples: dict[str, list[list[str]]]) -> bool:
     """Whether spaces part the columns even though the rows also hold another delimiter."""
-    rows = samples[" "]
+    rows = [row[: row.index("#", 2)] if "#" in row[2:] else row for row in samples[" "]]
     if rows and all(len(row) > 2 and row[2].startswith("{") for row in rows):
         return True
     if len({len(row) for row in rows}) != 1 or len(rows[0]) < 2:
@@ -101,14 +103,16 @@ def _without_tails(rows: Rows) -> Rows:
     return replace(rows, widths=np.minimum(rows.widths, tails[np.searchsorted(tails, rows.starts + 2)] - rows.starts))
 
 
-def _uncommented(name: str, pieces: Iterator[tuple[Rows, Rows]], delimiter: str, remarks: Remarks) -> Iterator[Rows]:
+def _uncommented(
+    name: str, pieces: Iterator[tuple[Rows, Rows]], delimiter: str, header_line: int, remarks: Remarks
+) -> Iterator[Rows]:
     """The rows alone, with a warning if comments could be rows whose first id starts with # or %."""
     mark = r"[ \t]" if delimiter == " " else f"\\x{ord(delimiter):02x}"
     suspects, first = 0, 0
     for rows, comments in pieces:
         if len(comments):
             rowlike = pc.match_substring_regex(comments.column(0), rf"^[#%][^\s#%]\S*{mark}\s*\S+$")
-            lines = comments.lines[np.asarray(rowlike)]
+            lines = comments.lines[np.asarray(rowlike) & (comments.lines != header_line)]
             suspects, first = suspects + len(lines), first or int(lines[:1].sum())
         yield rows
     if suspects:

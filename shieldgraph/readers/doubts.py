@@ -7,8 +7,9 @@ import pyarrow.compute as pc
 from shieldgraph.arrays import NONE, Ints, Mask
 from shieldgraph.errors import Refusal
 from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.numbering import places
-from shieldgraph.readers.remarks import Remarks, shown
+from shieldgraph.readers.numbering import Numbering, places
+from shieldgraph.readers.remarks import Remarks, listed, shown
+from shieldgraph.readers.values import folded
 
 _ODD_IDS = {
     r"\d([.,]\d+)?e\+\d\d+": "is in scientific notation, as when a spreadsheet rounds long ids, "
@@ -25,16 +26,28 @@ def check_ids(name: str, ids: pa.Array, remarks: Remarks) -> None:
         if len(found := odd.filter(pc.match_substring_regex(odd, f"(?is)^({pattern})$"))):
             others = f" (like {len(found) - 1:,} more)" if len(found) > 1 else ""
             remarks.warnings.append(f"{name}: the id {shown(pc.min(found).as_py())}{others} {doubt}.")
+    words = ids.filter(pc.invert(pc.ascii_is_decimal(ids)))
+    if 0 < len(words) <= min(2, len(ids) // 10) and not len(odd):
+        remarks.warnings.append(f"{name}: every id is a number but for {listed(sorted(words.to_pylist()))}.")
+    keys = folded(words)
+    if not keys.equals(words):
+        groups = Numbering().add(keys)
+        if len(twins := keys.filter(np.bincount(groups)[groups] > 1)):
+            one, other, *_ = sorted(words.filter(pc.equal(keys, pc.min(twins))).to_pylist())
+            remarks.warnings.append(
+                f"{name}: ids are exact text, so {shown(one)} and {shown(other)}, "
+                "which differ only in letter case or Unicode form, are two people."
+            )
 
 
-def check_first_row(ties: Ties, listed: Mask, remarks: Remarks) -> None:
-    """An unfamiliar header reads as two people who appear nowhere else. `listed` marks those in the users file."""
+def check_first_row(ties: Ties, known: Mask, remarks: Remarks) -> None:
+    """An unfamiliar header reads as two people who appear nowhere else. `known` marks those in the users file."""
     if sum(len(sources) for sources, _ in ties.ends) < 3:
         return
     first = [int(end[0]) for end in ties.ends[0]]
     mentions = sum(np.count_nonzero(end == user) for block in ties.ends for end in block for user in first)
     names = [ties.ids[user].as_py() for user in first]
-    if mentions == 2 and not listed[first].any() and not any(name.isdecimal() for name in names):
+    if mentions == 2 and not known[first].any() and not any(name.isdecimal() for name in names):
         remarks.warnings.append(
             f"{ties.name}: {shown(names[0])} and {shown(names[1])} in row one appear nowhere else; "
             "use --header if they name the columns."
@@ -53,7 +66,7 @@ def check_join(ties: Ties, name: str, ids: pa.Array, found: Ints, remarks: Remar
             f"No id in {name} (such as {shown(pc.min(strangers).as_py())}) appears in {ties.name} "
             f"(such as {shown(pc.min(unlisted).as_py())}); write the ids alike, or name their column with --id-column."
         )
-    alike = places(_loosely(strangers), (keys := _loosely(unlisted)).unique()) != NONE
+    alike = places(_loosely(strangers), keys := _loosely(unlisted)) != NONE
     if alike.any():
         stranger = pa.array([pc.min(strangers.filter(alike))])
         other = pc.min(unlisted.filter(pc.equal(keys, _loosely(stranger)[0])))
@@ -70,4 +83,4 @@ def check_join(ties: Ties, name: str, ids: pa.Array, found: Ints, remarks: Remar
 
 def _loosely(ids: pa.Array) -> pa.Array:
     """Without the differences that spreadsheets and data frames bring in."""
-    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(ids, "NFKD")), r"^[@0]+|\.0+$", "")
+    return pc.replace_substring_regex(folded(ids), r"^[@0]+|\.0+$", "")

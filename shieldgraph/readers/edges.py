@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,8 +54,8 @@ class Ties:
     directed: bool = True
     """False if the format says that each tie stands for both directions."""
     header: bool | None = None
-    nodes: Table | None = None
-    """What a graph file says about each of `ids`, in their order."""
+    nodes: dict[Any, list[Any]] = field(default_factory=dict)
+    """What a graph file says about its nodes: columns in the order of `ids`."""
     namings: dict[str, pa.Array] = field(default_factory=dict)
     """The node attributes that could serve as `ids`, starting with the one that does."""
     workbook: bool = False
@@ -101,7 +102,7 @@ def _seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
     if not (above or row[0]) and len(row) > 2 and below:  # pandas writes its index under no name.
         return all(other[0].isdecimal() for other in below)
     if not ids or ids & set(names):
-        return False
+        return not below and bool(ends) and len(names[0]) > 5
     if ends:
         return not set(map(_shape, names)) & set(map(_shape, ids))
     if all(re.fullmatch(r"[-+\d.E]+", text) for text in ids):
@@ -150,18 +151,18 @@ def read_ties(table: Table, options: ReadOptions, remarks: Remarks) -> Ties:
         )
         remarks.notes.append(f"{table.name}: the ids are in columns {names}, and the others were ignored.")
     numbering = Numbering()
+    ends = []
     count = checked = 0
     for block in table.blocks:
         if not (count or table.header or options.source_column or options.target_column) and table.width > 2:
             _refuse_further_ids(table.name, block)
-        numbering.add(block.required(source, "source endpoint"))
-        numbering.add(block.required(target, "target endpoint"))
+        sources, targets = block.required(source, "source endpoint"), block.required(target, "target endpoint")
+        ends.append((numbering.add(sources), numbering.add(targets)))
         count += len(block.lines)
         if count > checked + (1 << 22):
             require_memory(count * 10, f"Reading {table.name}")
             checked = count
-    ids, numbers = numbering.finish()
-    return Ties(table.name, ids, list(zip(numbers[::2], numbers[1::2], strict=True)), header=table.header is not None)
+    return Ties(table.name, numbering.texts, ends, header=table.header is not None)
 
 
 def _refuse_further_ids(name: str, block: Block) -> None:

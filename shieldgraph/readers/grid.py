@@ -39,7 +39,7 @@ def grid_table(
     lines = np.concatenate([rows.lines[:SAMPLE_ROWS] for rows in leading])
 
     start, headed = _find_start(top, layout)
-    _check_title(name, unit, top, lines, start, remarks)
+    _check_title(name, unit, top, lines, start, headed, remarks)
     header = _trimmed(top[start]) if headed else None
     if not headed and layout.header is None and len(commented) == len(top[start]) and layout.names_columns(commented):
         header = commented
@@ -79,20 +79,22 @@ def _find_start(top: Sample, layout: Layout) -> tuple[int, bool]:
             if layout.seems_header(top[:place], top[place], top[place + 1 :]):
                 return place, True
     # With no header to follow it, a lone word is more likely a row that lost a cell than a title.
-    worded = all(" " in "".join(row) and len(row) == 1 for row in top[:titles])
-    return titles if worded and len(top[titles]) > 1 else 0, False
+    ids = {cell for row in top[titles:] for cell in row[:2]}
+    worded = all(len(row) == 1 and " " in row[0] and ids.isdisjoint(row[0].split()[:2]) for row in top[:titles])
+    return titles if worded and layout.header is None else 0, False
 
 
-def _check_title(name: str, unit: str, top: Sample, lines: Ints, start: int, remarks: Remarks) -> None:
+def _check_title(name: str, unit: str, top: Sample, lines: Ints, start: int, headed: bool, remarks: Remarks) -> None:
     below = {cell for row in top[start + 1 :] for cell in row[:2] if cell}
     for place, row in enumerate(top[:start]):
-        if len(row) == len(top[start]) > 1 and all(row[:2]) and row[0] in below:
+        if len(row) == len(top[start]) > 1 and all(row[:2]) and not below.isdisjoint(row[:2]):
             raise Refusal(
                 f"{name}, {unit} {lines[place]}: this looks like data, yet the header is further down, "
                 f"on {unit} {lines[start]}; move or remove one of them."
             )
     if start:
-        said = remarks.warnings if all(top[0][:2]) and len(top[0]) == len(top[start]) else remarks.notes
+        doubtful = not headed or (all(top[0][:2]) and len(top[0]) == len(top[start]))
+        said = remarks.warnings if doubtful else remarks.notes
         said.append(f"{name}: skipped {counted(start, 'row')} above {unit} {lines[start]} as a title.")
 
 

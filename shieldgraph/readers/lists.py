@@ -18,7 +18,7 @@ from shieldgraph.readers.numbering import places
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, shown
 from shieldgraph.readers.source import Source, opened
-from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, lengths
+from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, lengths, plain
 from shieldgraph.readers.user_columns import ID_NAMES
 
 PathLike = str | os.PathLike[str]
@@ -52,6 +52,8 @@ def _listed_users(source: Source, ids: pa.Array) -> Ints:
     rows = places(lines, ids)
     # A line that is a stored id is that id, whatever it holds. Anything more is a table's business.
     rest = lines.filter((rows == NONE) & (lengths(lines) > 0))
+    if len(rest) and rest[0] == lines[0] and plain(rest[0].as_py()) in ID_NAMES:
+        rest = rest[1:]
     if pc.match_substring_regex(rest, "^[#%]").false_count == 0:
         return rows[rows != NONE]
     return _tabled_users(replace(source, head=text.encode(), rest=iter(()), encoding="utf-8"), ids)

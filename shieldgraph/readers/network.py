@@ -1,7 +1,6 @@
 """Friendships and a users table, joined into one network."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,12 +17,12 @@ from shieldgraph.readers import doubts, graph_files
 from shieldgraph.readers.edges import Ties, edge_layout, read_ties
 from shieldgraph.readers.formats import format_of, read_table
 from shieldgraph.readers.friendships import friendships_of
-from shieldgraph.readers.nodes import matrix_ties, networkx_ties
+from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_table
 from shieldgraph.readers.numbering import places, sorted_with_ranks
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.pajek import pajek_ties
 from shieldgraph.readers.records import columns_table, parse_json, records_table
-from shieldgraph.readers.remarks import Remarks, listed
+from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.source import opened
 from shieldgraph.readers.table import find_column
 from shieldgraph.readers.user_columns import ID_NAMES, users_layout
@@ -70,7 +69,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     ties = _read_edges(edges, options, remarks)
     table = _read_users(users, ties, options, remarks)
     with stage("Numbering users"):
-        ties = _best_named(ties, table, remarks)
+        ties = _best_named(ties, table, options.id_column if users is None else None, remarks)
         ids, table_users = _joined(ties, table, remarks)
         in_table = np.zeros(len(ids), bool)
         in_table[table_users] = True
@@ -120,35 +119,41 @@ def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> Ties:
 
 
 def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks) -> UsersTable | None:
+    nodes = node_table(ties, options.attributes)
     if users is None:
-        if ties.nodes:
-            return read_users_table(ties.nodes, options, remarks, by_position=True)
+        if nodes:
+            return read_users_table(nodes, None, options, remarks)
         if options.attributes or options.public_share is not None:
             option = "--attribute" if options.attributes else "--public-share"
             raise Refusal(f"{ties.name} has no attributes for {option}; give a users file with --users.")
         return None
-    if ties.nodes:
+    if nodes:
         remarks.warnings.append(
-            f"{ties.name}: the node attributes ({listed(ties.nodes.header or ())}) were left out, "
+            f"{ties.name}: the node attributes ({listed(nodes.header or ())}) were left out, "
             "since the users are given apart."
         )
+    known = pa.concat_arrays([*ties.namings.values()]) if ties.namings else ties.ids
     if isinstance(users, str | os.PathLike):
         with opened(users, options.encoding) as source:
-            layout, sheet = users_layout(options, ties.ids), None if ties.workbook else options.sheet
-            return read_users_table(read_table(source, layout, remarks, options.delimiter, sheet), options, remarks)
-    if not isinstance(users, Mapping) and not hasattr(users, "keys"):
+            layout, sheet = users_layout(options, known), None if ties.workbook else options.sheet
+            table = read_table(source, layout, remarks, options.delimiter, sheet)
+            return read_users_table(table, known, options, remarks)
+    if not hasattr(users, "keys"):
         raise Refusal(f"The users must be a path or a mapping of columns, not {type(users).__name__}.")
     table = columns_table("The users table", {name: users[name] for name in users.keys()})  # noqa: SIM118
     # Only a graph or a matrix has an order of users for rows without ids to follow.
     anonymous = ties.header is None and not options.id_column and find_column(table.header or (), ID_NAMES) is None
-    return read_users_table(table, options, remarks, by_position=anonymous)
+    return read_users_table(table, None if anonymous else known, options, remarks)
 
 
-def _best_named(ties: Ties, table: UsersTable | None, remarks: Remarks) -> Ties:
+def _best_named(ties: Ties, table: UsersTable | None, asked: str | None, remarks: Remarks) -> Ties:
     """A graph file's nodes may have both ids and labels; a users file shows which of them is meant."""
+    if asked and asked not in ties.namings:
+        choices = f"its nodes can go by {listed(ties.namings)}" if ties.namings else "give a users file with --users"
+        raise Refusal(f"{ties.name} has no {shown(asked)} for --id-column; {choices}.")
     if len(ties.namings) < 2:
         return ties
-    naming = next(iter(ties.namings))
+    naming = asked or next(iter(ties.namings))
     if table and table.ids is not None:
         matches = {key: np.count_nonzero(places(table.ids, ids) != NONE) for key, ids in ties.namings.items()}
         naming = max(matches, key=lambda key: matches[key] * (2 if key == naming else 1))

@@ -14,7 +14,7 @@ from shieldgraph.readers import limits
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.records import cell_text, columns_of, columns_table, text_column
 from shieldgraph.readers.remarks import shown
-from shieldgraph.readers.table import TOO_LONG, lengths
+from shieldgraph.readers.table import TOO_LONG, Table, lengths
 
 Nodes = Mapping[Hashable, Mapping[Any, Any]]
 _LABELS = ("label", "name")
@@ -36,7 +36,7 @@ def node_ties(
     ids = text_column(name, [cell_text(node) for node in nodes])
     if fault := _fault(ids):
         raise Refusal(f"{name}: {fault}.")
-    columns = {key: cells for key, cells in columns_of(name, list(nodes.values())).items() if key not in _DRAWING}
+    columns = columns_of(name, list(nodes.values()))
     namings = {"id": ids}
     for key in filter(columns.__contains__, _LABELS):
         labels = text_column(name, [cell_text(label) for label in columns[key]])
@@ -47,8 +47,14 @@ def node_ties(
     namings = {naming: namings[naming]} | {
         key: texts for key, texts in namings.items() if not texts.equals(namings[naming])
     }
-    table = columns_table(name, columns, "node") if columns else None
-    return Ties(name, namings[naming], [(ends[::2], ends[1::2])], directed, nodes=table, namings=namings)
+    return Ties(name, namings[naming], [(ends[::2], ends[1::2])], directed, nodes=columns, namings=namings)
+
+
+def node_table(ties: Ties, asked: Iterable[str]) -> Table | None:
+    """The nodes' attributes, less those that only say how to draw them unless they are asked for."""
+    drawing = _DRAWING.difference(asked)
+    columns = {key: cells for key, cells in ties.nodes.items() if key not in drawing}
+    return columns_table(ties.name, columns, "node") if columns else None
 
 
 def _fault(ids: pa.Array) -> str | None:

@@ -62,7 +62,7 @@ class Rows:
 def split(name: str, texts: Iterable[str], delimiter: str) -> Iterator[tuple[Rows, Rows]]:
     """The rows and the comments of each piece of text. A space as `delimiter` means any run of spaces and tabs."""
     pending, line = b"", 1
-    pieces = iter(texts)
+    pieces = filter(None, texts)
     text = next(pieces, None)
     while text is not None:
         pending += text.encode(errors="replace")

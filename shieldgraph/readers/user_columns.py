@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 from shieldgraph.errors import Refusal
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.table import Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
+from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
 
 _PEOPLE = ("node", "vertex", "member", "person", "account", "profile")
-ID_NAMES = ("userid", "user", "id", "uid", *(word + "id" for word in _PEOPLE), *_PEOPLE)
+ID_NAMES = ("userid", "user", "uid", *(word + "id" for word in _PEOPLE), "id", *_PEOPLE)
 _HANDLES = ("username", "screenname", "handle", "login", "name", "label", "email")
+_ID_CANDIDATES = 8
 _FLAG = re.compile(r"(?:is)?public(?:flag)?|(?P<before>.+?)(?:is)?public(?:flag)?|(?:is)?public(?P<after>.+)")
 _FLAG_LIKE = re.compile(
-    r"publi[ckq]|privat|privacy|hidden|hide|visib|secret|disclos|protected|^(is)?(show|share)|(shown?|shared)$"
+    r"(?<!re)publi[ckq]|privat|privacy|hidden|hide|visib|secret|disclos|protected|^(is)?(show|share)|(shown?|shared)$"
 )
 
 
@@ -61,24 +62,28 @@ def default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list
     return header
 
 
-def id_column(table: Table, options: ReadOptions, remarks: Remarks) -> int:
+def id_column(table: Table, first: Block, edge_ids: pa.Array, options: ReadOptions, remarks: Remarks) -> int:
+    """The column with the likeliest name, unless another has far more of the edges' ids in the first rows."""
     header = table.header or ()
     if options.id_column:
         place = named_column(table, options.id_column, "--id-column")
     else:
-        places = [at for name in ID_NAMES if (at := find_column(header, [name])) is not None]
-        handles = [
-            at
-            for at, name in enumerate(header)
-            if plain(name) in _HANDLES[:4] or ((plain(name), at) == ("name", 1) and not header[0])
-        ]
-        place = [*places, *handles, 0][0]
-        if len(places) != 1:
+        named = [at for name in (*ID_NAMES, *_HANDLES) if (at := find_column(header, [name])) is not None]
+        if find_column(header, ID_NAMES) is None:
+            named += [at for at, name in enumerate(header[:_ID_CANDIDATES]) if name and at not in named]
+        place = named[0] if named else 0
+        if len(named) > 1:
+            joining = {at: _joining(first.column(at), edge_ids) for at in named}
+            place = max(named, key=lambda at: joining[at] * (2 if at == named[0] else 1))
             remarks.notes.append(
                 f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another."
             )
     refuse_repeated(table, [place])
     return place
+
+
+def _joining(cells: pa.Array, edge_ids: pa.Array) -> int:
+    return pc.is_in(edge_ids, cells).true_count if cells.type == edge_ids.type else 0
 
 
 def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) -> dict[int, int | None]:

@@ -3,6 +3,7 @@
 import re
 import zlib
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -48,15 +49,16 @@ class UsersTable:
     header: bool
 
 
-def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_position: bool = False) -> UsersTable:
-    """With `by_position` the table has no id column."""
+def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptions, remarks: Remarks) -> UsersTable:
+    """Without `edge_ids` the table has no id column, and its rows are a graph's nodes in order."""
     headed = table.header is not None
-    if not table.width:
-        raise Refusal(f"{table.name} has no rows.")
+    first = next(table.blocks, None)
+    if first is None or not len(first.lines):
+        raise Refusal(f"{table.name} lists no users.")
     if not headed:
         table = replace(table, header=default_header(table, options, remarks))
     header = table.header or ()
-    id_place = None if by_position else id_column(table, options, remarks)
+    id_place = None if edge_ids is None else id_column(table, first, edge_ids, options, remarks)
     flags = attribute_columns(table, id_place, options)
     suspects = flag_like_columns(table, id_place, flags, asked=bool(options.attributes))
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
@@ -65,7 +67,7 @@ def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_po
     ids, lines, where = [], [], table.name
     cells = {place: _Cells(header[place]) for place in wanted}
     count = 0
-    for block in table.blocks:
+    for block in chain([first], table.blocks):
         if id_place is not None:
             ids.append(block.required(id_place, "user id"))
         for place in wanted:
@@ -73,8 +75,6 @@ def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_po
         lines.append(block.lines)
         where, count = block.where, count + len(block.lines)
         require_memory(count * (32 + 4 * len(wanted)), f"Reading {table.name}")
-    if not count:
-        raise Refusal(f"{table.name} has a header but no users.")
     columns = {place: cells[place].column() for place in wanted}
 
     for place in suspects:
@@ -82,7 +82,7 @@ def read_users_table(table: Table, options: ReadOptions, remarks: Remarks, by_po
     for place in sorted(unnamed):
         if place and lengths(columns[place].spellings).any():
             remarks.warnings.append(f"{table.name}: column {place + 1} has no name and was left out.")
-    all_ids = None if by_position else pa.concat_arrays(ids)
+    all_ids = None if id_place is None else pa.concat_arrays(ids)
     return UsersTable(table.name, where, np.concatenate(lines), all_ids, columns, flags, headed)
 
 
@@ -91,6 +91,7 @@ class _Cells:
 
     def __init__(self, name: str) -> None:
         self.name, self.numbering = name, Numbering()
+        self.codes: list[Ints] = []
         self.rows: list[Ints | range] = []
 
     def add(self, block: Block, cells: pa.Array, start: int) -> None:
@@ -101,12 +102,12 @@ class _Cells:
         else:
             self.rows.append(range(start, start + len(cells)))
         block.refuse(lengths(cells) > limits.FIELD_BYTES, f"a field is {TOO_LONG}")
-        self.numbering.add(cells)
+        self.codes.append(self.numbering.add(cells))
 
     def column(self) -> Column:
-        spellings, codes = self.numbering.finish()
         listless = all(isinstance(rows, range) for rows in self.rows)
-        return Column(self.name, spellings, np.concatenate(codes), slice(None) if listless else np.hstack(self.rows))
+        rows = slice(None) if listless else np.hstack(self.rows)
+        return Column(self.name, self.numbering.texts, np.concatenate(self.codes), rows)
 
 
 def _refuse_odd_flag(name: str, column: Column) -> None:
@@ -125,7 +126,7 @@ def attributes_of(
     table: UsersTable, users: Ints, user_count: int, options: ReadOptions, remarks: Remarks
 ) -> tuple[Attribute, ...]:
     """`users` has the user of each of the table's rows."""
-    attributes, identifying, unflagged = [], [], []
+    attributes, identifying, empty, unflagged = [], [], [], []
     for place, flag in sorted(table.flags.items()):
         column = table.columns[place]
         holders = users[column.rows]
@@ -143,7 +144,7 @@ def attributes_of(
         if not texts:
             if options.attributes:
                 raise Refusal(f"{label} has no values.")
-            remarks.warnings.append(f"{label} has no values and was left out.")
+            empty.append(column.name)
             continue
         codes = codes[column.codes]
         given = codes != NONE
@@ -161,6 +162,8 @@ def attributes_of(
             f"{table.name}: {listed(identifying)} {'were' if identifying[1:] else 'was'} left out, "
             "since nearly everyone has a value of their own; --attribute keeps such a column."
         )
+    if empty:
+        remarks.warnings.append(f"{table.name}: left out {listed(empty)}, for which nobody has a value.")
     if unflagged:
         remarks.notes.append(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."

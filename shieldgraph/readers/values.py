@@ -1,5 +1,6 @@
 """What the cells of a users table mean: values however they are spelled, and flags."""
 
+import re
 import unicodedata
 from collections import defaultdict
 
@@ -50,8 +51,11 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
     if doubtful := (groups.keys() - missing) & _DOUBTFUL:
         names = listed(sorted(chosen[key] for key in doubtful))
         remarks.warnings.append(f"{column}: kept {names} among the values; empty the cells if none is meant.")
-    if split := sorted(key for key in others if key.endswith(".0") and key[:-2] in others):
-        remarks.warnings.append(f"{column}: {listed([split[0][:-2], split[0]])} were kept as different values.")
+    bare: dict[str, str] = {}
+    for key in sorted(others):
+        if (first := bare.setdefault(re.sub(r"\.0*$|(?<=\w)[\s_-]+(?=[^\W\d])", "", key), key)) != key:
+            remarks.warnings.append(f"{column}: {listed([chosen[first], chosen[key]])} were kept as different values.")
+            break
 
     kept = sorted(groups.keys() - missing, key=chosen.__getitem__)
     codes = np.full(len(spellings), NONE, np.int32)
