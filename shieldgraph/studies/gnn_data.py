@@ -19,7 +19,8 @@ from shieldgraph.readers.network import read_network
 from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.source import opened
-from shieldgraph.readers.users import read_users_table, users_layout
+from shieldgraph.readers.user_columns import users_layout
+from shieldgraph.readers.users import read_users_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ def read_dataset(edges: Path, users: Path, features: Path | None = None, attribu
 def _listed_ids(users: Path, options: ReadOptions, ids: pa.Array) -> pa.Array:
     """In the order of the file; a network's rows are sorted by id instead."""
     with opened(users, options.encoding) as source:
-        return read_users_table(read_table(source, users_layout(options, ids), Remarks()), options, Remarks()).ids
+        table = read_table(source, users_layout(options, ids), Remarks())
+        return read_users_table(table, ids, options, Remarks()).ids
 
 
 def _read_matrix(path: Path) -> csr_array:
