@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
+from shieldgraph.arrays import Mask
 from shieldgraph.attackers import PANEL
 from shieldgraph.attackers.protocol import Attacker
 from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
-from shieldgraph.attributes import Attribute
+from shieldgraph.attributes import Attribute, Labels
 from shieldgraph.graph import Edits, Graph
 from shieldgraph.workers import Threads, Workers
 
@@ -20,6 +24,17 @@ class Observation:
     graph: Graph
     rankings: tuple[Ranking, ...]
     """One for each attribute, over all users."""
+
+    def concealed(self, attribute: int, truth: Labels) -> Mask:
+        """For each user, whether they are in `truth` and hidden from the whole panel."""
+        users = np.flatnonzero(truth.labelled)
+        concealed = np.zeros(truth.user_count, bool)
+        concealed[users] = self.rankings[attribute].of(users).concealed(truth)
+        return concealed
+
+    def at_risk(self, truths: Sequence[Labels]) -> Mask:
+        """For each user, whether any of their values, given by attribute, is not hidden."""
+        return np.logical_or.reduce([truth.labelled & ~self.concealed(at, truth) for at, truth in enumerate(truths)])
 
 
 @dataclass(frozen=True, eq=False)

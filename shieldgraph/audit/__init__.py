@@ -1,0 +1,1 @@
+"""What the attackers give away: calibrated exposure, and the residual after edits."""

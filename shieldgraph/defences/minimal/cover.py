@@ -153,9 +153,10 @@ def _best_item(cover: Cover, size: Size, count: int, purse: float, miss: float, 
     for item in range(size.items):
         cost, progress = cover.costs[item], (miss * (1 - 1e-4) - misses[item]) * cover.appeal[item]
         outlay = thrift * cost + (1 - thrift) + 1e-9
-        if progress > best_worth * outlay and not cover.picked[item]:
-            if cost == 0 or (cost <= purse and room > 0 and loss_room >= cover.removals[item]):
-                best, best_worth = item, progress / outlay
+        if progress <= best_worth * outlay or cover.picked[item]:
+            continue
+        if cost == 0 or (cost <= purse and room > 0 and loss_room >= cover.removals[item]):
+            best, best_worth = item, progress / outlay
     return best, best_worth
 
 

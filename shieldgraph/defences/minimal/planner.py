@@ -31,41 +31,41 @@ def plan_users(
     longest: Ints,
     margins: Floats,
 ) -> None:
-    """Replace each user's plan in the book, with none if none fits. `margins` is by user and world."""
+    """Replace each user's plan in the book, with none if none fits. `margins` is by user, attempt and world."""
     for turn in range(len(users)):
         user = np.int64(users[turn])
         withdraw(book, ledger, user)
         _measure_echoes(task, desk, user)
-        standing, nearby = offer_standing(task, desk, cover, ledger, book, user), find_nearby(desk, ledger, user)
         room, loss_room = np.int64(min(ledger.edits_left[user], longest[turn])), np.int64(ledger.losses_left[user])
-        wanted = min(room, degree(task.worlds[ALONE], user) + 3) + 2
-        steps, cost = 0, 0.0
-        # Attributes choose their decoys in turn; each problem holds the rows of all those before it.
-        for attribute in range(len(desk.chosen)):
-            desk.chosen[attribute] = NONE
-            if not _has_secret(task, attribute, user):
-                continue
-            best, least, cost = NONE, cost, np.inf
-            for trial in range(find_decoys(task, desk, ledger, senders, user, attribute, wanted, nearby)):
-                desk.chosen[attribute] = desk.decoys[trial]
-                items = offer_senders(
-                    task, desk, cover, ledger, book, senders, user, attribute, wanted, nearby, standing
-                )
-                rows = _state_problem(task, desk, cover, ledger, user, attribute, items, margins[turn])
-                found, cost = solve(cover, Size(rows, items, room, loss_room), cost)
-                if found != NONE:
-                    best, steps = desk.decoys[trial], found
-                    for step in range(found):
-                        desk.plan[step] = desk.items[cover.answer[step]]
-                if cost <= least:
-                    break
-            desk.chosen[attribute] = best
-            if best == NONE:
-                steps = 0
+        wanted, nearby = min(room, degree(task.worlds[ALONE], user) + 3) + 2, find_nearby(desk, ledger, user)
+        steps = NONE
+        for attempt in range(margins.shape[1]):
+            standing, steps, cost = offer_standing(task, desk, cover, ledger, book, user), 0, 0.0
+            # Attributes choose their decoys in turn; each problem holds the rows of all those before it.
+            for attribute in range(len(desk.chosen)):
+                if steps == NONE or not _has_secret(task, attribute, user):
+                    continue
+                best, kept, steps, least, cost = NONE, standing, NONE, cost, np.inf
+                for trial in range(find_decoys(task, desk, ledger, senders, user, attribute, wanted, nearby)):
+                    desk.chosen[attribute] = desk.decoys[trial]
+                    items = offer_senders(
+                        task, desk, cover, ledger, book, senders, user, attribute, wanted, nearby, kept
+                    )
+                    rows = _state_problem(task, desk, cover, ledger, user, attribute, items, margins[turn, attempt])
+                    found, cost = solve(cover, Size(rows, items, room, loss_room), cost)
+                    if found != NONE:
+                        best, steps = desk.decoys[trial], found
+                        for step in range(found):
+                            desk.plan[step] = desk.items[cover.answer[step]]
+                    if cost <= least:
+                        break
+                desk.chosen[attribute] = best
+                if best != NONE and attribute + 1 < len(desk.chosen):
+                    standing = offer_senders(
+                        task, desk, cover, ledger, book, senders, user, attribute, wanted, nearby, kept
+                    )
+            if steps != NONE:
                 break
-            standing = offer_senders(
-                task, desk, cover, ledger, book, senders, user, attribute, wanted, nearby, standing
-            )
         for step in range(steps):
             enter(book, ledger, user, desk.plan[step])
 

@@ -11,7 +11,7 @@ from shieldgraph.attackers.scene import Scene
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.minimal.book import Book
 from shieldgraph.defences.minimal.cover import Cover
-from shieldgraph.defences.minimal.desk import ALONE, MAX_NEARBY, Desk, Task
+from shieldgraph.defences.minimal.desk import ALONE, MAX_NEARBY, TOGETHER, Desk, Task
 from shieldgraph.defences.minimal.messages import Holdings, World
 from shieldgraph.defences.minimal.planner import plan_users
 from shieldgraph.defences.minimal.senders import Senders
@@ -21,6 +21,8 @@ from shieldgraph.progress import track
 
 SHARD_SIZE = 8192
 _MAX_SHARDS = 32
+_MARGINS = 0.03, 0.003
+"""The share by which a decoy should lead, as messages are estimates; and what will do if no such plan fits."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,9 @@ def replan(
     secrets: Secrets,
     bystanders: Mask,
     waiting: Mask,
-    margins: Floats,
+    failures: Ints,
 ) -> Plans:
-    """New plans for the `waiting` users beside everyone else's. `margins` is by user and world."""
+    """New plans for the `waiting` users beside everyone else's, with more margin for those that have failed."""
     most = _MAX_SHARDS
     while waiting.any():
         users = np.flatnonzero(waiting).astype(np.int32)
@@ -60,7 +62,7 @@ def replan(
         count = min(-(-len(users) // SHARD_SIZE), most)
         others = plans.of(~waiting)
         senders = Senders.of(scene, worlds[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
-        shards = (_shard(users[index::count], secrets, margins, senders[index]) for index in range(count))
+        shards = (_shard(users[index::count], secrets, failures, senders[index]) for index in range(count))
         parts = scene.workers.map(_plan_shard, _Common(worlds, ledger.after(plans.edits), plans, bystanders), shards)
         fresh = Plans.joined(track(parts, "Planning", count))
         waiting = np.zeros_like(waiting)
@@ -71,10 +73,12 @@ def replan(
     return plans
 
 
-def _shard(users: Ints, secrets: Secrets, margins: Floats, senders: Senders) -> _Shard:
-    chosen = np.zeros(len(margins), bool)
+def _shard(users: Ints, secrets: Secrets, failures: Ints, senders: Senders) -> _Shard:
+    chosen = np.zeros(len(failures), bool)
     chosen[users] = True
-    return _Shard(users, tuple(labels.of(chosen) for labels in secrets), margins[users], senders)
+    margins = np.tile(np.array(_MARGINS)[:, None], (len(users), 1, 2))
+    margins[:, :, TOGETHER] *= 1 + 2 * failures[users, None]
+    return _Shard(users, tuple(labels.of(chosen) for labels in secrets), margins, senders)
 
 
 def _plan_shard(common: _Common, shard: _Shard) -> Plans:

@@ -1,0 +1,66 @@
+"""From a ranking to what it means for each user: the inferred value, its confidence, the risk, the flag."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.arrays import NONE, Floats, Ints, Mask
+from shieldgraph.attackers.ranking import Ranking
+from shieldgraph.attributes import Labels
+from shieldgraph.audit.calibration import Calibration, base_rates, distinct_pairs
+
+DIGITS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """One entry for each of `users`. A missing figure is NaN, and a missing guess `NONE`."""
+
+    users: Ints
+    inferred: Ints
+    confidence: Floats
+    risk: Floats
+    named: Mask
+    """By user and attacker."""
+    exposed: Mask
+
+
+@dataclass(frozen=True)
+class Assessor:
+    """How one attribute's rankings are read; an audit fits it, and every later measurement uses it."""
+
+    calibration: Calibration | None
+    min_risk: float = 0.2
+
+    def assess(self, ranking: Ranking, public: Labels, truth: Labels, degrees: Ints) -> Findings:
+        """For users who are not public. Where `truth` has no value, the inferred one stands in."""
+        users, guesses = ranking.users, ranking.guesses
+        known, reached = truth.labelled[users], (guesses != NONE).any(axis=1)
+        confidence, risk = np.full((2, len(users)), np.nan)
+        inferred = guesses[np.arange(len(users)), (guesses != NONE).argmax(axis=1)]
+        if self.calibration:
+            rows, values = distinct_pairs(guesses)
+            chances = self.calibration.chance(ranking, public, degrees, rows, values)
+            np.fmax.at(confidence, rows, chances)
+            likeliest = chances == confidence[rows]
+            inferred[rows[likeliest]] = values[likeliest]
+
+            held, stand_ins = _rows_of(truth, users[reached]), np.flatnonzero(reached & ~known)
+            rows = np.concatenate([np.searchsorted(users, truth.users[held]), stand_ins])
+            values = np.concatenate([truth.values[held], inferred[stand_ins]])
+            chances = self.calibration.chance(ranking, public, degrees, rows[: len(held)], values[: len(held)])
+            base = base_rates(public)[values]
+            np.fmax.at(risk, rows, (np.append(chances, confidence[stand_ins]) - base) / np.maximum(1 - base, 1e-3))
+        named = (guesses == inferred[:, None]) & reached[:, None]
+        named[known] = truth.holds(users[known, None], guesses[known])
+        risk = risk.round(DIGITS)
+        exposed = named.any(axis=1) & (risk >= self.min_risk if self.calibration else True)
+        return Findings(users, inferred, confidence.round(DIGITS), risk, named, exposed)
+
+
+def _rows_of(labels: Labels, users: Ints) -> Ints:
+    chosen = np.zeros(labels.user_count, bool)
+    chosen[users] = True
+    return np.flatnonzero(chosen[labels.users])

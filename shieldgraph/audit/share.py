@@ -1,0 +1,39 @@
+"""A measured share, which never travels without its interval."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from shieldgraph.arrays import Mask
+
+_Z = 1.959964
+
+
+@dataclass(frozen=True)
+class Share:
+    share: float
+    low: float
+    high: float
+    """With `low`, Wilson's 95% interval."""
+    users: int
+
+    @classmethod
+    def of(cls, hits: Mask) -> Share:
+        users = len(hits)
+        if not users:
+            return cls(0.0, 0.0, 1.0, 0)
+        share, pull = float(hits.mean()), _Z**2 / users
+        centre = (share + pull / 2) / (1 + pull)
+        radius = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+        return cls(share, min(max(centre - radius, 0.0), share), max(min(centre + radius, 1.0), share), users)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The share of the advised users that one attacker names."""
+
+    attacker: str
+    before: Share
+    after: Share
+    remark: str = ""
+    """Anything that a reader needs in order to weigh the figure, in a few words."""
