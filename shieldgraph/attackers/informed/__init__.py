@@ -1,0 +1,1 @@
+"""The attacker who knows that advice was followed."""
