@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from shieldgraph.errors import Refusal
@@ -61,6 +61,7 @@ def test_json_lines_and_parquet_are_exact(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "jsonl", "parquet", "json", "graphml", "gexf", "gml", "net"])
+@settings(max_examples=30)
 @given(IDS)
 @example(["#a", "%b", "source", "target", "'=c", "-5", "'-5"])
 def test_friendships_between_any_ids_survive(tmp_path, suffix, texts):

@@ -31,7 +31,9 @@ def delimited_table(source: Source, layout: Layout, delimiter: str | None, remar
     assert comments is not None
     body = head[comments.end() :][:_SAMPLE_CHARACTERS]
     delimiter = _checked(delimiter) if delimiter else None
-    if not delimiter or (layout.own_delimiter and not _splits(sample(body, delimiter, SAMPLE_ROWS))):
+    if not delimiter or (
+        layout.own_delimiter and (delimiter == " " or not _splits(sample(body, delimiter, SAMPLE_ROWS)))
+    ):
         delimiter = _find_delimiter(source.name, body, layout)
     commented = next(iter(sample((comments[1] or "").lstrip("#%"), delimiter, 1)), [])
     header_line = line_ends(head[: comments.start(1)]) + 1 if commented and layout.names_columns(commented) else 0

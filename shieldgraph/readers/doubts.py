@@ -15,7 +15,8 @@ _ODD_IDS = {
     r"\d([.,]\d+)?e\+\d\d+": "is in scientific notation, as when a spreadsheet rounds long ids, "
     "so different people may have merged",
     r"nan|null|n/a|<na>|\\n|undefined|#[a-z/0]+[!?]|#n/a": "may stand for a missing id, but was read as one person",
-    r"(grand |sub)?total:?|source|target": "may be a total or a repeated header, but was read as a person",
+    r"(grand |sub)?total:?|source|target|user(_?id)?": "may be a total or a repeated header, but was read as a person",
+    r"\d+([,;| ]+\d+)+|\d+:|\[.*,.*\]": "may be a list of friends or a formatted number, but was read as one person",
     r".*[\r\n].*": "has a line break in it, so a stray quote may have joined several rows",
 }
 
@@ -29,15 +30,25 @@ def check_ids(name: str, ids: pa.Array, remarks: Remarks) -> None:
     words = ids.filter(pc.invert(pc.ascii_is_decimal(ids)))
     if 0 < len(words) <= min(2, len(ids) // 10) and not len(odd):
         remarks.warnings.append(f"{name}: every id is a number but for {listed(sorted(words.to_pylist()))}.")
+    if twins := _twins(ids, words):
+        remarks.warnings.append(
+            f"{name}: ids are exact text, so {shown(twins[0])} and {shown(twins[1])} are two people."
+        )
+
+
+def _twins(ids: pa.Array, words: pa.Array) -> list[str]:
+    """Ids that differ only as 7 and 7.0 do, or in letter case or Unicode form. `words` are those not all digits."""
+    dotted = words.filter(pc.match_substring_regex(words, r"\.0*$"))
+    if len(dotted):
+        bare = pc.replace_substring_regex(dotted, r"\.0*$", "")
+        if twin := pc.min(dotted.filter(places(bare, ids) != NONE)).as_py():
+            return [twin.rpartition(".")[0], twin]
     keys = folded(words)
-    if not keys.equals(words):
-        groups = Numbering().add(keys)
-        if len(twins := keys.filter(np.bincount(groups)[groups] > 1)):
-            one, other, *_ = sorted(words.filter(pc.equal(keys, pc.min(twins))).to_pylist())
-            remarks.warnings.append(
-                f"{name}: ids are exact text, so {shown(one)} and {shown(other)}, "
-                "which differ only in letter case or Unicode form, are two people."
-            )
+    if keys.equals(words):
+        return []
+    groups = Numbering().add(keys)
+    shared = keys.filter(np.bincount(groups)[groups] > 1)
+    return sorted(words.filter(pc.equal(keys, pc.min(shared))).to_pylist())
 
 
 def check_first_row(ties: Ties, known: Mask, remarks: Remarks) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,7 +24,7 @@ _ROLES = (
     ("follower", "followee|followed|following|friend|user|leader"),
     (
         "user|person|member|id|uid|node",
-        "friend|contact|neighbou?r|follows|following|followed|followee|knows|connection",
+        "friends?|contact|neighbou?r|follows|following|followed|followee|knows|connection",
     ),
     ("sender", "receiver|recipient"),
     ("requester", "addressee"),
@@ -35,6 +36,8 @@ _NUMBERED = re.compile(
     r"((?:user|node|vertex|person|member|account|profile|friend|actor|character|numeric|col|column|u?id|name|[uvnp])"
     r"(?:id|name)?)([01a])((?:id|name)?)"
 )
+_BLOCKS_AHEAD = 4
+_TIES_BETWEEN_CHECKS = 1 << 22
 _NEXT = {"0": "1", "1": "2", "a": "b"}
 _EXTRAS = re.compile(
     r"(edge)?(id|index|weight|value|type|label|count|strength|rating|sign)|.*(time|date|since|year|created|stamp).*"
@@ -76,10 +79,10 @@ def _named_ends(row: Sequence[str]) -> tuple[int, int] | None:
     names = [plain(cell) for cell in row]
     for patterns in _NAMED_PAIRS:
         sources, targets = ([at for at, name in enumerate(names) if pattern.fullmatch(name)] for pattern in patterns)
-        # Of source, source_id and source_name, the shortest is the id.
         pairs = [(source, target) for source in sources for target in targets if names[source] != names[target]]
         if pairs:
-            return min(pairs, key=lambda pair: len(names[pair[0]]) + len(names[pair[1]]))
+            # Beside user_id, a plain id numbers the rows. Of source_id and source_name, the shorter is the id.
+            return min(pairs, key=lambda pair: (names[pair[0]] == "id", len(names[pair[0]]) + len(names[pair[1]])))
     return None
 
 
@@ -99,7 +102,7 @@ def _seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
     places = ends or (0, 1)
     names = [row[place] for place in places]
     ids = {other[place] for other in below for place in places if place < len(other) and other[place]}
-    if not (above or row[0]) and len(row) > 2 and below:  # pandas writes its index under no name.
+    if not (above or row[0]) and len(row) > 2 and all(row[1:]) and below:  # pandas writes its index under no name.
         return all(other[0].isdecimal() for other in below)
     if not ids or ids & set(names):
         return not below and bool(ends) and len(names[0]) > 5
@@ -151,26 +154,33 @@ def read_ties(table: Table, options: ReadOptions, remarks: Remarks) -> Ties:
         )
         remarks.notes.append(f"{table.name}: the ids are in columns {names}, and the others were ignored.")
     numbering = Numbering()
-    ends = []
+    ends: list[Future[tuple[Ints, Ints]]] = []
     count = checked = 0
-    for block in table.blocks:
-        if not (count or table.header or options.source_column or options.target_column) and table.width > 2:
-            _refuse_further_ids(table.name, block)
-        sources, targets = block.required(source, "source endpoint"), block.required(target, "target endpoint")
-        ends.append((numbering.add(sources), numbering.add(targets)))
-        count += len(block.lines)
-        if count > checked + (1 << 22):
-            require_memory(count * 10, f"Reading {table.name}")
-            checked = count
-    return Ties(table.name, numbering.texts, ends, header=table.header is not None)
+    # One thread numbers a block, in turn, while this one reads the next.
+    with ThreadPoolExecutor(1) as numberer:
+        for block in table.blocks:
+            if not (count or table.header or options.source_column or options.target_column) and table.width > 2:
+                _refuse_other_shapes(table, block)
+            sources, targets = block.required(source, "source endpoint"), block.required(target, "target endpoint")
+            ends.append(
+                numberer.submit(lambda one, other: (numbering.add(one), numbering.add(other)), sources, targets)
+            )
+            if len(ends) > _BLOCKS_AHEAD:
+                ends[-_BLOCKS_AHEAD].result()
+            count += len(block.lines)
+            if count > checked + _TIES_BETWEEN_CHECKS:
+                require_memory(count * 10, f"Reading {table.name}")
+                checked = count
+    return Ties(table.name, numbering.texts, [block.result() for block in ends], header=table.header is not None)
 
 
-def _refuse_further_ids(name: str, block: Block) -> None:
-    """Names with spaces, adjacency lists and `alice knows bob` all have ids past the second column."""
-    third = block.column(2)
+def _refuse_other_shapes(table: Table, block: Block) -> None:
+    """With no header, further columns are ignored only if they could not be the graph itself."""
+    ids, third = pa.concat_arrays([block.column(0), block.column(1)]), block.column(2)
     words = third.filter(pc.match_substring_regex(third, r"\pL"))
-    if 2 * pc.is_in(words, pa.concat_arrays([block.column(0), block.column(1)])).true_count > len(words) > 0:
-        raise Refusal(
-            f"{name} has ids in more than two columns; give one friendship a row, quote ids that hold the delimiter, "
-            "or number the two columns with --source-column and --target-column."
-        )
+    advice = "give one friendship a row, or number the two columns with --source-column and --target-column"
+    # Names with spaces, adjacency lists and `alice knows bob`.
+    if 2 * pc.is_in(words, ids).true_count > len(words) > 0:
+        raise Refusal(f"{table.name} has ids in more than two columns; quote any that hold the delimiter and {advice}.")
+    if len(third) > 2 and pc.match_substring_regex(ids, r"^[01](\.0*(e\+00)?)?$").false_count == 0:
+        raise Refusal(f"{table.name} looks like an adjacency matrix; {advice}.")

@@ -18,8 +18,10 @@ TITLE_ROWS = 30
 
 
 def named_header(top: Sample, layout: Layout) -> int | None:
-    """The first row that names the layout's columns."""
-    return next((place for place, row in enumerate(top[:TITLE_ROWS]) if layout.names_columns(row)), None)
+    """The first row that names the layout's columns, unless it is a title such as "Friends from 2019 to 2020"."""
+    named = [place for place, row in enumerate(top[:TITLE_ROWS]) if layout.names_columns(row)]
+    fitting = [place for place in named if len(top[place]) <= max(map(len, top[place + 1 :]), default=limits.COLUMNS)]
+    return next(iter(fitting or named), None)
 
 
 def grid_table(
@@ -69,13 +71,13 @@ def _find_start(top: Sample, layout: Layout) -> tuple[int, bool]:
     named = named_header(top, layout)
     if named is not None and layout.header is not False:
         return named, True
-    titles = 0
-    while titles < min(len(top) - 1, TITLE_ROWS) and sum(map(bool, top[titles])) < layout.least_width:
+    titles, least = 0, min(layout.least_width, max(map(len, top)))
+    while titles < min(len(top) - 1, TITLE_ROWS) and sum(map(bool, top[titles])) < least:
         titles += 1
     if layout.header:
         return titles, True
     if layout.header is None:
-        for place in range(titles, min(len(top), TITLE_ROWS)):
+        for place in range(min(len(top), TITLE_ROWS)):
             if layout.seems_header(top[:place], top[place], top[place + 1 :]):
                 return place, True
     # With no header to follow it, a lone word is more likely a row that lost a cell than a title.

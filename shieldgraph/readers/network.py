@@ -11,6 +11,7 @@ import pyarrow as pa
 from shieldgraph.arrays import NONE, Ints
 from shieldgraph.attributes import VISIBILITIES, Attribute
 from shieldgraph.errors import Refusal
+from shieldgraph.memory import require_memory
 from shieldgraph.network import Network
 from shieldgraph.progress import stage
 from shieldgraph.readers import doubts, graph_files
@@ -35,6 +36,7 @@ _GRAPH_READERS = {
     "matrix market": graph_files.matrix_market_ties,
     "pajek": pajek_ties,
 }
+_BYTES_A_TIE = 24
 _DEFAULTS = ReadOptions()
 
 
@@ -108,6 +110,9 @@ def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> Ties:
         if kind in _GRAPH_READERS:
             with stage(f"Parsing {source.name}"):
                 return _GRAPH_READERS[kind](source)
+        if kind == "text" and source.plain_file:
+            rows = source.size * source.head.count(b"\n") / max(len(source.head), 1)
+            require_memory(_BYTES_A_TIE * rows, f"Reading {source.name}")
         if kind == "json":
             document = parse_json(source.name, source.text(growth=25))
             if isinstance(document, dict):

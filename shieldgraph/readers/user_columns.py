@@ -36,9 +36,13 @@ def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
     def seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
         if any(is_user(title[0]) for title in above):
             return False
+        filled = sum(map(bool, row))
+        indexed = not (above or row[0]) and filled == len(row) - 1  # pandas writes its index under no name.
+        if filled < min(2, max(map(len, below), default=1)) and not indexed:
+            return False
         if plain(row[0]) in (*ID_NAMES, *_HANDLES) and not is_user(row[0]):
             return True
-        if any(sum(map(bool, title)) >= sum(map(bool, row)) for title in above):
+        if any(sum(map(bool, title)) >= filled for title in above):
             return False
         recurs = any(cell and cell == other[at] for other in below for at, cell in enumerate(row[: len(other)]))
         shapes = {re.sub(r"\d+", "0", other[0]) for other in below}
@@ -70,7 +74,7 @@ def id_column(table: Table, first: Block, edge_ids: pa.Array, options: ReadOptio
     else:
         named = [at for name in (*ID_NAMES, *_HANDLES) if (at := find_column(header, [name])) is not None]
         if find_column(header, ID_NAMES) is None:
-            named += [at for at, name in enumerate(header[:_ID_CANDIDATES]) if name and at not in named]
+            named += [at for at, name in enumerate(header[:_ID_CANDIDATES]) if (name or not at) and at not in named]
         place = named[0] if named else 0
         if len(named) > 1:
             joining = {at: _joining(first.column(at), edge_ids) for at in named}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.arrays import NONE, Ints
-from shieldgraph.readers.remarks import Remarks, listed
+from shieldgraph.readers.remarks import Remarks, listed, shown
 
 PLACEHOLDERS = frozenset(
     {"na", "n/a", "n.a.", "<na>", "nan", "null", "(null)", "\\n", "-", "--", "–", "—", "?", ".", "unknown"}
@@ -51,6 +51,8 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
     if doubtful := (groups.keys() - missing) & _DOUBTFUL:
         names = listed(sorted(chosen[key] for key in doubtful))
         remarks.warnings.append(f"{column}: kept {names} among the values; empty the cells if none is meant.")
+    if joined := sorted(key for key in others if _lists_several(key, others)):
+        remarks.warnings.append(f"{column}: {shown(chosen[joined[0]])} was read as one value; give each a row.")
     bare: dict[str, str] = {}
     for key in sorted(others):
         if (first := bare.setdefault(re.sub(r"\.0*$|(?<=\w)[\s_-]+(?=[^\W\d])", "", key), key)) != key:
@@ -62,3 +64,8 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
     for code, key in enumerate(kept):
         codes[groups[key]] = code
     return tuple(chosen[key] for key in kept), codes
+
+
+def _lists_several(key: str, known: set[str]) -> bool:
+    parts = [part.strip("[]'\" ") for part in re.split(r"[,;|/]", key)]
+    return len(parts) > 1 and known.issuperset(parts)
