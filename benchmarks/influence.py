@@ -102,10 +102,10 @@ def measure(attack: Attack, trial: Trial, layers: int, budget: int) -> tuple[flo
     return shares["lost_class"], shares["became_wanted"], milliseconds
 
 
-def compare(folder: Path, seeds: list[int], targets: int, budget: int) -> None:
+def compare(folder: Path, seeds: list[int], targets: int, budget: int, rivals: dict[str, Attack]) -> None:
     dataset = without_lone_nodes(read_dataset(folder / "edges.csv", folder / "users.csv", folder / "features.npz"))
     ours: dict[str, Attack] = {name: variant.attack for name, variant in VARIANTS.items()}
-    attacks = {2: {"Nettack": nettack, "SGAttack": sgattack} | ours, 4: ours}
+    attacks = {2: rivals | ours, 4: ours}
     runs = defaultdict(list)
     for trial in map(partial(Trial, GnnStudy(targets=targets), dataset), seeds):
         for layers, named in attacks.items():
@@ -117,9 +117,12 @@ def compare(folder: Path, seeds: list[int], targets: int, budget: int) -> None:
         [[*key, *means[key], "  ".join(f"{run[0]:.2f}/{run[1]:.2f}" for run in runs[key])] for key in runs],
         f"{folder.name}: GCN, budget {budget}, {targets} targets, seeds {seeds}",
     )
-    best, rival = means[2, BEST], means[2, "Nettack"]
-    say(f"{BEST} against Nettack: lost its class {best[0] - rival[0]:+.3f}, became c {best[1] - rival[1]:+.3f}")
-    say(f"{BEST} is {means[2, 'SGAttack'][2] / best[2]:.0f} times as fast a target as SGAttack")
+    for rival in rivals:
+        (lost, became, _), speedup = (
+            np.subtract(means[2, BEST], means[2, rival]),
+            means[2, rival][2] / means[2, BEST][2],
+        )
+        say(f"{BEST} against {rival}: lost its class {lost:+.3f}, became c {became:+.3f}, {speedup:.0f} times as fast")
 
 
 def main() -> None:
@@ -128,11 +131,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--targets", type=int, default=100)
     parser.add_argument("--budget", type=int, default=6)
+    parser.add_argument("--no-nettack", action="store_true", help="it takes nearly all of the time")
     options = parser.parse_args()
+    rivals: dict[str, Attack] = ({} if options.no_nettack else {"Nettack": nettack}) | {"SGAttack": sgattack}
     torch.set_num_threads(1)
     mend_deeprobust()
     for folder in options.folders:
-        compare(folder, options.seeds, options.targets, options.budget)
+        compare(folder, options.seeds, options.targets, options.budget, rivals)
 
 
 if __name__ == "__main__":

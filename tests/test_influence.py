@@ -64,7 +64,7 @@ def test_each_step_is_the_best_for_its_price_by_brute_force(case, layers, iterat
     prices = ledger.prices(0 * everyone, everyone)
     strategy = Strategy(layers, iterative, spare=graph.user_count)
     search = Search(graph, Signal.of_labels(labels), strategy, ledger, everyone >= 0)
-    plan, reached = search.extend(0, np.array([0]), 1, 4)
+    plan = search.extend(0, np.array([0]), 1, 4)
 
     def gain(done, other):
         before, after = (dense_influence(adjacency, 0, edits, signal, layers) for edits in (done, [*done, other]))
@@ -76,7 +76,6 @@ def test_each_step_is_the_best_for_its_price_by_brute_force(case, layers, iterat
         taken = gains[plan[step]] if step < len(plan) else 0
         assert taken == pytest.approx(max([0, *gains.values()]), abs=1e-9)
         left -= set(plan[step : step + 1])
-    assert reached == pytest.approx(dense_influence(adjacency, 0, plan, signal, layers), abs=1e-12)
 
 
 @given(cases(max_attributes=3), methods, seeds)

@@ -1,7 +1,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -75,6 +75,9 @@ class DenseSgc:
     def linear_scores(self):
         return self.own
 
+    def classes_after(self, targets, plans):
+        return np.array([self.after(v, plan)[v].argmax() for v, plan in zip(targets, plans, strict=True)])
+
 
 @pytest.fixture(scope="module")
 def victim(dataset):
@@ -85,9 +88,8 @@ def victim(dataset):
 def test_variants_turn_most_targets_each_on_its_own(dataset, victim, name):
     targets = np.flatnonzero(victim.scores.argmax(axis=1) == dataset.classes)[:30]
     plans = VARIANTS[name].attack(victim, dataset.classes, targets, 5)
-    after = [victim.after(target, plan)[target].argmax() for target, plan in zip(targets, plans, strict=True)]
     assert max(map(len, plans)) <= 5
-    assert np.mean(after != dataset.classes[targets]) > 0.7
+    assert np.mean(victim.classes_after(targets, plans) != dataset.classes[targets]) > 0.7
     assert np.array_equal(VARIANTS[name].attack(victim, dataset.classes, targets[-1:], 5)[0], plans[-1])
 
 
@@ -98,6 +100,17 @@ def test_only_known_label_variants_read_the_true_classes(dataset, victim, name):
         for classes in (dataset.classes, dataset.classes[::-1])
     )
     assert np.array_equal(told, misled) != name.endswith("-kl")
+
+
+def test_retargeting_turns_more_targets_and_loses_none(dataset, victim):
+    targets, variant = np.arange(120), VARIANTS["ours-weights"]
+    plain, retargeted = (
+        victim.classes_after(targets, each.attack(victim, dataset.classes, targets, 2))
+        for each in (replace(variant, retargets=False), variant)
+    )
+    turned = plain != victim.scores.argmax(axis=1)
+    assert np.array_equal(retargeted[turned], plain[turned])
+    assert (retargeted != plain).any()
 
 
 def test_features_follow_the_users_file_not_the_sorted_ids(tmp_path):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,6 +33,10 @@ class Victim(Protocol):
         """The features times the product of the weights: what each node would send, were the model linear."""
         ...
 
+    def classes_after(self, targets: Ints, plans: Sequence[Ints]) -> Ints:
+        """The class of each target once its own plan, and no other, is applied."""
+        ...
+
 
 def _true_labels(victim: Victim, classes: Ints) -> Signal:
     return Signal.of_labels(Labels.from_codes(classes, victim.scores.shape[1]))
@@ -55,21 +59,25 @@ class Variant:
     knowledge: Callable[[Victim, Ints], Signal]
     iterative: bool
     retargets: bool = False
-    """Whether to settle for another wrong class when the wanted one is out of reach."""
+    """Whether to run the model on each plan and, where the target keeps its class, try the other wrong classes."""
 
     def attack(self, victim: Victim, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
         """For each target on its own, up to `budget` nodes to link to it or unlink. `classes` are the true ones."""
         graph, strategy = victim.graph, Strategy(victim.layers, self.iterative)
         everyone = np.ones(graph.user_count, bool)
         search = Search(graph, self.knowledge(victim, classes), strategy, _boundless(graph), everyone)
-        plans = []
-        for target, order in zip(targets.tolist(), ranked_classes(victim, targets), strict=True):
-            own, (wanted, *others) = order[:1], order[1:]
-            plan, influence = search.extend(target, own, wanted, budget)
-            if self.retargets and influence <= 0:
-                tries = [(plan, influence), *(search.extend(target, own, other, budget) for other in others)]
-                plan, _ = max(tries, key=lambda tried: tried[1])
-            plans.append(plan)
+        ranked = ranked_classes(victim, targets)
+
+        def plan(place: int, decoy: int) -> Ints:
+            return search.extend(int(targets[place]), ranked[place, :1], decoy, budget)
+
+        plans = [plan(place, wanted) for place, wanted in enumerate(ranked[:, 1])]
+        if self.retargets and ranked.shape[1] > 2:
+            for place in np.flatnonzero(victim.classes_after(targets, plans) == ranked[:, 0]).tolist():
+                tries = [plan(place, decoy) for decoy in ranked[place, 2:]]
+                turned = victim.classes_after(np.full(len(tries), targets[place]), tries) != ranked[place, 0]
+                if turned.any():
+                    plans[place] = tries[turned.argmax()]
         return plans
 
 

@@ -58,7 +58,7 @@ class Influence:
             for done, (search, secrets, decoys) in enumerate(own_fronts):
                 own = secrets.values[secrets.indptr[user] : secrets.indptr[user + 1]]
                 fair_share = -((len(plan) - allowance) // (len(own_fronts) - done))
-                plan, _ = search.extend(user, own, decoys[user], fair_share, plan, record.lists)
+                plan = search.extend(user, own, decoys[user], fair_share, plan, record.lists)
             record.add(user, plan)
         return Advice(record.plans(), brief.secrets)
 

@@ -67,8 +67,8 @@ class Search:
         steps: int,
         plan: Ints = NO_USERS,
         paid: Callable[[int, Ints], Mask] | None = None,
-    ) -> tuple[Ints, float]:
-        """`plan` with up to `steps` more edits that favour `decoy` over the `own` values, and the influence then.
+    ) -> Ints:
+        """`plan` with up to `steps` more edits that favour `decoy` over the `own` values.
 
         With `NONE` for a decoy there are only removals. `paid` says which of the target's pairs are already charged.
         """
@@ -85,7 +85,7 @@ class Search:
         )
         candidates = self._shortlist(candidates, size)
         others = np.concatenate([plan, candidates.users[:steps]])
-        length, reached = _choose(
+        length = _choose(
             self._objective,
             self._ledger,
             target,
@@ -97,7 +97,7 @@ class Search:
             strategy.iterative,
             float(strategy.enough),
         )
-        return others[:length], reached
+        return others[:length]
 
     def _strangers(self, target: int, decoy: int, count: int) -> Ints:
         ledger = self._ledger
@@ -150,16 +150,16 @@ def _choose(
     given: int,
     iterative: bool,
     enough: float,
-) -> tuple[int, float]:
+) -> int:
     """Fill `others` and `signs`, after the `given` first ones, with the edits that gain most for their price.
 
-    `gains` comes as zeros, one for each candidate. Returns the plan's length and the influence that it reaches.
+    `gains` comes as zeros, one for each candidate. Returns the plan's length.
     """
     length = given
     while True:
         reached = influence(objective, target, others[:length], signs[:length])
         if length == len(others) or reached > enough:
-            return length, reached
+            return length
         best, best_gain = NONE, _NOISE
         for place in range(len(gains)):
             sign = candidates.signs[place]
@@ -172,7 +172,7 @@ def _choose(
             if gains[place] > best_gain:
                 best, best_gain = place, gains[place] + _NOISE
         if best == NONE:
-            return length, reached
+            return length
         others[length], signs[length], gains[best] = candidates.users[best], candidates.signs[best], -inf
         if not candidates.paid[best]:
             spend(ledger, target, np.int64(others[length]), signs[length] < 0, np.int64(1))
