@@ -1,0 +1,66 @@
+"""From groups and the friendships that they keep to plans that keep every limit."""
+
+import numpy as np
+
+from shieldgraph.arrays import NONE, Ints, Mask, among, distinct, offsets
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.plans import Plans
+
+
+def settle(ledger: Ledger, groups: Ints, cut: Mask, random: np.random.Generator) -> tuple[Plans, Ints]:
+    """Dissolve groups until the rest keep the limits; that never adds to anyone's edits."""
+    while True:
+        plans = twin_plans(ledger, groups, cut)
+        spent = ledger.after(plans.edits)
+        over = (spent.edits_left < 0) | (spent.losses_left < 0)
+        barred = np.isinf(ledger.prices(plans.users, plans.friends))
+        blamed = random.permutation(np.flatnonzero(over[plans.users] | over[plans.friends]))
+        if not len(blamed) and not barred.any():
+            return plans, _in_row_order(groups)
+        # One group at a time for each overdrawn user: a hub has edits with many.
+        overdrawn = np.where(over[plans.users[blamed]], plans.users[blamed], plans.friends[blamed])
+        barred[blamed[np.unique(overdrawn, return_index=True)[1]]] = True
+        groups = np.where(np.isin(groups, groups[plans.users[barred]]), NONE, groups)
+
+
+def twin_plans(ledger: Ledger, groups: Ints, cut: Mask) -> Plans:
+    """Each member's steps to the friends that any member keeps, and those friends' twins; additions come first.
+
+    A group's number is the row of one of its members.
+    """
+    members = np.flatnonzero(groups != NONE)
+    members = members[np.argsort(groups[members], kind="stable")]
+    owners, places = _runs(ledger.indptr[members], ledger.indptr[members + 1])
+    users, friends = members[owners], ledger.indices[places]
+
+    def with_twins(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+        """Each pair again for every twin of its second user."""
+        low, high = (np.searchsorted(groups[members], groups[second], side) for side in ("left", "right"))
+        pairs, twins = _runs(low, high)
+        alone = low == high
+        return np.append(first[pairs], first[alone]), np.append(members[twins], second[alone])
+
+    kept = ~cut[places] & (groups[users] != groups[friends])
+    wanted = distinct(_steps(*with_twins(*with_twins(friends[kept], users[kept])[::-1])))
+    present = np.sort(_steps(users, friends))
+    steps = np.concatenate([wanted[~among(wanted, present)], present[~among(present, wanted)]])
+    return Plans.from_steps(steps >> 32, steps.astype(np.int32))
+
+
+def _steps(users: Ints, friends: Ints) -> Ints:
+    return users.astype(np.int64) << 32 | friends
+
+
+def _runs(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every number in each range, beside the range's index."""
+    owners = np.repeat(np.arange(len(starts)), stops - starts)
+    return owners, np.arange(len(owners)) + (starts - offsets(stops - starts)[:-1])[owners]
+
+
+def _in_row_order(groups: Ints) -> Ints:
+    """Number the groups by their first rows, so that a number says nothing of how its group came about."""
+    members = np.flatnonzero(groups != NONE)
+    _, first, group = np.unique(groups[members], return_index=True, return_inverse=True)
+    numbers = np.full(len(groups), NONE, np.int32)
+    numbers[members] = np.argsort(np.argsort(first))[group]
+    return numbers
