@@ -83,6 +83,11 @@ class Labels:
         keep = chosen[self.users]
         return replace(self, users=self.users[keep], values=self.values[keep])
 
+    def among(self, values: Ints) -> Labels:
+        """The labels with these values alone."""
+        keep = np.isin(self.values, values)
+        return replace(self, users=self.users[keep], values=self.values[keep])
+
     def __or__(self, other: Labels) -> Labels:
         users, values = np.concatenate([self.users, other.users]), np.concatenate([self.values, other.values])
         return Labels.from_pairs(self.user_count, self.value_count, users, values)

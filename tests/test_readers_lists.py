@@ -72,12 +72,12 @@ def test_refused_costs(file, row):
     ],
 )
 def test_edits(file, text):
-    plans = read_edits(file(text), IDS, GRAPH)
+    plans, _ = read_edits(file(text), IDS, GRAPH)
     assert (plans.users.tolist(), plans.friends.tolist(), len(plans.edits)) == ([0, 1, 1], [1, 4, 0], 2)
 
 
 def test_a_header_alone_is_no_edits(file):
-    assert not len(read_edits(file("user,step,action,friend,cost\n"), IDS, GRAPH))
+    assert not len(read_edits(file("user,step,action,friend,cost\n"), IDS, GRAPH)[0])
 
 
 @pytest.mark.parametrize("row", ["ana,cy,add", "cy,=1,remove", "cy,=1,flip", "cy,cy,add", "cy,zed,add", "#dee,cy,add"])

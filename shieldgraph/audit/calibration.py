@@ -14,8 +14,8 @@ from shieldgraph.compiled import compiled
 
 MIN_USERS = 50
 """With evidence on fewer public users than this, a fitted chance would be noise."""
-_FOLDS = 5
-_ENOUGH_USERS, _MOST_USERS = 3000, 20_000
+_FOLDS, _REFITS = 5, 3
+_ENOUGH_USERS, _MOST_USERS = 12_000, 20_000
 _PER_ATTACKER = 5
 _CHUNK = 1 << 18
 
@@ -76,8 +76,15 @@ def calibrate(trials: list[Trial], public: Labels, degrees: Ints) -> Calibration
     centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-6
     # One average example of each outcome keeps the fit finite where every guess was right.
     standard = np.vstack([(features - centre) / scale, np.zeros((2, len(centre)))])
+    outcomes, spread = np.concatenate([*answers, [False, True]]), 1.0
     with threadpool_limits(1):
-        model = LogisticRegression(solver="newton-cholesky").fit(standard, np.concatenate([*answers, [False, True]]))
+        # Empirical Bayes: the prior is as wide as the weights turn out, so a weak signal is not fitted to noise.
+        # A user's pairs are far from independent, so together they count as one example.
+        for _ in range(_REFITS):
+            model = LogisticRegression(C=spread * reached / len(outcomes), solver="newton-cholesky").fit(
+                standard, outcomes
+            )
+            spread = max(float(np.mean(model.coef_**2)), 1e-4)
     weights = model.coef_[0] / scale
     return Calibration(tuple(weights.tolist()), float(model.intercept_[0] - (weights * centre).sum()))
 

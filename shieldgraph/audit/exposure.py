@@ -68,6 +68,9 @@ def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int =
         "public": {"users": int(shown.sum())},
         "exposed": int(findings.exposed.sum()),
     }
+    # Unknown users are flagged on a guess, so they decide the share only where no value is private.
+    counted = summary["private" if len(private) else "unknown"]
+    summary["exposed_share"] = counted["exposed"] / counted["users"]
     if len(private):
         summary |= {"measured_on": "private", **_accuracy([findings], private, ranking.attackers)}
     else:

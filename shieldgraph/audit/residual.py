@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.arrays import NONE, Ints, Mask
+from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.attackers.ranking import rank
 from shieldgraph.attackers.scene import Observation, Scene
 from shieldgraph.attributes import Labels
 from shieldgraph.audit.findings import Assessor, Findings
@@ -27,7 +29,7 @@ class Residual:
     before: Findings
     after: Findings
     status: Ints
-    verdicts: tuple[Verdict, ...]
+    verdicts: list[Verdict]
     """The panel's, among the advised users."""
 
 
@@ -68,10 +70,7 @@ class Watch:
                 OUT_OF_REACH,
             )
             advised = secret.labelled[before.users]
-            verdicts = tuple(
-                Verdict(attacker.name, Share.of(before.named[advised, column]), Share.of(after.named[advised, column]))
-                for column, attacker in enumerate(scene.panel)
-            )
+            verdicts = _verdicts(scene.panel, before.named[advised], after.named[advised])
             residuals.append(Residual(before, after, status[before.users], verdicts))
         return residuals
 
@@ -82,6 +81,31 @@ class Watch:
             flagged[truth.labelled] = self.look(seen, at, truth, truth.labelled).exposed
             exposed.append(truth.of(flagged))
         return tuple(exposed)
+
+
+def verdicts_of(attackers: Sequence[Attacker], scene: Scene, at: int, advice: Advice) -> list[Verdict]:
+    """Run further attackers on the advised users of one attribute, before and after."""
+    secret, public = advice.secrets[at], scene.attributes[at].public
+    if not (attackers and len(secret)):
+        return []
+    before, after = (
+        rank(attackers, graph, public, np.flatnonzero(secret.labelled), workers=scene.workers).named(secret)
+        for graph in (scene.graph, scene.after(advice.plans.edits).graph)
+    )
+    return _verdicts(attackers, before, after)
+
+
+def _verdicts(attackers: Sequence[Attacker], before: Mask, after: Mask) -> list[Verdict]:
+    return [Verdict(each.name, Share.of(before[:, at]), Share.of(after[:, at])) for at, each in enumerate(attackers)]
+
+
+def look_alikes(graph: Graph, among: Mask) -> Ints:
+    """Group numbers, equal for those `among` who seem to have the same friends; `twins` confirms it."""
+    tags = np.random.default_rng(0).integers(2**63, size=graph.user_count, dtype=np.uint64)
+    users = np.flatnonzero(among & (graph.degrees > 0))
+    groups = np.full(graph.user_count, NONE)
+    groups[users] = np.unique(graph.to_scipy(np.uint8)[users] @ tags, return_inverse=True)[1]
+    return groups
 
 
 def twins(graph: Graph, groups: Ints, secret: Labels) -> Mask:

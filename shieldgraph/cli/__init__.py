@@ -1,0 +1,51 @@
+"""The command line."""
+
+import sys
+
+import typer
+
+from shieldgraph.cli import commands, study_gnn, study_sybil
+from shieldgraph.cli.printing import progress_bars, warn
+from shieldgraph.errors import Refusal
+
+app = typer.Typer(
+    help="Find whose hidden attributes a social graph gives away, the fewest friendship edits that stop it, "
+    "and what is left afterwards.\n\nExample: shieldgraph demo",
+    rich_markup_mode=None,  # Rich takes longer to import than all the rest, and reads brackets as markup.
+    pretty_exceptions_enable=False,  # They would print local variables, which hold private values.
+    no_args_is_help=True,
+    add_completion=False,
+)
+for command in (
+    commands.demo,
+    commands.run,
+    commands.import_,
+    commands.audit,
+    commands.recommend,
+    commands.export,
+    commands.status,
+    commands.explain,
+    commands.check,
+    commands.report,
+    commands.forget,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+study = typer.Typer(
+    help="Repeat the two papers' experiments.\n\nExample: shieldgraph study sybil edges.txt", no_args_is_help=True
+)
+for experiment in (study_sybil.sybil, study_sybil.attribute, study_gnn.gnn):
+    study.command()(experiment)
+app.add_typer(study, name="study")
+
+
+def main() -> None:
+    try:
+        with progress_bars():
+            app()
+    except Refusal as refusal:
+        warn(str(refusal), "Error")
+        sys.exit(1)
+    except MemoryError:
+        warn("This machine ran out of memory; the database is as it was.", "Error")
+        sys.exit(1)

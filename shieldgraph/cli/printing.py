@@ -18,8 +18,15 @@ def emit(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]],
         show(result)
 
 
+_after_gap = True
+
+
 def say(text: str = "") -> None:
-    print(printable(text))
+    """A line; empty ones in a row merge."""
+    global _after_gap
+    if text or not _after_gap:
+        print(printable(text))
+    _after_gap = not text
 
 
 def warn(text: str, label: str = "Warning") -> None:
@@ -41,7 +48,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str =
     if title:
         say(title)
     for line in zip(*columns, strict=True):
-        print(("  " + "  ".join(line)).rstrip())
+        say(("  " + "  ".join(line)).rstrip())
     say()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import NONE, Floats, Ints, distinct
+from shieldgraph.arrays import NONE, Floats, Ints, Mask, distinct
 from shieldgraph.errors import Refusal
 from shieldgraph.graph import Graph, pair_keys
 from shieldgraph.plans import Plans
@@ -24,6 +24,7 @@ from shieldgraph.readers.user_columns import ID_NAMES
 PathLike = str | os.PathLike[str]
 _UNKNOWN = "there is no user {} in the database"
 _POSITIVE = r"^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_MAY_BE_EMPTY = ("friend", "attribute")  # A step that hides a value has no friend; the others have no attribute.
 _ADDING = ("add", "added", "addition", "insert", "+")
 _REMOVING = ("remove", "removed", "removal", "delete", "del", "drop", "-")
 
@@ -97,10 +98,19 @@ def read_costs(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> tuple[
     return keys[first], costs[first]
 
 
-def read_edits(path: PathLike, ids: pa.Array, graph: Graph, encoding: str = "utf-8") -> Plans:
-    """Each row is a step of its first user's plan. Without an action, a row flips the pair."""
+def read_edits(path: PathLike, ids: pa.Array, graph: Graph, encoding: str = "utf-8") -> tuple[Plans, dict[str, Ints]]:
+    """The plans, and by attribute the users who hide their value. Without an action, a row flips the pair.
+
+    A row is a step of the plan of whoever stands under `user`; with no such column, of both ends' plans.
+    """
     with opened(path, encoding) as source:
         listing = _pairs(source, ids, "action", ("action", "edit", "operation", "op", "change"))
+    hiding: dict[str, Ints] = {}
+    if "action" in listing.cells and "attribute" in listing.cells:
+        hides = np.asarray(pc.equal(pc.ascii_lower(listing.cells["action"]), "hide"))
+        hidden, listing = listing.where(hides), listing.where(~hides)
+        hiders, names = hidden.rows("user", ids), np.array(hidden.cells["attribute"].to_pylist())
+        hiding = {str(name): np.unique(hiders[names == name]) for name in np.unique(names)}
     users, friends = listing.pairs(ids)
     if "action" in listing.cells:
         actions = listing.cells["action"]
@@ -112,8 +122,10 @@ def read_edits(path: PathLike, ids: pa.Array, graph: Graph, encoding: str = "utf
         present = graph.are_friends(users, friends)
         listing.block.refuse(adds & present, "it adds a friendship that the stored graph already has")
         listing.block.refuse(removes & ~present, "it removes a friendship that the stored graph does not have")
+    if not listing.owned:
+        users, friends = np.append(users, friends), np.append(friends, users)
     first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
-    return Plans.from_steps(users[first], friends[first])
+    return Plans.from_steps(users[first], friends[first]), hiding
 
 
 @dataclass(frozen=True)
@@ -122,6 +134,8 @@ class _Listing:
 
     block: Block
     cells: dict[str, pa.Array]
+    owned: bool = False
+    """Whether the header says whose row it is."""
 
     @classmethod
     def of(cls, table: Table, columns: dict[str, int]) -> "_Listing":
@@ -132,9 +146,13 @@ class _Listing:
             where = block.where
             lines.append(block.lines)
             for role, place in columns.items():
-                parts[role].append(block.required(place, role))
+                parts[role].append(block.text(place, role) if role in _MAY_BE_EMPTY else block.required(place, role))
         cells = {role: pa.concat_arrays(arrays) for role, arrays in parts.items()}
         return cls(Block(where, np.concatenate(lines), list(cells.values()).__getitem__), cells)
+
+    def where(self, kept: Mask) -> "_Listing":
+        block = replace(self.block, lines=self.block.lines[kept])
+        return replace(self, block=block, cells={role: cells.filter(kept) for role, cells in self.cells.items()})
 
     def rows(self, role: str, ids: pa.Array) -> Ints:
         rows = places(self.cells[role], ids)
@@ -142,6 +160,7 @@ class _Listing:
         return rows
 
     def pairs(self, ids: pa.Array) -> tuple[Ints, Ints]:
+        self.block.refuse(lengths(self.cells["friend"]) == 0, "the friend is empty")
         users, friends = np.split(places(pa.concat_arrays([self.cells["user"], self.cells["friend"]]), ids), 2)
         unknown = pc.if_else(users == NONE, self.cells["user"], self.cells["friend"])
         self.block.refuse((users == NONE) | (friends == NONE), _UNKNOWN, unknown)
@@ -165,8 +184,9 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
         user, friend = end_columns(replace(table, header=header), ReadOptions())
     except Refusal:
         raise Refusal(f"{table.name} must have the columns user, friend and {role}.") from None
-    listing = _Listing.of(table, {"user": user, "friend": friend} | ({} if third is None else {role: third}))
+    columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
+    listing = _Listing.of(table, {name: place for name, place in columns.items() if place is not None})
     # There is no summary to carry a doubt here, and a row that went missing would change the answer.
     if remarks.warnings:
         raise Refusal(remarks.warnings[0])
-    return listing
+    return replace(listing, owned=find_column(header or (), ("user",)) == user)

@@ -92,7 +92,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         "only_in_users": len(ids) - len(ties.ids),
         "header": ties.header,
         "users_header": table.header if table and users is not None else None,
-        "attributes": {attribute.name: _counts(attribute) for attribute in attributes},
+        "attributes": {attribute.name: counts_of(attribute) for attribute in attributes},
     }
     sources = tuple(Path(path).resolve() for path in paths if path != "-" and os.path.isfile(path))
     return Imported(Network(ids, graph, attributes), summary, tuple(remarks.notes), tuple(remarks.warnings), sources)
@@ -182,6 +182,6 @@ def _joined(ties: Ties, table: UsersTable | None, remarks: Remarks) -> tuple[pa.
     return pa.concat_arrays([ties.ids, strangers.dictionary]), found
 
 
-def _counts(attribute: Attribute) -> dict[str, int]:
+def counts_of(attribute: Attribute) -> dict[str, int]:
     counts = np.bincount(attribute.visibility, minlength=len(VISIBILITIES)).tolist()
     return {"values": len(attribute.values), **dict(zip(VISIBILITIES, counts, strict=True))}

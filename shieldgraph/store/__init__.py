@@ -1,0 +1,1 @@
+"""The model and the results in SQLite: the only place with SQL."""

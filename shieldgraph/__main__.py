@@ -1,0 +1,3 @@
+from shieldgraph.cli import main
+
+main()

@@ -1,0 +1,197 @@
+"""Each command parses, calls the API and prints."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from shieldgraph import workflow
+from shieldgraph.cli import explanation, summaries
+from shieldgraph.cli.options import (
+    ADVISING,
+    ATTRIBUTES,
+    AUDITING,
+    CLUSTER,
+    ENCODING,
+    MEASURING,
+    READING,
+    SEED,
+    Database,
+    Edges,
+    FailAbove,
+    Json,
+    Run,
+    Users,
+    UsersFile,
+    taking,
+)
+from shieldgraph.cli.printing import emit, say, warn
+from shieldgraph.workflow import Project
+
+TOO_EXPOSED = 3
+Replace = Annotated[bool, Option("--replace", help="Overwrite what is there, results included.")]
+OutFile = Annotated[Path, Argument(metavar="FILE", help="The file to write, replacing one that is there.")]
+
+
+class Export(StrEnum):
+    exposure = "exposure"
+    edits = "edits"
+    residual = "residual"
+    graph = "graph"
+
+
+@taking(SEED)
+def demo(
+    out: Annotated[Path, Argument(metavar="[DIR]", help="The folder for the results.")] = Path("shieldgraph-demo"),
+    method: Annotated[str, Option(help="minimal or blend.")] = "minimal",
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Do the whole job on a built-in synthetic town.
+
+    Example: shieldgraph demo
+    """
+    emit(workflow.demo(out, method=method, **options), as_json, summaries.show_job)
+
+
+@taking(ATTRIBUTES, READING, AUDITING, ADVISING, SEED, CLUSTER)
+def run(
+    edges: Edges,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the database, tables and report.")],
+    users: UsersFile = None,
+    replace: Replace = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Do the whole job on your files: import, audit, recommend, export and report.
+
+    Example: shieldgraph run edges.csv --users users.csv --out results
+    """
+    result = workflow.run(edges, users, out=out, replace=replace, client=options.pop("scheduler"), **options)
+    _warn_about_import(result["import"])
+    emit(result, as_json, summaries.show_job)
+
+
+@taking(ATTRIBUTES, READING, SEED)
+def import_(
+    database: Database,
+    edges: Edges,
+    users: UsersFile = None,
+    replace: Replace = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Store a graph and its users' attributes.
+
+    Example: shieldgraph import town.db edges.csv --users users.csv
+    """
+    result = Project(database).import_graph(edges, users, replace=replace, **options)
+    _warn_about_import(result)
+    emit(result, as_json, summaries.show_import)
+
+
+@taking(ATTRIBUTES, AUDITING, SEED, CLUSTER)
+def audit(database: Database, fail_above: FailAbove = None, as_json: Json = False, **options: Any) -> None:
+    """Find whose hidden values can be inferred, and how surely.
+
+    Example: shieldgraph audit town.db --attribute city
+    """
+    result = Project(database, options.pop("scheduler")).audit(**options)
+    emit(result, as_json, summaries.show_audit)
+    for name, found in result["attributes"].items():
+        if fail_above is not None and found["exposed_share"] > fail_above:
+            warn(f"{name}: {found['exposed_share']:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
+            raise Exit(TOO_EXPOSED)
+
+
+@taking(ATTRIBUTES, ADVISING, ENCODING, SEED, CLUSTER)
+def recommend(database: Database, users: Users = None, as_json: Json = False, **options: Any) -> None:
+    """Plan friendship edits for the exposed users, and measure what is left after them.
+
+    Example: shieldgraph recommend town.db --budget 10 --add-from friends-of-friends
+    """
+    emit(
+        Project(database, options.pop("scheduler")).recommend(users=users or (), **options), as_json, summaries.show_run
+    )
+
+
+@taking(ATTRIBUTES, MEASURING, ENCODING, SEED)
+def check(
+    database: Database,
+    edits: Annotated[Path, Argument(metavar="EDITS", help="An edits export, or pairs to flip.")],
+    users: Users = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure what is left after edits made elsewhere, or only partly followed, and store it as a run.
+
+    Example: shieldgraph check town.db followed.csv
+    """
+    emit(Project(database).check(edits, users=users or (), **options), as_json, summaries.show_run)
+
+
+@taking(ATTRIBUTES)
+def explain(
+    database: Database,
+    user: Annotated[str, Argument(metavar="USER", help="The user's id.")],
+    run: Run = None,
+    budget: Annotated[int | None, Option(help="Plan afresh, for this user alone, with this K.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Show what gives one user away, and their plan step by step. It states nobody else's value.
+
+    Example: shieldgraph explain town.db u0042
+    """
+    emit(Project(database).explain(user, run=run, budget=budget, **options), as_json, explanation.show)
+
+
+def export(
+    database: Database,
+    what: Annotated[Export, Argument(help="A table, or the friendships with the run's edits applied.")],
+    file: OutFile,
+    run: Run = None,
+    as_json: Json = False,
+) -> None:
+    """Write a table or the edited graph, in the format that the file's suffix names.
+
+    Example: shieldgraph export town.db edits edits.csv
+    """
+    result = Project(database).export(what.value, file, run=run)
+    if result["outdated"]:
+        warn(summaries.OUTDATED)
+    emit(result, as_json, lambda _: say(f"Wrote {result['rows']:,} rows to {file}."))
+
+
+def report(database: Database, file: OutFile, run: Run = None, as_json: Json = False) -> None:
+    """Write one self-contained HTML page that names no user.
+
+    Example: shieldgraph report town.db report.html
+    """
+    emit(Project(database).report(file, run=run), as_json, lambda _: say(f"Wrote {file}."))
+
+
+def status(database: Database, run: Run = None, as_json: Json = False) -> None:
+    """Show what a database holds: the graph, the audit and the latest run.
+
+    Example: shieldgraph status town.db --json
+    """
+    emit(Project(database).status(run=run), as_json, summaries.show_status)
+
+
+def forget(
+    database: Database,
+    users: Annotated[list[str], Argument(metavar="USER...", help="The users' ids.")],
+    as_json: Json = False,
+) -> None:
+    """Erase users from the database's bytes, and mark earlier results as outdated.
+
+    Example: shieldgraph forget town.db u0042 u0043
+    """
+    emit(Project(database).forget(users), as_json, summaries.show_forgotten)
+
+
+def _warn_about_import(result: dict[str, Any]) -> None:
+    for warning in result["warnings"]:
+        warn(warning)

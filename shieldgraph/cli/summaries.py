@@ -1,0 +1,165 @@
+"""Results as a person reads them."""
+
+from typing import Any
+
+from shieldgraph.cli.printing import say, table
+
+Result = dict[str, Any]
+OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
+_STATUS_MEANINGS = {
+    "hidden": "no panel attacker names them",
+    "blended": "have exactly the same friends as the rest of their group",
+    "guess_changed": "value unknown; the guess has changed, perhaps to the truth",
+    "still_named": "have edits, yet are named",
+    "out_of_reach": "cannot be protected within the limits, so have no plan",
+    "newly_exposed": "not advised, and exposed by other people's edits",
+}
+
+
+def show_job(result: Result) -> None:
+    for title, show, part in (
+        ("Import", show_import, "import"),
+        ("Audit", show_audit, "audit"),
+        ("Advice", show_run, "recommend"),
+    ):
+        say(f"== {title} ==")
+        show(result[part])
+        say()
+    say(f"Wrote {', '.join(result['files'])}.")
+
+
+def show_status(result: Result) -> None:
+    show_import(result)
+    if not result["audit"]:
+        say("No audit yet.")
+    for name, found in result["audit"].items():
+        _show_exposure(name, found)
+    say()
+    if result["run"]:
+        show_run(result)
+    else:
+        say("No advice yet.")
+    if len(result["runs"]) > 1:
+        say("Runs: " + ", ".join(f"{run['run']} ({run['method']})" for run in result["runs"]) + ". --run picks one.")
+
+
+def show_import(result: Result) -> None:
+    if result.get("synthetic"):
+        say("This town is synthetic: its people, cities and friendships are made up.")
+    say(f"{result['users']:,} users and {result['friendships']:,} friendships.")
+    counts = {
+        "duplicates": "Repeated or reversed rows merged",
+        "self_loops": "Self loops dropped",
+        "one_way_dropped": "One-way ties dropped",
+        "only_in_edges": "Users only in the edges",
+        "only_in_users": "Users only in the users file",
+    }
+    for key, text in counts.items():
+        if result.get(key):
+            say(f"{text}: {result[key]:,}.")
+    for note in result.get("notes", ()):
+        say(note)
+    if result["attributes"]:
+        columns = ["values", "public", "private", "unknown"]
+        table(["attribute", *columns], [[name, *map(each.get, columns)] for name, each in result["attributes"].items()])
+
+
+def show_audit(result: Result) -> None:
+    for name, found in result["attributes"].items():
+        _show_exposure(name, found)
+    _show_skipped(result)
+
+
+def _show_exposure(name: str, found: Result) -> None:
+    if found.get("outdated"):
+        say(OUTDATED)
+    for kind in ("private", "unknown"):
+        if total := found[kind]["users"]:
+            exposed, named = found[kind]["exposed"], found[kind]["named"]
+            tail = f"{named:,} are named by some attacker" if kind == "private" else "their inferred value stands in"
+            say(f"{name}: {exposed:,} of {total:,} {kind} users ({exposed / total:.1%}) are exposed; {tail}.")
+    rows = [*found["attackers"].items(), ("panel (inferred)", found["accuracy"])]
+    table(
+        ["attacker", "accuracy (95% interval)", "baseline"],
+        [[attacker, _share(share), f"{found['baseline']:.1%}"] for attacker, share in rows],
+        f"Accuracy on {found['accuracy']['users']:,} {found['measured_on']} users:",
+    )
+    if not found["calibrated"]:
+        say("There are too few public values to calibrate, so being named is enough to be exposed.")
+    elif found["calibration_error"] is not None:
+        say(f"Calibration error: {found['calibration_error']:.3f}.")
+
+
+def show_run(result: Result) -> None:
+    if result["outdated"]:
+        say(OUTDATED)
+    heading = f"Run {result['run']} ({result['method']}, K = {result['settings']['budget']})"
+    if not result["advised"]:
+        why = "no private user is exposed; --include-unknown advises users whose value is only inferred"
+        chosen = result["settings"]["audience"] == "chosen"
+        say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
+        return
+    each = f", {result['edits_each']:.1f} for each of them" if result["edits_each"] else ""
+    say(
+        f"{heading}: {result['advised']:,} advised, of whom {result['protected']:,} are hidden, blended or no longer guessed."
+    )
+    say(f"Edits: {result['edits']:,} ({result['additions']:,} to add, {result['removals']:,} to remove){each}.")
+    if result["cost"] != result["edits"]:
+        say(f"Total cost: {result['cost']:,.1f}.")
+    if result["taken_on"]:
+        say(f"The advised include {result['taken_on']:,} whom other people's edits would have exposed.")
+    if alone := result["hidden_alone"]:
+        say(f"Still hidden if nobody else follows their advice: {_share(alone)} of a sample of {alone['users']}.")
+    if budget := result["notes"].get("budget_for_most"):
+        say(f"A budget of {budget:.0f} would bring in most of those out of reach.")
+    for limit, count in result["breaches"].items():
+        say(f"These edits break the limits: {limit.replace('_', ' ')}: {count:,}.")
+    for name, residual in result["residual"].items():
+        _show_residual(name, residual, result["method"])
+    _show_skipped(result)
+
+
+def _show_residual(name: str, residual: Result, method: str) -> None:
+    if residual["advised"]:
+        worst, baseline = residual["attackers"][0], f"{residual['baseline']:.1%}"
+        say()
+        say(
+            f"{name}: the worst attacker, {worst['attacker']}, names {worst['after']['share']:.1%} of the "
+            f"{residual['advised']:,} advised after the edits; the baseline is {baseline}."
+        )
+        rows = [
+            [each["attacker"], _share(each["before"]), _share(each["after"]), baseline]
+            for each in residual["attackers"]
+        ]
+        table(["attacker", "named before (95%)", "named after (95%)", "baseline"], rows)
+        for each in residual["attackers"]:
+            if each["remark"]:
+                say(f"{each['attacker']}: {each['remark']}")
+    if rows := [[status, count, _STATUS_MEANINGS[status]] for status, count in residual["statuses"].items() if count]:
+        table([f"status for {name}", "users", "meaning"], rows)
+    if method != "blend" and residual["statuses"]["hidden"] + residual["statuses"]["guess_changed"]:
+        if "informed" in residual["named_share"]:
+            say(
+                f"An informed attacker, who knows that such advice was followed, still names "
+                f"{residual['named_share']['informed']:.0%} of them; --method blend is built to withstand that."
+            )
+        if residual["two_values"]:
+            say(
+                "With only two values, a guess that is always wrong gives the value away; --method blend aims at chance."
+            )
+
+
+def show_forgotten(result: Result) -> None:
+    say(
+        f"Forgotten: {result['forgotten']:,}. {result['users']:,} users and {result['friendships']:,} friendships remain."
+    )
+    say("Earlier results are marked outdated. Files that you exported or imported are not changed.")
+
+
+def _show_skipped(result: Result) -> None:
+    for name, obstacle in result["not_assessed"].items():
+        say(f"Cannot assess {name}: {obstacle}.")
+
+
+def _share(share: Result) -> str:
+    return f"{share['share']:.1%} ({100 * share['low']:.1f}-{100 * share['high']:.1f})"

@@ -1,0 +1,90 @@
+"""Opening a database: one transaction a command, and one clear sentence for whatever goes wrong."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Literal
+
+from sqlite_utils import Database
+
+from shieldgraph.errors import Refusal
+from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrations
+
+Access = Literal["read", "write", "create"]
+_PATIENCE = 3.0  # Seconds to wait for another program's lock.
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is locked by another program; try again when that has finished",
+    sqlite3.SQLITE_NOTADB: "is not a shieldgraph database",
+    sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a copy, or import into a new file",
+    sqlite3.SQLITE_FULL: "cannot grow because the disk is full; it is as it was",
+    sqlite3.SQLITE_IOERR: "could not be read or written, perhaps because the disk is full; it is as it was",
+    sqlite3.SQLITE_READONLY: "or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that it is a file, and that you may use it and its folder",
+}
+
+
+@contextmanager
+def transaction(path: Path, access: Access) -> Iterator[Database]:
+    """All that the block writes is kept, or none of it. A file made for a block that fails is removed."""
+    with ExitStack() as on_failure:
+        if access == "create" and not path.exists():
+            _create_private(path)
+            on_failure.callback(_remove_unused, path)
+        with _connection(path) as db:
+            # Writers take their lock first, so that nobody changes the graph under a long computation.
+            db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+            _bring_up_to_date(db, path, access)
+            yield db
+            db.commit()
+        on_failure.pop_all()
+
+
+def compact(path: Path) -> None:
+    """Rewrite the file from its live rows, so that no stale copy of a deleted one is left in its bytes."""
+    with _connection(path) as db:
+        db.vacuum()
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # In case someone has switched it to write-ahead logging.
+
+
+@contextmanager
+def _connection(path: Path) -> Iterator[Database]:
+    if not path.exists():
+        raise Refusal(f"{path} does not exist; `shieldgraph import` makes a database.")
+    try:
+        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", _PATIENCE, isolation_level=None, uri=True)
+        with Database(connection, strict=True, execute_plugins=False) as db:  # Closing rolls back.
+            db.execute("PRAGMA secure_delete = ON")
+            db.execute("PRAGMA cache_size = -200000")
+            yield db
+    except sqlite3.Error as error:
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        raise Refusal(f"{path} {cause or f'cannot be used: {error}'}.") from error
+
+
+def _bring_up_to_date(db: Database, path: Path, access: Access) -> None:
+    owner, version = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version"))
+    if owner != APPLICATION_ID:
+        if owner or db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+            raise Refusal(f"{path} is not a shieldgraph database.")
+        if access != "create":
+            raise Refusal(f"{path} holds no graph yet; `shieldgraph import` stores one.")
+        if path.stat().st_mode & 0o077:  # An empty file that someone made for us.
+            path.chmod(0o600)
+    elif version > FORMAT:
+        raise Refusal(f"{path} is from a newer release of shieldgraph (format {version}); upgrade to open it.")
+    if owner != APPLICATION_ID or version < FORMAT:
+        migrations.apply(db)
+
+
+def _create_private(path: Path) -> None:
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise Refusal(f"{path} cannot be created: {str(error.strerror).lower()}.") from None
+
+
+def _remove_unused(path: Path) -> None:
+    if path.exists() and not path.stat().st_size:
+        path.unlink()

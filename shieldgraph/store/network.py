@@ -1,0 +1,116 @@
+"""The graph, its users and their values."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sqlite_utils import Database
+
+from shieldgraph.arrays import Ints, distinct
+from shieldgraph.attributes import Attribute, Labels
+from shieldgraph.errors import Refusal
+from shieldgraph.graph import Graph, pair_ends, pair_keys
+from shieldgraph.network import Network
+from shieldgraph.store.bulk import Numbering, insert, integers
+from shieldgraph.store.migrations import TABLES
+from shieldgraph.store.summaries import key_of
+
+
+def save_network(db: Database, network: Network, summary: dict[str, Any], source_marks: Sequence[str]) -> None:
+    """In place of all that the database holds, results included."""
+    for table in TABLES:
+        db.execute(f"DELETE FROM {table}")
+    db.table("imports").insert({"key": 1, "summary": json.dumps(summary), "sources": json.dumps(source_marks)})
+    (index,) = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'users_by_id'").fetchone()
+    db.execute("DROP INDEX users_by_id")  # One sort afterwards is far quicker than an insertion a user.
+    insert(db, "users", key=np.arange(len(network.ids)), id=network.ids)
+    db.execute(index)
+    low, high = network.graph.pairs()
+    insert(db, "friendship_rows", low=low, high=high)
+    first_value = 0
+    for key, attribute in enumerate(network.attributes):
+        db.table("attributes").insert({"key": key, "name": attribute.name})
+        values = np.array(attribute.values, object)
+        insert(db, "attribute_values", attribute=key, key=first_value + np.arange(len(values)), value=values)
+        known = attribute.public | attribute.private
+        public = attribute.public.labelled[known.users]
+        insert(db, "label_rows", user=known.users, value=first_value + known.values, public=public)
+        first_value += len(values)
+
+
+class StoredNetwork:
+    """Each part is read when it is first needed."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    @cached_property
+    def users(self) -> Numbering:
+        count, last = self.db.execute("SELECT (SELECT count(*) FROM users), (SELECT max(key) FROM users)").fetchone()
+        if not count or last == count - 1:
+            return Numbering(np.arange(count))
+        return Numbering(distinct(np.concatenate([*integers(self.db, "key", "users", "key")])))
+
+    @cached_property
+    def ids(self) -> pa.Array:
+        cursor = self.db.execute("SELECT id FROM users ORDER BY key")
+        chunks = iter(lambda: cursor.fetchmany(100_000), [])
+        texts = [pa.array([text for (text,) in chunk], pa.large_string()) for chunk in chunks]
+        return pa.chunked_array(texts, pa.large_string()).combine_chunks()
+
+    @cached_property
+    def graph(self) -> Graph:
+        keys = np.concatenate([*integers(self.db, "low << 32 | high", "friendship_rows", "low")])
+        if not self.users.gapless:
+            keys = pair_keys(*map(self.users.rows, pair_ends(keys)))
+        return Graph.from_keys(len(self.users), distinct(keys))
+
+    @cached_property
+    def attribute_keys(self) -> dict[str, int]:
+        return dict(self.db.execute("SELECT name, key FROM attributes ORDER BY key").fetchall())
+
+    def attributes(self, names: Sequence[str] = ()) -> tuple[Attribute, ...]:
+        """Those named, in any letter case, or all."""
+        stored = {name.casefold(): name for name in self.attribute_keys}
+        if not stored:
+            raise Refusal("This graph has no attribute to assess; import it again with --users FILE --replace.")
+        for name in names:
+            if name.casefold() not in stored:
+                raise Refusal(f"There is no attribute {name!r}; choose from {', '.join(self.attribute_keys)}.")
+        wanted = {name if name in self.attribute_keys else stored[name.casefold()] for name in names}
+        return tuple(self._attribute(name) for name in self.attribute_keys if name in wanted or not names)
+
+    def values(self, name: str) -> Numbering:
+        return Numbering([key for key, _ in self._values(name)])
+
+    def rows_of(self, ids: Sequence[str]) -> Ints:
+        return self.users.rows(np.array([key_of(self.db, str(text)) for text in ids], np.int32))
+
+    def ids_of(self, rows: Ints) -> list[str]:
+        query = "SELECT id FROM users WHERE key = ?"
+        return [self.db.execute(query, [key]).fetchone()[0] for key in self.users.keys(rows).tolist()]
+
+    def _values(self, name: str) -> list[tuple[int, str]]:
+        query = "SELECT key, value FROM attribute_values WHERE attribute = ? ORDER BY key"
+        return self.db.execute(query, [self.attribute_keys[name]]).fetchall()
+
+    @cached_property
+    def _labels(self) -> Ints:
+        return np.concatenate([*integers(self.db, "user << 32 | value * 2 + public", "label_rows", "user")])
+
+    def _attribute(self, name: str) -> Attribute:
+        keys, texts = [key for key, _ in self._values(name)], tuple(text for _, text in self._values(name))
+        users, tagged = pair_ends(self._labels)
+        held = np.isin(tagged >> 1, keys)
+        public, private = (
+            Labels.from_pairs(
+                len(self.users), len(keys), self.users.rows(users[rows]), np.searchsorted(keys, tagged[rows] >> 1)
+            )
+            for rows in (held & (tagged & 1 == 1), held & (tagged & 1 == 0))
+        )
+        return Attribute(name, texts, public, private)

@@ -1,0 +1,44 @@
+"""What the steps of one transaction share."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from shieldgraph.settings import PathLike
+from shieldgraph.store import summaries
+from shieldgraph.store.network import StoredNetwork
+from shieldgraph.workers import Threads, Workers
+
+
+@dataclass
+class Session:
+    path: Path
+    db: Database
+    workers: Workers
+    stored: StoredNetwork = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.stored = StoredNetwork(self.db)
+
+    def protected(self, file: Path, run: dict[str, Any] | None) -> list[Path]:
+        """What writing to `file` must not replace: the database, and `file` itself if it was an input."""
+        inputs = [*summaries.source_marks(self.db), run and run["settings"].get("edits_file")]
+        return [self.path, file] if mark(file) in inputs else [self.path]
+
+
+def mark(file: PathLike) -> str:
+    """Recognises a path without keeping it, since a path may name a person."""
+    return hashlib.sha256(os.fsencode(os.path.realpath(file))).hexdigest()[:32]
+
+
+@contextmanager
+def workers_for(client: Any) -> Iterator[Workers]:
+    yield Threads()
