@@ -38,13 +38,14 @@ def attack(brief, method):
     )
     q, w, adjacency = q.T, np.float32(model.relay(graph).gain), graph.to_scipy(np.float32)
 
-    is_target = wanted.any(axis=1)
-    targets = np.flatnonzero(is_target)
+    targets = np.flatnonzero(wanted.any(axis=1))
     turns = sorted(range(len(targets)), key=lambda row: (wanted[targets] == wanted[targets[row]]).all(axis=1).argmax())
     a = adjacency[targets].toarray()
     ledger = Ledger.open(graph, limits)
     c = np.stack([ledger.prices(np.full(len(everyone), user), everyone) for user in targets])
     c[:, targets] /= 2
+
+    max_losses = np.floor(graph.degrees * limits.max_loss + 1e-9).astype(int)
 
     p, binary, history = q, np.zeros(a.shape), []
     for _ in range(method.outer_rounds):
@@ -56,13 +57,13 @@ def attack(brief, method):
         history.append((p[wanted] < 0).sum())
         if len(history) >= 3 and len(set(history[-3:])) == 1:
             break
-        room, losses = np.full(len(everyone), budget), np.floor(graph.degrees * limits.max_loss + 1e-9).astype(int)
+        room, losses = np.full(len(everyone), budget), max_losses.copy()
         for row in turns:
             posterior = p[:, wanted[targets[row]]].sum(axis=1, dtype=np.float64)
             gradient = c[row] + (1 - 2 * a[row]) * (method.multiplier * 0.05 * posterior)  # Eq. 18.
             gradient[(room == 0) | ((a[row] == 1) & (losses == 0))] = np.inf  # Eq. 15 at the far end.
             friends = np.flatnonzero(a[row])
-            gradient[friends[np.argsort(gradient[friends], kind="stable")[losses[targets[row]] :]]] = np.inf
+            gradient[friends[np.argsort(gradient[friends], kind="stable")[max_losses[targets[row]] :]]] = np.inf
             b = binary[row]
             for _ in range(method.inner_rounds):
                 b = project(b - method.rate * gradient, budget)  # Eqs. 16 and 17.
@@ -70,8 +71,8 @@ def attack(brief, method):
             alive = np.flatnonzero(b)
             chosen = alive[np.lexsort((method.rate * gradient[alive], -b[alive].round(9)))[: min(count, budget)]]
             binary[row] = np.isin(everyone, chosen)
-            room -= (binary[row] == 1) & ~is_target
-            losses -= (binary[row] * a[row] == 1) & ~is_target
+            room -= binary[row] == 1
+            losses -= binary[row] * a[row] == 1
         binary[:, targets] *= binary[:, targets].T.copy()
     rows, others = binary.nonzero()
     return set(zip(targets[rows].tolist(), others.tolist(), strict=True))

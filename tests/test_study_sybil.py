@@ -11,7 +11,9 @@ from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.cli import study_sybil
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.pgd import PGD
+from shieldgraph.defences.protocol import Advice
 from shieldgraph.errors import Refusal
+from shieldgraph.plans import Plans
 from shieldgraph.studies.attribute import study_attribute
 from shieldgraph.studies.sybil import Setting, Trial
 from shieldgraph.studies.sybil.knowledge import Knowledge
@@ -103,6 +105,16 @@ def test_the_outcome_agrees_with_dense_solves_and_networkx(world):
     assert (outcome.added, outcome.removed) == ((after > before).sum() / 2, (after < before).sum() / 2)
     factors = trial.brief.limits.costs.user_factors
     assert outcome.cost == (np.maximum.outer(factors, factors) * (after != before)).sum() / 2
+
+
+def test_a_target_with_no_friends_left_counts_as_detected(world):
+    class Hermits:
+        def advise(self, brief):
+            users = np.repeat(np.arange(world.graph.user_count), world.graph.degrees)
+            return Advice(Plans.from_steps(users, world.graph.indices).of(brief.secrets[0].labelled), brief.secrets)
+
+    outcome = draw(world, budget=1000).run(Hermits())
+    assert (outcome.friendless, outcome.fnr_after) == (10, 0)
 
 
 def test_cost_models(world):
@@ -241,5 +253,5 @@ def test_facebook_meets_the_papers_fnr_with_far_fewer_edits(shared):
     )
     means = [{key: np.mean([each[key] for each in runs]) for key in ("fnr_after", "edits")} for runs in (pgd, minimal)]
     assert means[0]["fnr_after"] >= 0.9
-    assert means[1]["fnr_after"] >= means[0]["fnr_after"] - 0.01
+    assert means[1]["fnr_after"] >= means[0]["fnr_after"] - 0.01 - 1e-9
     assert means[1]["edits"] <= means[0]["edits"] / 3

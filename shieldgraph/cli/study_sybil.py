@@ -45,6 +45,7 @@ def sybil(
     selection: Annotated[str, Option(help="How targets are chosen: rand, cc or close.")] = "cc",
     targets: Annotated[int, Option(help="Sybils who are to evade detection.")] = 100,
     budget: Budget = 20,
+    max_loss: Annotated[float, Option(help="The largest share of their friends that anyone loses.")] = 1.0,
     costs: Annotated[str, Option(help="equal, uniform or categorical.")] = "equal",
     multiplier: Multiplier = None,
     rate: Rate = None,
@@ -89,6 +90,7 @@ def sybil(
         targets=targets,
         training=training,
         budget=budget,
+        max_loss=max_loss,
         costs=costs.lower(),
         detector=_detector(weight),
         knowledge=Knowledge(substitute_theta, substitute_weight, substitute_training, known_share),
@@ -190,6 +192,8 @@ def _show_sybil(result: dict[str, Any]) -> None:
         [[name, *(rates[key] for key in keys)] for name, rates in {"linlbp": result, **result["transfer"]}.items()],
     )
     say("{edits:,} edits ({added:,} added, {removed:,} removed) cost {cost:,.0f}.".format(**result))
+    if result["friendless"]:
+        say("Targets left with no friends, who count as detected: {friendless:,}.".format(**result))
     say("Planning took {seconds:.2f} s.".format(**result))
     say("The targets' clustering coefficient: {clustering_before:.3f}, then {clustering_after:.3f}.".format(**result))
 

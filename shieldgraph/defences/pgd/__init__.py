@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, among
+from shieldgraph.arrays import Floats, Ints, among, offsets
 from shieldgraph.attributes import Labels
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.pgd.posteriors import Posteriors
@@ -61,26 +61,27 @@ class PGD:
     def _replan(self, brief: Brief, posteriors: Posteriors, previous: Plans) -> Plans:
         """Step II. Targets choose in turn among the users who still have room, so K holds at both ends (Eq. 15)."""
         graph, limits, targets = brief.scene.graph, brief.limits, posteriors.secrets.labelled
-        ledger, rows = Ledger.open(graph, limits), {}
+        ledger, starts, rows = Ledger.open(graph, limits), offsets(previous.lengths(graph.user_count)), {}
+        own_losses = ledger.losses_left.copy()
         for columns, users in _by_secrets(posteriors.secrets).items():
             harms = self.multiplier * PAPERS_WEIGHT * posteriors.scores[list(columns)].sum(axis=0, dtype=np.float64)
-            search = Search(graph, limits, ledger, targets, harms, self.rate)
+            search = Search(graph, limits, ledger, own_losses, targets, harms, self.rate)
             for user in users:
-                held = np.sort(previous.friends[slice(*previous.users.searchsorted(np.int32([user, user + 1])))])
+                held = np.sort(previous.friends[starts[user] : starts[user + 1]])
                 rows[user] = row = self._descend(search.shortlist(user, held), held, limits.budget)
-                # Another target is not charged: the pair stands only if it is in their own row too.
-                charged = row[~targets[row]]
-                ledger.edits_left[charged] -= 1
-                ledger.losses_left[charged] -= among(charged, graph.friends(user))
+                # Only the far end is charged: a target's edits are all in their own row, which has its own limit.
+                ledger.edits_left[row] -= 1
+                ledger.losses_left[row] -= among(row, graph.friends(user))
         lengths = [len(row) for row in rows.values()]
         wishes = Plans.from_steps(np.repeat(list(rows), lengths), np.concatenate(list(rows.values())))
+        # A pair of targets stands only if both want it.
         _, pairs, wishers = np.unique(pair_keys(wishes.users, wishes.friends), return_inverse=True, return_counts=True)
         return wishes.where(~targets[wishes.friends] | (wishers[pairs] == 2))
 
     def _descend(self, shortlist: Shortlist, held: Ints, budget: int) -> Ints:
         """Eqs. 16 and 17 for one row, then its largest entries."""
         others, pulls = shortlist
-        row = among(others, held).astype(np.float64)
+        row: Floats = among(others, held).astype(np.float64)
         for _ in range(self.inner_rounds):
             row = project(row + pulls, budget)
         # Candidates that are about as good as each other share K thinly, so none need reach a cutoff.

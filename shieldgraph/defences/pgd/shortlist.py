@@ -28,9 +28,12 @@ class Search:
     is below the level of those read so far. The result is that of the whole row.
     """
 
-    def __init__(self, graph: Graph, limits: Limits, ledger: Ledger, targets: Mask, harms: Floats, rate: float) -> None:
+    def __init__(
+        self, graph: Graph, limits: Limits, ledger: Ledger, own_losses: Ints, targets: Mask, harms: Floats, rate: float
+    ) -> None:
         """`harms` is what being friends with each user adds to the objective. `ledger` is read as it is spent."""
         self._graph, self._limits, self._ledger, self._harms, self._rate = graph, limits, ledger, harms, rate
+        self._own_losses = own_losses  # The most removals in each row.
         self._shares = np.where(targets, 0.5, 1.0)  # Two targets each count half of their pair's cost.
         cheapest = ledger.add_cost * ledger.user_factors.astype(np.float64) * min(ledger.spread, 1)
         self._hopes = -rate * (self._shares * cheapest + harms)
@@ -50,7 +53,7 @@ class Search:
             if unread <= bar:
                 break
             self._look *= 2
-        self._look = max(_FIRST_LOOK, 2 * np.count_nonzero(self._hopes[strangers] > bar))
+        self._look = max(_FIRST_LOOK, 2 * int(np.count_nonzero(self._hopes[strangers] > bar)))
         alive = (pulls > bar) | among(others, held)
         return Shortlist(others[alive], pulls[alive])
 
@@ -69,5 +72,5 @@ class Search:
         pulls = -self._rate * (costs + np.where(removal, -1, 1) * self._harms[others])
         allowed = np.isfinite(costs) & (ledger.edits_left[others] > 0) & ~(removal & (ledger.losses_left[others] <= 0))
         removals = np.flatnonzero(allowed & removal)
-        allowed[removals[np.argsort(-pulls[removals], kind="stable")[ledger.losses_left[user] :]]] = False
+        allowed[removals[np.argsort(-pulls[removals], kind="stable")[self._own_losses[user] :]]] = False
         return Shortlist(others[allowed], pulls[allowed])

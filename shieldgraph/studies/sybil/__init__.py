@@ -32,6 +32,7 @@ class Setting:
     training: int = 100
     """Of each kind."""
     budget: int = 20
+    max_loss: float = 1.0
     costs: str = "equal"
     detector: LinLBP = field(default_factory=LinLBP)
     knowledge: Knowledge = field(default_factory=Knowledge)
@@ -63,6 +64,8 @@ class Outcome(Rates):
     added: int
     removed: int
     cost: float
+    friendless: int
+    """Targets left with no friends. Their p is 0, which the paper counts as detected."""
     seconds: float
     """Of planning alone."""
     clustering_before: float
@@ -97,7 +100,7 @@ class Trial:
         if knowledge.training:
             assumed = world.training(knowledge.training // 2, known & ~targets, for_substitute)
         costs = COST_MODELS[setting.costs](world, for_costs)
-        limits = Limits(setting.budget, max_loss=1, not_touched=np.flatnonzero(~known), costs=costs)
+        limits = Limits(setting.budget, setting.max_loss, not_touched=np.flatnonzero(~known), costs=costs)
         brief = evasion_brief(graph, assumed, targets, knowledge.model(detector), limits, setting.seed)
         return cls(world, detector, training, targets, brief)
 
@@ -114,6 +117,7 @@ class Trial:
             added=len(edits) - removed,
             removed=removed,
             cost=float(Ledger.open(graph, self.brief.limits).prices(*edits.pairs()).sum()),
+            friendless=int(np.count_nonzero(edited.degrees[self.targets] == 0)),
             seconds=seconds,
             clustering_before=mean_clustering(graph, self.targets),
             clustering_after=mean_clustering(edited, self.targets),
@@ -131,5 +135,5 @@ class Trial:
 def mean_clustering(graph: Graph, users: Mask) -> float:
     """The share of a user's pairs of friends who are friends themselves; 0 with fewer than two friends."""
     adjacency, degrees = graph.to_scipy(), graph.degrees[users].astype(np.float64)
-    closed = [adjacency[graph.friends(user)][:, graph.friends(user)].nnz for user in np.flatnonzero(users)]
+    closed = [adjacency[friends][:, friends].nnz for friends in map(graph.friends, np.flatnonzero(users).tolist())]
     return float(np.mean(closed / np.maximum(degrees * (degrees - 1), 1)))
