@@ -1,9 +1,8 @@
-"""A linear classifier on a spectral embedding."""
+"""A nearest-neighbour classifier on a spectral embedding."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.arrays import Floats, Ints
 from shieldgraph.attackers.kernel import Sources, System
@@ -12,67 +11,71 @@ from shieldgraph.attackers.protocol import Scorer
 from shieldgraph.attributes import Labels
 from shieldgraph.graph import Graph
 
-_MOST_EXAMPLES = 50_000
+_CUT = 0.3  # The filter damps the eigenvalues from −1 to this: those that say nothing of communities.
+_SHARPNESS = 15
+_MOST_VOTERS = 30_000
+_ROWS = 256  # Users compared with the voters at once.
 
 
 @dataclass(frozen=True)
 class Spectral:
-    dimensions: int = 64
-    sweeps: int = 12
+    """Public users vote for their values, each with weight exp(15 · cosine) in the embedding.
+
+    The embedding is noise, filtered by a Chebyshev polynomial of the random walk until its leading eigenvectors
+    remain (Tremblay et al. 2016, compressive spectral clustering). That takes a few sweeps and no eigensolver.
+    """
+
+    blocks: int = 3
+    """The embedding has `LANES` dimensions for each."""
+    degree: int = 6
     seed: int = 0
-    cut: float = 0.6
-    tau: float = 1.0
-    shrink: float = 1e-3
     name: str = "embedding"
 
     def prepare(self, graph: Graph, public: Labels) -> Scorer:
         random = np.random.default_rng(self.seed)
-        vectors = self.embed(graph, public, random)
-        chosen = np.sort(random.permutation(len(public))[:_MOST_EXAMPLES])
-        examples, values = _unit(vectors[public.users[chosen]]).astype(np.float64), public.values[chosen]
-        counts = np.bincount(values, minlength=public.value_count)
-        centres = np.zeros((public.value_count, vectors.shape[1]))
-        np.add.at(centres, values, examples)
-        centres /= np.maximum(counts, 1)[:, None]
-        examples -= centres[values]
-        with threadpool_limits(1):
-            scatter = (
-                examples.T @ examples / max(len(examples), 1)
-                + self.shrink * np.eye(vectors.shape[1]) / vectors.shape[1]
-            )
-            weights = np.linalg.solve(scatter, centres.T).T
-        biases = np.log(np.maximum(counts, 0.5)) - (weights * centres).sum(axis=1) / 2
-        return _Discriminant(vectors, weights.astype(np.float32), biases.astype(np.float32))
+        vectors = self._embed(graph, public, random)
+        voters = np.sort(random.permutation(len(public))[:_MOST_VOTERS])
+        return _Neighbours(vectors, public.users[voters], public.values[voters])
 
-    def embed(self, graph: Graph, public: Labels, random: np.random.Generator) -> Floats:
-        gains = 1 / (graph.degrees + self.tau).astype(np.float32)
+    def _embed(self, graph: Graph, public: Labels, random: np.random.Generator) -> Floats:
+        # The added 1 keeps small, loosely attached clusters from owning the leading eigenvectors.
+        gains = 1 / (graph.degrees + 1).astype(np.float32)
         walk = System(graph, gains, Sources.of(public, public.values[:0]))
-        angles = np.pi * (np.arange(self.sweeps) + 0.5) / self.sweeps
-        roots = (self.cut - 1) / 2 + (self.cut + 1) / 2 * np.cos(angles)
-        vectors = np.empty((graph.user_count, self.dimensions), np.float16)
+        roots = (_CUT - 1 + (_CUT + 1) * np.cos(np.pi * (np.arange(self.degree) + 0.5) / self.degree)) / 2
+        vectors = np.empty((graph.user_count, self.blocks, LANES), np.float16)
         old, new = zero_block(graph.user_count), zero_block(graph.user_count)
-        for start in range(0, self.dimensions, LANES):
-            random.standard_normal(out=old, dtype=np.float32)
+        for block in range(self.blocks):
+            random.random(out=old, dtype=np.float32)
+            old -= 0.5
             old *= np.sqrt(gains)[:, None]
+            old[:, 0] *= public.labelled  # This lane stays zero for users whom no public value reaches.
+            # The last, plain step makes a user's vector depend on their friends alone.
             for root in (*roots, 0):
-                walk.sweep(old, new, 1 / (1 - root))
+                walk.sweep(old, new, stride=1 / (1 - root))
                 old, new = new, old
-            np.multiply(old, 1e3 / max(old.max(), -old.min(), 1e-30), out=vectors[:, start : start + LANES])
-        return vectors
+            np.multiply(old, 1e4, out=vectors[:, block])  # Clear of the smallest 16-bit numbers.
+        vectors[old[:, 0] == 0] = 0
+        return vectors.reshape(graph.user_count, -1)
+
+
+@dataclass(frozen=True)
+class _Neighbours:
+    vectors: Floats
+    voters: Ints
+    votes: Ints
+
+    def __call__(self, values: Ints, users: Ints | None) -> Floats:
+        asked = self.vectors if users is None else self.vectors[users]
+        voting = np.isin(self.votes, values)
+        places = _unit(self.vectors[self.voters[voting]])
+        ballots = (self.votes[voting, None] == values).astype(np.float32)
+        scores = np.empty((len(asked), len(values)), np.float32)
+        for start in range(0, len(asked), _ROWS):
+            rows = slice(start, start + _ROWS)
+            scores[rows] = np.exp(_SHARPNESS * _unit(asked[rows]) @ places.T) @ ballots
+        return scores * asked.any(axis=1, keepdims=True)
 
 
 def _unit(vectors: Floats) -> Floats:
     vectors = vectors.astype(np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
-
-
-@dataclass(frozen=True)
-class _Discriminant:
-    vectors: Floats
-    weights: Floats
-    biases: Floats
-
-    def __call__(self, values: Ints, users: Ints | None) -> Floats:
-        vectors = _unit(self.vectors if users is None else self.vectors[users])
-        odds = np.einsum("ud,vd->uv", vectors, self.weights[values]) + self.biases[values]
-        return np.exp(np.arcsinh(odds / 10)) * vectors.any(axis=1, keepdims=True)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-30))

@@ -1,84 +1,159 @@
-"""What a graph and its public values say about each of a user's plausible values."""
+"""What a graph and its public values say about each of a user's plausible values. Nothing here sees a private one."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from shieldgraph.arrays import NONE, Floats, Ints, Mask, distinct, offsets
-from shieldgraph.attackers.ranking import Ranking
+from shieldgraph.attackers.mutual import Mutual
+from shieldgraph.attackers.ranking import Ranking, rank
+from shieldgraph.attackers.spectral import Spectral
 from shieldgraph.attributes import Labels
-from shieldgraph.graph import Graph
+from shieldgraph.compiled import compiled
+from shieldgraph.graph import Graph, mutual_friends
+from shieldgraph.workers import Workers
 
 CANDIDATES = 8
+_CHUNK = 1 << 14  # Friendships described at once.
+_TINY = np.float32(1e-30)
+
+
+class Clues(NamedTuple):
+    candidates: Ints
+    """By user and place: distinct values, the most plausible first."""
+    features: Floats
+    """By user, place and feature."""
 
 
 @dataclass(frozen=True, eq=False)
-class Clues:
-    candidates: Ints
-    features: Floats
+class Survey:
+    """What the other attackers make of some users and of their friends."""
 
-    def of(self, rows: Ints | Mask) -> Clues:
-        return Clues(self.candidates[rows], self.features[rows])
+    graph: Graph
+    public: Labels
+    advised: Mask
+    rankings: tuple[Ranking, ...]
+    """The panel's and `mutual`'s, which cover the friends too, and then `embedding`'s."""
+
+    @classmethod
+    def of(
+        cls, graph: Graph, public: Labels, panel: Ranking, advised: Mask, users: Ints, seed: int, workers: Workers
+    ) -> Survey:
+        """`panel` covers everyone, and `users` are sorted."""
+        circle, depth = distinct(np.concatenate([users, _friends(graph, users)])), panel.values.shape[2]
+        mutual = rank([Mutual()], graph, public, circle, depth=depth, workers=workers)
+        embedding = rank([Spectral(seed=seed)], graph, public, users, depth=depth, workers=workers)
+        return cls(graph, public, advised, (panel, mutual, embedding))
+
+    def guesses(self, users: Ints) -> dict[str, Ints]:
+        """Each attacker's guess for each of these users."""
+        own = [ranking.of(users) for ranking in self.rankings]
+        return {name: each.guesses[:, at] for each in own for at, name in enumerate(each.attackers)}
+
+    def clues(self, users: Ints) -> Clues:
+        return Clues(*map(np.concatenate, zip(*self.in_parts(users), strict=True)))
+
+    def in_parts(self, users: Ints) -> Iterator[Clues]:
+        graph, loads = self.graph, np.cumsum(self.graph.degrees[users] + 1)
+        advised_friends = np.bincount(_friends(graph, np.flatnonzero(self.advised)), minlength=graph.user_count)
+        for part in np.split(users, np.flatnonzero(np.diff(loads // _CHUNK)) + 1):
+            own = [ranking.of(part) for ranking in self.rankings]
+            candidates = _shortlist(np.hstack([each.values for each in own]), self.public)
+            features = [
+                np.log(self.public.counts[candidates] + 0.5),
+                *(_standing(each, candidates) for each in own),
+                *self._company(part, candidates, advised_friends),
+            ]
+            yield Clues(candidates, np.dstack(features).astype(np.float32))
+
+    def _company(self, users: Ints, candidates: Ints, advised_friends: Ints) -> list[Floats]:
+        """How many friends of each kind seem to hold each candidate. Those made on advice are of telling kinds."""
+        from scipy.sparse import csr_array
+
+        graph, friends, degrees = self.graph, _friends(self.graph, users), self.graph.degrees[users]
+        shared = np.empty(len(friends), np.int32)
+        _count_shared(graph.indptr, graph.indices, np.repeat(users, degrees).astype(np.int64), friends, shared)
+        theirs, shown, advised = graph.degrees[friends], self.public.labelled[friends], self.advised[friends]
+        kinds = np.array(
+            [
+                np.ones(len(friends)),
+                shown,
+                advised,
+                shared > 0,
+                np.log1p(shared),
+                1 / theirs,
+                np.log(theirs),
+                advised_friends[friends] / theirs,
+            ],
+            np.float32,
+        )
+        wanted = np.repeat(candidates, degrees, axis=0)
+        panel, mutual = (ranking.of(friends) for ranking in self.rankings[:2])
+        runner_up = (panel.values[:, None, :, 1:2] == wanted[:, :, None, None]).sum(axis=(2, 3))
+        leanings = [self.public.holds(friends[:, None], wanted), runner_up / len(panel.attackers)]
+        beliefs = np.dstack([*leanings, _shares(panel, wanted), _shares(mutual, wanted)]).astype(np.float32)
+
+        starts, places = offsets(degrees), np.arange(len(friends))
+        adders = [csr_array((kind, places, starts), (len(users), len(friends))) for kind in kinds]
+        flat = beliefs.reshape(len(friends), candidates.shape[1] * beliefs.shape[2])
+        sums = [(adder @ flat).reshape(*candidates.shape, -1) for adder in adders]
+        sizes = [np.broadcast_to(adder.sum(axis=1)[:, None], candidates.shape) for adder in adders]
+        typical = [each[:, :, -1] / (sums[0][:, :, -1] + 0.05) for each in sums[1:]]
+        keenest = np.zeros((*candidates.shape, len(kinds)), np.float32)
+        keenest[degrees > 0] = np.maximum.reduceat(beliefs[:, :, -1:] * kinds.T[:, None], starts[:-1][degrees > 0])
+        return [*map(np.log1p, sums + sizes), *typical, keenest]
 
 
-def friend_places(graph: Graph, users: Ints) -> Ints:
-    """Where the friends of these users stand in `graph.indices`, user after user."""
+def _shortlist(leaders: Ints, public: Labels) -> Ints:
+    """The values that the attackers rank highest between them, filled up with the commonest."""
+    common = np.argsort(-public.counts, kind="stable")[:CANDIDATES]
+    listed = np.hstack([leaders.reshape(len(leaders), -1), np.tile(common, (len(leaders), 1))])
+    by_place = 1 / (1 + np.arange(leaders.shape[2]))
+    points = np.append(np.tile(by_place, leaders.shape[1]), 0.1 / (1 + np.arange(len(common))))
+    same = listed[:, :, None] == listed[:, None, :]
+    first = (same.argmax(axis=2) == np.arange(len(points))) & (listed != NONE)
+    order = np.argsort(-np.einsum("uab,b->ua", same, points) * first, axis=1, kind="stable")
+    return np.take_along_axis(listed, order[:, : len(common)], axis=1)
+
+
+def _standing(ranking: Ranking, candidates: Ints) -> Floats:
+    """How each attacker rates each candidate."""
+    shares, totals = _shares(ranking, candidates), ranking.totals[:, None]
+    of_best = shares / np.maximum(shares.max(axis=1, keepdims=True), _TINY)
+    leading = ranking.values[:, None, :, :2] == candidates[:, :, None, None]
+    places = leading.reshape(*candidates.shape, -1)
+    return np.dstack([shares, np.log(shares + 0.01), np.log(shares * totals + 1e-3), of_best, places])
+
+
+def _shares(ranking: Ranking, candidates: Ints) -> Floats:
+    """By row, candidate and attacker: the candidate's part of the total score."""
+    shares = np.zeros((*candidates.shape, len(ranking.attackers)), np.float32)
+    _look_up(ranking.values, ranking.scores, candidates, shares)
+    return shares / np.maximum(ranking.totals[:, None], _TINY)
+
+
+def _friends(graph: Graph, users: Ints) -> Ints:
+    """The friends of one user after another."""
     degrees = graph.degrees[users]
     starts = offsets(degrees)
-    return np.arange(starts[-1]) + np.repeat(graph.indptr[users] - starts[:-1], degrees)
+    return graph.indices[np.arange(starts[-1]) + np.repeat(graph.indptr[users] - starts[:-1], degrees)]
 
 
-def circle(graph: Graph, users: Ints) -> Ints:
-    return distinct(np.concatenate([users, graph.indices[friend_places(graph, users)]]).astype(np.int32))
+@compiled
+def _look_up(leaders: Ints, scores: Floats, candidates: Ints, found: Floats) -> None:
+    for row in range(len(candidates)):
+        for attacker in range(leaders.shape[1]):
+            for place in range(leaders.shape[2]):
+                for at in range(candidates.shape[1]):
+                    if candidates[row, at] == leaders[row, attacker, place]:
+                        found[row, at, attacker] = scores[row, attacker, place]
 
 
-def gather(graph: Graph, public: Labels, ranking: Ranking, mutual: Floats, advised: Mask, users: Ints) -> Clues:
-    from scipy.sparse import csr_array
-
-    own = ranking.of(users)
-    candidates = _shortlist(own, public)
-    shares = ranking.scores / np.maximum(ranking.totals, 1e-30)[:, :, None]
-    mine = own.values[:, None] == candidates[:, :, None, None]
-    score = (mine * own.scores[:, None]).sum(axis=3)
-    share = score / np.maximum(own.totals, 1e-30)[:, None]
-    friends = graph.indices[friend_places(graph, users)]
-    degrees = graph.degrees[users]
-    owner = np.repeat(np.arange(len(users)), degrees)
-    rows = np.searchsorted(ranking.users, friends)
-    wanted = candidates[owner]
-    shown = public.holds(friends[:, None], wanted)
-    belief = ((ranking.values[rows, 4][:, None] == wanted[:, :, None]) * shares[rows, 4][:, None]).sum(axis=2)
-    sums = [
-        csr_array((weight.astype(np.float32), np.arange(len(friends)), offsets(degrees)), (len(users), len(friends)))
-        @ each
-        for weight in (np.ones(len(friends)), mutual > 0, mutual == 0, 1 / graph.degrees[friends], advised[friends])
-        for each in (shown, belief)
-    ]
-    base = np.log(public.counts + 1)[candidates]
-    features = np.dstack(
-        [
-            share,
-            np.log(share + 0.01),
-            mine[..., 0],
-            mine[..., 1:2].any(axis=3),
-            *np.log1p(sums),
-            base,
-            np.log1p(degrees)[:, None] + 0 * base,
-        ]
-    )
-    return Clues(candidates, features.astype(np.float32))
-
-
-def _shortlist(own: Ranking, public: Labels) -> Ints:
-    common = np.argsort(-public.counts, kind="stable")[:CANDIDATES]
-    listed = np.hstack([own.values.reshape(len(own.users), -1), np.tile(common, (len(own.users), 1))])
-    points = np.append(
-        np.tile(1 / (1 + np.arange(own.values.shape[2])), len(own.attackers)), 0.1 / (1 + np.arange(len(common)))
-    )
-    same = listed[:, :, None] == listed[:, None, :]
-    totals = np.where(
-        (same.argmax(axis=2) == np.arange(listed.shape[1])) & (listed != NONE), np.einsum("uab,b->ua", same, points), 0
-    )
-    return np.take_along_axis(listed, np.argsort(-totals, axis=1, kind="stable")[:, : len(common)], axis=1)
+@compiled
+def _count_shared(indptr: Ints, indices: Ints, users: Ints, friends: Ints, shared: Ints) -> None:
+    for at in range(len(users)):
+        shared[at] = mutual_friends(indptr, indices, users[at], np.int64(friends[at]))

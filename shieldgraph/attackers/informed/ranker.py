@@ -1,4 +1,4 @@
-"""A small neural network that picks a user's value from their candidates."""
+"""A small neural network that picks a user's value from among their candidates."""
 
 from __future__ import annotations
 
@@ -8,45 +8,81 @@ import numpy as np
 
 from shieldgraph.arrays import Floats, Mask
 
+MIN_EXAMPLES = 40
+"""On fewer users than this it would learn too little for a low score to mean anything."""
+_HIDDEN, _STEPS, _BATCH = 32, 300, 64
+_RATE, _DECAY = 0.03, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    features: Floats
+    """By user, candidate and feature."""
+    right: Mask
+    """By user and candidate: whether they hold it."""
+
+    def __len__(self) -> int:
+        return len(self.right)
+
+    def of(self, rows: Mask) -> Examples:
+        return Examples(self.features[rows], self.right[rows])
+
+    @classmethod
+    def joined(cls, *parts: Examples) -> Examples:
+        return cls(np.concatenate([part.features for part in parts]), np.concatenate([part.right for part in parts]))
+
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
+    """One hidden layer scores each candidate, and a softmax makes a user's candidates compete (Cao et al. 2007)."""
+
     centre: Floats
     scale: Floats
-    inner: Floats
-    outer: Floats
+    weights: Floats
+    """A row for each input and a last one for the output, by hidden unit."""
 
-    def odds(self, features: Floats) -> Floats:
-        return np.maximum((features - self.centre) / self.scale @ self.inner, 0) @ self.outer
+    @classmethod
+    def train(cls, examples: Examples, random: np.random.Generator) -> Ranker | None:
+        """By Adam with weight decay, for a fixed number of steps. None where the examples are too few."""
+        useful = np.flatnonzero(examples.right.any(axis=1))
+        if len(useful) < MIN_EXAMPLES:
+            return None
+        inputs, right = _with_rivals(examples.features[useful]), examples.right[useful]
+        # The floor keeps a feature that hardly varied in training from swamping the rest when it does.
+        centre, scale = inputs.mean(axis=(0, 1)), inputs.std(axis=(0, 1)) + np.float32(0.02)
+        inputs -= centre
+        inputs /= scale
+        weights = random.normal(0, 0.5 / len(centre) ** 0.5, (len(centre) + 1, _HIDDEN)).astype(np.float32)
+        drift, spread = np.zeros((2, *weights.shape), np.float32)
+        for step, rows in enumerate(random.integers(len(inputs), size=(_STEPS, _BATCH))):
+            slope = gradient(weights, inputs[rows], right[rows])
+            drift += 0.1 * (slope - drift)
+            spread += max(0.01, 1 / (step + 1)) * (slope**2 - spread)
+            weights -= _RATE * (1 - step / _STEPS) * (drift / (np.sqrt(spread) + 1e-6) + _DECAY * weights)
+        return cls(centre, scale, weights)
+
+    def chances(self, features: Floats) -> Floats:
+        """By user and candidate."""
+        return forward(self.weights, (_with_rivals(features) - self.centre) / self.scale)[1]
 
 
-def train(
-    features: Floats,
-    right: Mask,
-    random: np.random.Generator,
-    hidden: int = 48,
-    steps: int = 200,
-    batch: int = 128,
-    rate: float = 0.01,
-    decay: float = 0.3,
-) -> Ranker:
-    centre, scale = features.mean(axis=(0, 1)), features.std(axis=(0, 1)) + 1e-3
-    useful = right.any(axis=1)
-    inputs, right = (features[useful] - centre) / scale, right[useful]
-    width = features.shape[2]
-    weights = (random.standard_normal((width + 1, hidden)) * 0.5 / width**0.5).astype(np.float32)
-    inner, outer = weights[:-1], weights[-1]
-    gradient, drift, spread = np.zeros((3, *weights.shape), np.float32)
-    for step in range(steps if len(inputs) else 0):
-        rows = random.integers(len(inputs), size=batch)
-        x = inputs[rows].reshape(-1, width)
-        active = np.maximum(x @ inner, 0)
-        odds = (active @ outer).reshape(batch, -1)
-        chances = np.exp(odds - odds.max(axis=1, keepdims=True)) + 1e-12
-        wanted = chances * right[rows]
-        error = (chances / chances.sum(axis=1, keepdims=True) - wanted / wanted.sum(axis=1, keepdims=True)).ravel()
-        gradient[:-1], gradient[-1] = x.T @ ((active > 0) * error[:, None]) * outer, error @ active
-        drift += 0.1 * (gradient - drift)
-        spread += max(0.01, 1 / (step + 1)) * (gradient**2 - spread)
-        weights -= rate * (1 - step / steps) * (drift / (np.sqrt(spread) + 1e-6) + decay * weights)
-    return Ranker(centre, scale, inner, outer)
+def forward(weights: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+    """The hidden layer, with a row for each pair, and the chances."""
+    hidden = np.maximum(inputs.reshape(-1, inputs.shape[2]) @ weights[:-1], 0)
+    logits = (hidden @ weights[-1]).reshape(inputs.shape[:2])
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))  # Denormal numbers are very slow.
+    return hidden, odds / odds.sum(axis=1, keepdims=True)
+
+
+def gradient(weights: Floats, inputs: Floats, right: Mask) -> Floats:
+    """Of the sum over users of −log(the chance given to their true values)."""
+    hidden, chances = forward(weights, inputs)
+    deserved = chances * right
+    errors = (chances - deserved / deserved.sum(axis=1, keepdims=True)).ravel()
+    inner = inputs.reshape(len(errors), -1).T @ ((hidden > 0) * errors[:, None]) * weights[-1]
+    return np.vstack([inner, errors @ hidden])
+
+
+def _with_rivals(features: Floats) -> Floats:
+    """Each feature as it is, and against the highest among the user's candidates."""
+    return np.dstack([features, features - features.max(axis=1, keepdims=True)])
