@@ -102,15 +102,16 @@ def test_only_known_label_variants_read_the_true_classes(dataset, victim, name):
     assert np.array_equal(told, misled) != name.endswith("-kl")
 
 
-def test_retargeting_turns_more_targets_and_loses_none(dataset, victim):
+def test_retries_mend_both_kinds_of_miss_and_spoil_nothing(dataset):
+    victim = DenseSgc(dataset.graph, np.random.default_rng(0).normal(size=(120, 6)))
     targets, variant = np.arange(120), VARIANTS["ours-weights"]
-    plain, retargeted = (
-        victim.classes_after(targets, each.attack(victim, dataset.classes, targets, 2))
-        for each in (replace(variant, retargets=False), variant)
+    own, wanted = np.argsort(-victim.scores).T[:2]
+    first, retried = (
+        victim.classes_after(targets, each.attack(victim, dataset.classes, targets, 1))
+        for each in (replace(variant, retries=False), variant)
     )
-    turned = plain != victim.scores.argmax(axis=1)
-    assert np.array_equal(retargeted[turned], plain[turned])
-    assert (retargeted != plain).any()
+    for before, after in ((first != own, retried != own), (first == wanted, retried == wanted)):
+        assert (after >= before).all() and (after > before).any()
 
 
 def test_features_follow_the_users_file_not_the_sorted_ids(tmp_path):

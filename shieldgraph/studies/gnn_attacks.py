@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,8 +58,8 @@ def _weights(victim: Victim, classes: Ints) -> Signal:
 class Variant:
     knowledge: Callable[[Victim, Ints], Signal]
     iterative: bool
-    retargets: bool = False
-    """Whether to run the model on each plan and, where the target keeps its class, try the other wrong classes."""
+    retries: bool = False
+    """Whether to run the model on each plan, and plan again where the wanted class does not win."""
 
     def attack(self, victim: Victim, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
         """For each target on its own, up to `budget` nodes to link to it or unlink. `classes` are the true ones."""
@@ -67,17 +67,13 @@ class Variant:
         everyone = np.ones(graph.user_count, bool)
         search = Search(graph, self.knowledge(victim, classes), strategy, _boundless(graph), everyone)
         ranked = ranked_classes(victim, targets)
-
-        def plan(place: int, decoy: int) -> Ints:
-            return search.extend(int(targets[place]), ranked[place, :1], decoy, budget)
-
-        plans = [plan(place, wanted) for place, wanted in enumerate(ranked[:, 1])]
-        if self.retargets and ranked.shape[1] > 2:
-            for place in np.flatnonzero(victim.classes_after(targets, plans) == ranked[:, 0]).tolist():
-                tries = [plan(place, decoy) for decoy in ranked[place, 2:]]
-                turned = victim.classes_after(np.full(len(tries), targets[place]), tries) != ranked[place, 0]
-                if turned.any():
-                    plans[place] = tries[turned.argmax()]
+        cases = list(zip(targets.tolist(), ranked, strict=True))
+        plans = [search.extend(target, order[:1], order[1], budget) for target, order in cases]
+        if self.retries:
+            winners = victim.classes_after(targets, plans)
+            for place in np.flatnonzero(winners != ranked[:, 1]):
+                better = _second_tries(victim, search, *cases[place], winners[place], budget)
+                plans[place] = next(better, plans[place])
         return plans
 
 
@@ -87,7 +83,7 @@ VARIANTS = {
     "iter-kl": Variant(_true_labels, iterative=True),
     "iter-ul": Variant(_predicted_labels, iterative=True),
     "ours-scores": Variant(_scores, iterative=True),
-    "ours-weights": Variant(_weights, iterative=True, retargets=True),
+    "ours-weights": Variant(_weights, iterative=True, retries=True),
 }
 """The paper's four, then two that put real numbers in the place of its one-hot labels."""
 
@@ -95,6 +91,22 @@ VARIANTS = {
 def ranked_classes(victim: Victim, targets: Ints) -> Ints:
     """By target: the predicted class, the runner-up that an attack wants, and the rest."""
     return np.argsort(-victim.scores[targets], axis=1, kind="stable")
+
+
+def _second_tries(victim: Victim, search: Search, target: int, order: Ints, winner: int, budget: int) -> Iterator[Ints]:
+    """Plans that do better than one after which `winner` won."""
+    own, wanted, *others = order
+    if winner == own:
+        # The wanted class is out of reach; another may not be.
+        for other in others:
+            plan = search.extend(target, order[:1], other, budget)
+            if victim.classes_after(np.array([target]), [plan])[0] != own:
+                yield plan
+    else:
+        # The new neighbours speak for a third class still more than for the wanted one.
+        plan = search.extend(target, np.array([own, winner]), wanted, budget)
+        if victim.classes_after(np.array([target]), [plan])[0] == wanted:
+            yield plan
 
 
 def _boundless(graph: Graph) -> Ledger:
