@@ -11,11 +11,15 @@ import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
+import numpy as np
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+wide = cast(Callable[[Any], int], np.int64)
+"""An integer as 64 bits. A function is compiled again for each width, and each constant, that it is called with."""
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

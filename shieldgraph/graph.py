@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shieldgraph.arrays import Ints, Mask, distinct, freeze, offsets
-from shieldgraph.compiled import compiled
+from shieldgraph.compiled import compiled, wide
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -57,6 +57,8 @@ class Graph:
 
     indptr: Ints
     indices: Ints
+    origin: tuple[Graph, Edits] | None = field(default=None, repr=False)
+    """What it was edited from, so that a machine which has that graph needs only the edits."""
 
     def __post_init__(self) -> None:
         freeze(self.indptr, self.indices)
@@ -118,7 +120,7 @@ class Graph:
         indptr = offsets(degrees)
         indices = np.empty(indptr[-1], np.int32)
         _splice(self.indices, places, present, columns, indices)
-        return Graph(indptr, indices)
+        return Graph(indptr, indices, (self, edits))
 
     def renumbered(self, numbers: Ints) -> Graph:
         """The same graph, with user `u` as `numbers[u]`."""
@@ -160,7 +162,7 @@ def mutual_friends(indptr: Ints, indices: Ints, user: int, other: int) -> int:
     fewer = user if indptr[user + 1] - indptr[user] <= indptr[other + 1] - indptr[other] else other
     count = 0
     for place in range(indptr[fewer], indptr[fewer + 1]):
-        count += in_row(indptr, indices, user + other - fewer, np.int64(indices[place]))
+        count += in_row(indptr, indices, user + other - fewer, wide(indices[place]))
     return count
 
 
@@ -197,7 +199,7 @@ def _list_keys(indptr: Ints, indices: Ints, numbers: Ints, keys: Ints) -> None:
     for user in range(len(indptr) - 1):
         for friend in indices[indptr[user] : indptr[user + 1]]:
             if friend > user:
-                first, second = np.int64(numbers[user]), np.int64(numbers[friend])
+                first, second = wide(numbers[user]), wide(numbers[friend])
                 keys[count] = min(first, second) << 32 | max(first, second)
                 count += 1
 

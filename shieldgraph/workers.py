@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
@@ -37,13 +37,19 @@ class Threads:
             yield from (work(shared, piece) for piece in pieces)
             return
         pool = ThreadPoolExecutor(self.count)
-        running: deque[Future[Result]] = deque()
         try:
-            for piece in pieces:
-                running.append(pool.submit(work, shared, piece))
-                if len(running) > self.count:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            for future in in_order(lambda piece: pool.submit(work, shared, piece), pieces, self.count + 1):
+                yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def in_order(start: Callable[[Piece], Result], pieces: Iterable[Piece], window: int) -> Iterator[Result]:
+    """Yield what `start` returns for each piece, keeping `window` pieces started ahead."""
+    started: deque[Result] = deque()
+    for piece in pieces:
+        started.append(start(piece))
+        if len(started) >= window:
+            yield started.popleft()
+    while started:
+        yield started.popleft()

@@ -1,7 +1,14 @@
+import json
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from shieldgraph import Project
+from shieldgraph.cli import main
+from shieldgraph.synthetic import town, write_files
 
 settings.register_profile(
     "seeded",
@@ -21,3 +28,37 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("no shared folder beside the checkout")
     return folder
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the real entry point in this process. With `--json`, `.json` is the parsed output."""
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr("sys.argv", ["shieldgraph", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return SimpleNamespace(out=out, err=err, json=json.loads(out) if out and "--json" in arguments else None)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def town_files(tmp_path_factory):
+    return write_files(town(400, 1500, 4), tmp_path_factory.mktemp("town"))
+
+
+@pytest.fixture(scope="session")
+def _advised(town_files, tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("advised") / "town.db")
+    project.import_graph(*town_files)
+    project.recommend()
+    return project.path
+
+
+@pytest.fixture
+def advised(_advised, tmp_path):
+    """A database of a small town with an audit and one run, to change at will."""
+    return Path(shutil.copy(_advised, tmp_path))

@@ -98,7 +98,7 @@ def distinct_pairs(values: Ints) -> tuple[Ints, Ints]:
 
 def base_rates(public: Labels) -> Floats:
     """Each value's share among public users: the chance of a blind guess."""
-    return public.counts / max(np.count_nonzero(public.labelled), 1)
+    return public.counts / max(int(np.count_nonzero(public.labelled)), 1)
 
 
 def _features(ranking: Ranking, public: Labels, degrees: Ints, rows: Ints, values: Ints) -> Floats:

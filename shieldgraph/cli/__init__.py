@@ -1,5 +1,6 @@
 """The command line."""
 
+import logging
 import sys
 
 import typer
@@ -40,6 +41,7 @@ app.add_typer(study, name="study")
 
 
 def main() -> None:
+    logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     try:
         with progress_bars():
             app()

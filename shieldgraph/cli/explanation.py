@@ -49,9 +49,8 @@ def show(result: dict[str, Any]) -> None:
 
 def _show_attribute(title: str, facts: dict[str, Any]) -> None:
     risk = "" if facts["risk"] is None else f", at a risk of {facts['risk']:.2f}"
-    say(
-        f"{title}. {_STANDINGS[facts['visibility']]} The audit finds it {'' if facts['exposed'] else 'not '}exposed{risk}."
-    )
+    say(f"{title}. {_STANDINGS[facts['visibility']]}")
+    say(f"The audit finds it {'' if facts['exposed'] else 'not '}exposed{risk}.")
     attackers = [
         [each["attacker"], each["guess"], each["confidence"], "yes" if each["names_user"] else "no"]
         for each in facts["attackers"]

@@ -100,9 +100,10 @@ def show_run(result: Result) -> None:
         say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
         return
     each = f", {result['edits_each']:.1f} for each of them" if result["edits_each"] else ""
-    say(
-        f"{heading}: {result['advised']:,} advised, of whom {result['protected']:,} are hidden, blended or no longer guessed."
-    )
+    outcome = "blended" if result["method"] == "blend" else "hidden from the panel"
+    if any(residual["statuses"]["guess_changed"] for residual in result["residual"].values()):
+        outcome += ", or guessed differently"
+    say(f"{heading}: {result['advised']:,} advised, of whom {result['protected']:,} are {outcome}.")
     say(f"Edits: {result['edits']:,} ({result['additions']:,} to add, {result['removals']:,} to remove){each}.")
     if result["cost"] != result["edits"]:
         say(f"Total cost: {result['cost']:,.1f}.")
@@ -144,15 +145,11 @@ def _show_residual(name: str, residual: Result, method: str) -> None:
                 f"{residual['named_share']['informed']:.0%} of them; --method blend is built to withstand that."
             )
         if residual["two_values"]:
-            say(
-                "With only two values, a guess that is always wrong gives the value away; --method blend aims at chance."
-            )
+            say("With two values, a guess that is always wrong gives the value away; --method blend aims at chance.")
 
 
 def show_forgotten(result: Result) -> None:
-    say(
-        f"Forgotten: {result['forgotten']:,}. {result['users']:,} users and {result['friendships']:,} friendships remain."
-    )
+    say(f"Forgot {result['forgotten']:,}; {result['users']:,} users and {result['friendships']:,} friendships remain.")
     say("Earlier results are marked outdated. Files that you exported or imported are not changed.")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.arrays import Floats, Ints, Mask, offsets
-from shieldgraph.compiled import compiled
+from shieldgraph.compiled import compiled, wide
 from shieldgraph.defences.limits import NEVER, Limits
 from shieldgraph.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
 from shieldgraph.plans import Plans
@@ -121,7 +121,7 @@ def has_room(ledger: Ledger, user: int, removal: bool) -> bool:
 @compiled
 def spend(ledger: Ledger, user: int, other: int, removal: bool, times: int) -> None:
     """Charge both ends; `times` is −1 to refund."""
-    for end in (np.int64(user), np.int64(other)):
+    for end in (wide(user), wide(other)):
         ledger.edits_left[end] -= times
         ledger.losses_left[end] -= times * removal
 
@@ -129,7 +129,7 @@ def spend(ledger: Ledger, user: int, other: int, removal: bool, times: int) -> N
 @compiled
 def _uniform(lower: int, higher: int, seed: int) -> float:
     """SplitMix64, so that every pair has a cost although none is stored."""
-    state = np.uint64(np.int64(lower) << 32 | higher) + np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
+    state = np.uint64(wide(lower) << 32 | higher) + np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return float(state ^ state >> np.uint64(31)) / 2.0**64
@@ -138,25 +138,25 @@ def _uniform(lower: int, higher: int, seed: int) -> float:
 @compiled
 def _prices(ledger: Ledger, users: Ints, friends: Ints, prices: Floats) -> None:
     for step in range(len(users)):
-        user, friend = np.int64(users[step]), np.int64(friends[step])
+        user, friend = wide(users[step]), wide(friends[step])
         prices[step] = price(ledger, user, friend, in_row(ledger.indptr, ledger.indices, user, friend))
 
 
 @compiled
 def _spend_all(ledger: Ledger, users: Ints, friends: Ints) -> None:
     for step in range(len(users)):
-        user, friend = np.int64(users[step]), np.int64(friends[step])
-        spend(ledger, user, friend, in_row(ledger.indptr, ledger.indices, user, friend), np.int64(1))
+        user, friend = wide(users[step]), wide(friends[step])
+        spend(ledger, user, friend, in_row(ledger.indptr, ledger.indices, user, friend), wide(1))
 
 
 @compiled
 def _admit(ledger: Ledger, users: Ints, friends: Ints, pair: Ints, taken: Mask, admitted: Mask) -> None:
     for step in range(len(users)):
-        user, friend = np.int64(users[step]), np.int64(friends[step])
+        user, friend = wide(users[step]), wide(friends[step])
         removal = in_row(ledger.indptr, ledger.indices, user, friend)
         if price(ledger, user, friend, removal) == NEVER:
             continue
         if not taken[pair[step]] and has_room(ledger, user, removal) and has_room(ledger, friend, removal):
-            spend(ledger, user, friend, removal, np.int64(1))
+            spend(ledger, user, friend, removal, wide(1))
             taken[pair[step]] = True
         admitted[step] = taken[pair[step]]

@@ -13,6 +13,7 @@ from shieldgraph.errors import Refusal
 from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrations
 
 Access = Literal["read", "write", "create"]
+CACHE_KIB = 200_000
 _PATIENCE = 3.0  # Seconds to wait for another program's lock.
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another program; try again when that has finished",
@@ -56,7 +57,7 @@ def _connection(path: Path) -> Iterator[Database]:
         connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", _PATIENCE, isolation_level=None, uri=True)
         with Database(connection, strict=True, execute_plugins=False) as db:  # Closing rolls back.
             db.execute("PRAGMA secure_delete = ON")
-            db.execute("PRAGMA cache_size = -200000")
+            db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
             yield db
     except sqlite3.Error as error:
         cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)

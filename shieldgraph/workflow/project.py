@@ -27,7 +27,7 @@ Summary = dict[str, Any]
 class Project:
     """A graph and its results in the SQLite file at `path`.
 
-    With a Dask `client`, the attackers and the planner run on its workers.
+    With a Dask `client`, or a scheduler's address in its place, the attackers and the planner run on its workers.
     """
 
     def __init__(self, path: PathLike, client: Any = None) -> None:
@@ -38,7 +38,7 @@ class Project:
         """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
         from shieldgraph.readers.network import read_network
 
-        reading = ReadOptions(**options | {"attributes": listed(options.get("attributes", ()))})
+        reading = ReadOptions(attributes=listed(options.pop("attributes", ())), **options)
         check_seed(reading.seed)
         with self.transaction("create") as session:
             self._refuse_overwrite(session.db, replace)

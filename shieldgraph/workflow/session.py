@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from shieldgraph.extras import require
 from shieldgraph.settings import PathLike
 from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
@@ -41,4 +42,12 @@ def mark(file: PathLike) -> str:
 
 @contextmanager
 def workers_for(client: Any) -> Iterator[Workers]:
-    yield Threads()
+    """This machine's cores, or the cluster behind a Dask client or a scheduler's address."""
+    if client is None:
+        yield Threads()
+        return
+    require("distributed", "distributed")
+    from shieldgraph.cluster import cluster
+
+    with cluster(client) as workers:
+        yield workers

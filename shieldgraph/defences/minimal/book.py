@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.arrays import NONE, Ints, Mask, offsets
-from shieldgraph.compiled import compiled, inner
+from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.defences.ledger import Ledger, spend
 from shieldgraph.graph import in_row
 from shieldgraph.plans import Plans
@@ -53,13 +53,13 @@ def asks(book: Book, other: int, user: int) -> bool:
 def withdraw(book: Book, ledger: Ledger, user: int) -> None:
     for row in range(book.starts[user], book.starts[user + 1]):
         book.standing[row] = False
-        _charge(book, ledger, user, np.int64(book.friends[row]), np.int64(-1))
+        _charge(book, ledger, user, wide(book.friends[row]), wide(-1))
 
 
 @inner
 def enter(book: Book, ledger: Ledger, user: int, friend: int) -> None:
     _write(book, user, friend)
-    _charge(book, ledger, user, friend, np.int64(1))
+    _charge(book, ledger, user, friend, wide(1))
 
 
 @inner
@@ -79,4 +79,4 @@ def _write(book: Book, user: int, friend: int) -> None:
 @compiled
 def _copy(book: Book, users: Ints, friends: Ints) -> None:
     for row in range(len(users)):
-        _write(book, np.int64(users[row]), np.int64(friends[row]))
+        _write(book, wide(users[row]), wide(friends[row]))

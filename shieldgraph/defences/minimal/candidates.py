@@ -1,9 +1,7 @@
 """Which decoys to try for a user, and which edits come into question for each."""
 
-import numpy as np
-
 from shieldgraph.arrays import NONE
-from shieldgraph.compiled import inner
+from shieldgraph.compiled import inner, wide
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
 from shieldgraph.defences.minimal.book import Book, asks
@@ -41,13 +39,13 @@ def offer(task: Task, desk: Desk, cover: Cover, ledger: Ledger, book: Book, user
 @inner
 def offer_standing(task: Task, desk: Desk, cover: Cover, ledger: Ledger, book: Book, user: int) -> int:
     """The edits that serve any decoy: the user's earlier steps, which disturb others least, and their friends."""
-    count = np.int64(0)
+    count = wide(0)
     for row in range(book.starts[user], book.starts[user + 1]):
-        count = offer(task, desk, cover, ledger, book, user, np.int64(book.friends[row]), count)
+        count = offer(task, desk, cover, ledger, book, user, wide(book.friends[row]), count)
     for item in range(count):
         cover.appeal[item] = _KEPT_APPEAL
     for place in range(ledger.indptr[user], ledger.indptr[user + 1]):
-        count = offer(task, desk, cover, ledger, book, user, np.int64(ledger.indices[place]), count)
+        count = offer(task, desk, cover, ledger, book, user, wide(ledger.indices[place]), count)
     return count
 
 
@@ -73,7 +71,7 @@ def offer_senders(
     if ledger.friends_of_friends or ledger.add_cost == NEVER:
         return count
     for line in range(len(senders.attackers)):
-        turn, goal = np.int64(0), wanted * (1 if ledger.spread == 1 else 40)
+        turn, goal = wide(0), wanted * (1 if ledger.spread == 1 else 40)
         while goal > 0:
             sender = sender_at(senders, world, ledger, attribute, line, decoy, turn)
             if sender == NONE:
@@ -88,17 +86,17 @@ def offer_senders(
 
 @inner
 def find_nearby(desk: Desk, ledger: Ledger, user: int) -> int:
-    count = np.int64(0)
+    count = wide(0)
     if ledger.add_cost == NEVER:
         return count
     for place in range(ledger.listed_indptr[user], ledger.listed_indptr[user + 1]):
         if ledger.listed_costs[place] < NEVER:
-            count = _note_nearby(desk, ledger, np.int64(ledger.listed_friends[place]), count)
+            count = _note_nearby(desk, ledger, wide(ledger.listed_friends[place]), count)
     if ledger.friends_of_friends:
         for place in range(ledger.indptr[user], ledger.indptr[user + 1]):
             friend = ledger.indices[place]
             for onward in range(ledger.indptr[friend], min(ledger.indptr[friend + 1], ledger.indptr[friend] + 2048)):
-                count = _note_nearby(desk, ledger, np.int64(ledger.indices[onward]), count)
+                count = _note_nearby(desk, ledger, wide(ledger.indices[onward]), count)
     return count
 
 
@@ -107,25 +105,25 @@ def find_decoys(
     task: Task, desk: Desk, ledger: Ledger, senders: Senders, user: int, attribute: int, wanted: int, nearby: int
 ) -> int:
     """Fill `desk.decoys`: values that the user's friends already suggest, then those that strangers send best."""
-    count = np.int64(0)
+    count = wide(0)
     for index in range(task.world_count - 1, -1, -1):
         values, scores = task.worlds[index].values[attribute, user], task.worlds[index].scores[attribute, user]
         for attacker in range(len(values)):
             for place in range(values.shape[1]):
                 if values[attacker, place] != NONE:
                     desk.tally[values[attacker, place]] += scores[attacker, place] / scores[attacker, 0]
-        count = _take_best(task, desk, user, attribute, np.int64(_OWN_DECOYS if index == ALONE else 1), count)
+        count = _take_best(task, desk, user, attribute, wide(_OWN_DECOYS if index == ALONE else 1), count)
     if not (ledger.friends_of_friends or ledger.add_cost == NEVER):
         for line in range(len(senders.attackers)):
             for value in range(len(desk.tally)):
                 desk.tally[value] = supply(senders, attribute, line, value, wanted)
-            tries = np.int64(_STRONG_DECOYS if ledger.spread == 1 else _NEARBY_DECOYS // 2)
+            tries = wide(_STRONG_DECOYS if ledger.spread == 1 else _NEARBY_DECOYS // 2)
             count = _take_best(task, desk, user, attribute, tries, count)
     for place in range(nearby):
         value = _speaks_for(task.worlds[ALONE], attribute, desk.nearby[place])
         if value != NONE:
             desk.tally[value] += 1
-    return _take_best(task, desk, user, attribute, np.int64(_NEARBY_DECOYS), count) if nearby else count
+    return _take_best(task, desk, user, attribute, wide(_NEARBY_DECOYS), count) if nearby else count
 
 
 @inner

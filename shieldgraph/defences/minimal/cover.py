@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.compiled import compiled, inner
+from shieldgraph.compiled import compiled, inner, wide
 
 _SLACK = 1e-7
 _MAX_SWAPS = 12
@@ -63,7 +63,7 @@ class Size(NamedTuple):
 def solve(cover: Cover, size: Size, ceiling: float) -> tuple[int, float]:
     """Fill `cover.answer` with items that cost less than `ceiling`; return their number (or `NONE`) and cost."""
     floor, cheapest = _normalise(cover, size)
-    count, found, dropped, thrift, uniform = np.int64(0), np.int64(NONE), 0, 1.0, cheapest == _dearest(cover, size)
+    count, found, dropped, thrift, uniform = wide(0), wide(NONE), 0, 1.0, cheapest == _dearest(cover, size)
     while floor < ceiling * (1 - _SLACK):
         count = _descend(cover, size, count, ceiling * (1 - _SLACK), thrift)
         if count != NONE:
@@ -149,7 +149,7 @@ def _best_item(cover: Cover, size: Size, count: int, purse: float, miss: float, 
         left, gains = cover.left[row] - _SLACK, cover.gains[row]
         for item in range(size.items):
             misses[item] += max(left - gains[item], 0.0) ** 2
-    best, best_worth = np.int64(NONE), 0.0
+    best, best_worth = wide(NONE), 0.0
     for item in range(size.items):
         cost, progress = cover.costs[item], (miss * (1 - 1e-4) - misses[item]) * cover.appeal[item]
         outlay = thrift * cost + (1 - thrift) + 1e-9

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, offsets
+from shieldgraph.arrays import Floats, Ints, freeze, offsets
 from shieldgraph.attackers.relay import Relaying
 from shieldgraph.attackers.scene import Observation, Scene
 from shieldgraph.attributes import Labels
-from shieldgraph.compiled import compiled, inner
+from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.errors import Refusal
 
 SOURCE, SOURCE_POWER, GAIN, GAIN_POWER, PUBLIC_GAIN = range(5)  # The fields of a `Relay`.
@@ -57,15 +57,18 @@ class World(NamedTuple):
             if not isinstance(attacker, Relaying):
                 raise Refusal(f"The method minimal cannot plan against {attacker.name}.")
             relays.append(attacker.relay(seen.graph))
-        values, scores = (
-            arrays[0][None] if len(arrays) == 1 else np.stack(arrays)
-            for arrays in ([each.values for each in seen.rankings], [each.scores for each in seen.rankings])
-        )
+        values = _stacked([ranking.values for ranking in seen.rankings])
+        scores = _stacked([ranking.scores for ranking in seen.rankings])
+        freeze(values, scores)
         public = Holdings.of([attribute.public for attribute in scene.attributes])
         returns = np.zeros(values.shape[:3], np.float32)
         world = cls(seen.graph.indptr, seen.graph.indices, public, np.array(relays, float), values, scores, returns)
         _fill_returns(world, np.zeros(values.shape[1:3], np.float32))
         return world
+
+
+def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0][None] if len(arrays) == 1 else np.stack(arrays)  # One attribute needs no copy.
 
 
 class Contest(NamedTuple):
@@ -148,7 +151,7 @@ def echoes(world: World, attribute: int, attacker: int, user: int, mutual: Ints,
     count = degree(world, user)
     own_gain, direct, indirect = gain(world, attribute, attacker, user, count), 0.0, 0.0
     for place in range(count):
-        friend = np.int64(world.indices[world.indptr[user] + place])
+        friend = wide(world.indices[world.indptr[user] + place])
         friend_gain = gain(world, attribute, attacker, friend, degree(world, friend))
         elsewhere = max(world.returns[attribute, friend, attacker] - own_gain * (1 + mutual[place]), 0.0)
         echo[place] = friend_gain / (1 - min(friend_gain * elsewhere, _MAX_RETURN))

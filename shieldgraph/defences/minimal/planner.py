@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldgraph.arrays import NONE, Floats, Ints
 from shieldgraph.attackers.ranking import CLEAR_LEAD
-from shieldgraph.compiled import compiled, inner
+from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER
 from shieldgraph.defences.minimal.book import Book, enter, withdraw
@@ -33,10 +33,10 @@ def plan_users(
 ) -> None:
     """Replace each user's plan in the book, with none if none fits. `margins` is by user, attempt and world."""
     for turn in range(len(users)):
-        user = np.int64(users[turn])
+        user = wide(users[turn])
         withdraw(book, ledger, user)
         _measure_echoes(task, desk, user)
-        room, loss_room = np.int64(min(ledger.edits_left[user], longest[turn])), np.int64(ledger.losses_left[user])
+        room, loss_room = wide(min(ledger.edits_left[user], longest[turn])), wide(ledger.losses_left[user])
         wanted, nearby = min(room, degree(task.worlds[ALONE], user) + 3) + 2, find_nearby(desk, ledger, user)
         steps = NONE
         for attempt in range(margins.shape[1]):
@@ -81,7 +81,7 @@ def _measure_echoes(task: Task, desk: Desk, user: int) -> None:
         world = task.worlds[index]
         friends = degree(world, user)
         for place in range(friends):
-            friend = np.int64(world.indices[world.indptr[user] + place])
+            friend = wide(world.indices[world.indptr[user] + place])
             near = degree(world, friend) < _MUCH_LARGER * friends
             desk.mutual[place] = mutual_friends(world.indptr, world.indices, user, friend) if near else 0
         for attribute in range(len(desk.chosen)):
@@ -96,12 +96,12 @@ def _state_problem(
     task: Task, desk: Desk, cover: Cover, ledger: Ledger, user: int, last: int, items: int, margins: Floats
 ) -> int:
     """One row for each world, attacker and true value of the attributes up to `last`. Returns their number."""
-    rows, alone = np.int64(0), task.worlds[ALONE]
+    rows, alone = wide(0), task.worlds[ALONE]
     for attribute in range(last + 1):
         for place in range(task.secrets.starts[attribute, user], task.secrets.starts[attribute, user + 1]):
-            truth = np.int64(task.secrets.values[place])
+            truth = wide(task.secrets.values[place])
             for attacker in range(len(alone.relays)):
-                guess = np.int64(alone.values[attribute, user, attacker, 0])
+                guess = wide(alone.values[attribute, user, attacker, 0])
                 named = holds(task.secrets, attribute, user, guess)
                 for index in range(task.world_count):
                     weight = 1 + (margins[index] if alone.relays[attacker, GAIN] else _EXACT_MARGIN)
@@ -134,7 +134,7 @@ def _state_row(
     received = own * max(1 / own_gain - desk.echo_totals[index, attribute, attacker], 0.0) if own_gain else own
     for item in range(items):
         other, seat = desk.items[item], desk.seats[index, item]
-        worth = sent(world, contest, other, np.int64(seat == NONE))
+        worth = sent(world, contest, other, wide(seat == NONE))
         if seat != NONE:
             worth -= desk.echo[index, attribute, attacker, seat] * own
             worth *= desk.grip[index, attribute, attacker, seat]

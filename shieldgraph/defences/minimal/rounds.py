@@ -96,7 +96,7 @@ def _plan_shard(common: _Common, shard: _Shard) -> Plans:
         Cover.sized(2 * truths * len(alone.relays), items),
         ledger,
         book,
-        shard.senders.fresh_copy(),
+        shard.senders,
         users,
         longest,
         shard.margins,

@@ -8,7 +8,7 @@ import numpy as np
 
 from shieldgraph.arrays import NONE, Floats, Ints, offsets
 from shieldgraph.attackers.scene import Scene
-from shieldgraph.compiled import compiled, inner
+from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.minimal.messages import GAIN, GAIN_POWER, PUBLIC_GAIN, Contest, World, degree, diluted, sent
 
@@ -58,16 +58,13 @@ class Senders(NamedTuple):
 
         return [deal(shard) for shard in range(shards)]
 
-    def fresh_copy(self) -> Senders:
-        return Senders(*(array.copy() for array in self))
-
 
 @inner
 def sender_at(senders: Senders, world: World, ledger: Ledger, attribute: int, line: int, value: int, turn: int) -> int:
     """The sender at this turn of a queue, or `NONE`. Those who gained friends meanwhile first sink to their place."""
     at, power = senders.starts[attribute, line, value] + turn, world.relays[senders.attackers[line], GAIN_POWER]
     while at < senders.stops[attribute, line, value]:
-        user = np.int64(senders.users[at])
+        user = wide(senders.users[at])
         room, used = ledger.edits_left[user], senders.rooms[at] - ledger.edits_left[user]
         if used <= 0:
             return user
@@ -94,5 +91,5 @@ def supply(senders: Senders, attribute: int, line: int, value: int, wanted: int)
 @compiled
 def _measure(world: World, attribute: int, attacker: int, users: Ints, values: Ints, strengths: Floats) -> None:
     for place in range(len(users)):
-        contest = Contest(attribute, attacker, np.int64(values[place]), np.int64(NONE), 0.0)
-        strengths[place] = max(sent(world, contest, np.int64(users[place]), np.int64(1)), 0.0)
+        contest = Contest(attribute, attacker, wide(values[place]), wide(NONE), 0.0)
+        strengths[place] = max(sent(world, contest, wide(users[place]), wide(1)), 0.0)

@@ -1,0 +1,155 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+import shieldgraph
+from shieldgraph import Project, Refusal, progress
+from shieldgraph.attributes import Labels
+from shieldgraph.defences.minimal import rounds
+from shieldgraph.graph import Graph
+from shieldgraph.synthetic import town, write_files
+from tests.files import dump
+
+distributed = pytest.importorskip("distributed")
+
+
+class Processes:
+    def __init__(self, folder, stack):
+        self.folder, self.stack, file = folder, stack, folder / "scheduler.json"
+        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file)
+        for _ in range(600):
+            if file.exists() and file.read_text().endswith("}"):
+                break
+            time.sleep(0.1)
+        self.address = json.loads(file.read_text())["address"]
+        self.client = stack.enter_context(distributed.Client(self.address, set_as_default=False, timeout=10))
+
+    def start(self, *arguments, **environment):
+        private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = [sys.executable, "-m", "dask", *map(str, arguments), *private]
+        process = subprocess.Popen(command, cwd=self.folder, env=os.environ | environment, stderr=subprocess.DEVNULL)
+        self.stack.callback(process.wait)
+        self.stack.callback(process.kill)
+        return process
+
+    def add_workers(self, count, **environment):
+        wanted = len(self.client.nthreads()) + count
+        options = "--nthreads", "1", "--no-nanny"
+        workers = [self.start("worker", self.address, *options, **environment) for _ in range(count)]
+        self.client.wait_for_workers(wanted, timeout=90)
+        return workers
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with ExitStack() as stack:
+        yield Processes(tmp_path, stack)
+
+
+def midway(action):
+    """Do something once, when the second block of scores has come back."""
+    actions = [action]
+
+    def display(items, label, total):
+        for count, item in enumerate(items):
+            if label == "Running the attackers" and count == 1 and actions:
+                actions.pop()()
+            yield item
+
+    return progress.shown_by(display)
+
+
+def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, processes, tmp_path, monkeypatch):
+    from shieldgraph.cluster import Cluster
+
+    monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
+    monkeypatch.setattr("shieldgraph.audit.alone._MAX_RUNS", 2)
+    edges, users = write_files(town(600, 2400, 20), tmp_path)
+    workers, sent, send = processes.add_workers(2), [], Cluster._send
+    monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))
+
+    shieldgraph.run(edges, users, out=tmp_path / "local")
+    cli("run", edges, "--users", users, "--out", tmp_path / "cluster", "--scheduler", processes.address)
+    assert sum(getattr(value, "call", [None])[0] is Graph for value in sent) == 1
+    assert all(processes.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    assert not any(
+        processes.client.run(lambda dask_worker: [*filter(lambda name: "shield" in name, dask_worker.plugins)]).values()
+    )
+    with midway(workers[0].kill):
+        shieldgraph.run(edges, users, out=tmp_path / "killed", client=processes.client)
+    assert workers[0].poll() is not None
+    for name in ("exposure.csv", "edits.csv", "residual.csv", "report.html"):
+        assert len({(tmp_path / out / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
+
+
+def test_another_version_or_a_lost_scheduler_changes_nothing(processes, advised, tmp_path):
+    before, other = dump(advised), tmp_path / "other" / "shieldgraph"
+    shutil.copytree(Path(shieldgraph.__file__).parent, other, ignore=shutil.ignore_patterns("__pycache__"))
+    (other / "errors.py").write_text((other / "errors.py").read_text() + "# Another release.\n")
+    (stranger,) = processes.add_workers(1, PYTHONPATH=str(other.parent))
+    with pytest.raises(Refusal, match="another version"):
+        Project(advised, processes.address).audit(min_risk=0.9)
+    stranger.kill()
+    while processes.client.nthreads():
+        time.sleep(0.1)
+    processes.add_workers(1)
+    with midway(processes.scheduler.kill), pytest.raises(Refusal, match=r"scheduler .* was lost"):
+        Project(advised, processes.address).audit(min_risk=0.9)
+    assert dump(advised) == before
+
+
+def test_an_unreachable_scheduler_is_one_sentence(cli, advised, monkeypatch):
+    monkeypatch.setattr("shieldgraph.cluster._CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        refused = cli("audit", advised, "--scheduler", f"tcp://127.0.0.1:{unused.getsockname()[1]}", status=1)
+    assert "cannot be reached" in refused.err
+    assert refused.err.count("\n") == 1
+
+
+def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan(advised, monkeypatch):
+    import io
+    import pickle
+
+    from shieldgraph.workers import Threads
+
+    private, planned, spread = set(), [], Threads.map
+    with Project(advised).transaction("read") as session:
+        private = set(session.stored.attributes()[0].private.users.tolist())
+
+    def secrets_in(value):
+        found = set()
+
+        class Search(pickle.Pickler):
+            def persistent_id(self, part):
+                if isinstance(part, Labels):
+                    found.update(private.intersection(part.users.tolist()))
+
+        Search(packed := io.BytesIO()).dump(value)
+        assert b"u399" not in packed.getvalue() and b"Alderwick" not in packed.getvalue()
+        return found
+
+    def watched(self, work, shared, pieces):
+        pieces = list(pieces)
+        assert secrets_in((work, shared)) == set()
+        for piece in pieces:
+            planned.append(secrets_in(piece))
+            assert planned[-1] <= set(getattr(piece, "users", []))
+        return spread(self, work, shared, pieces)
+
+    monkeypatch.setattr(Threads, "map", watched)
+    monkeypatch.setattr(rounds, "SHARD_SIZE", 50)
+    Project(advised).audit()
+    assert not any(planned)
+    Project(advised).recommend()
+    assert any(planned)

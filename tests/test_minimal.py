@@ -1,0 +1,167 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shieldgraph.attackers.scene import Scene
+from shieldgraph.audit.findings import Assessor
+from shieldgraph.audit.residual import HIDDEN, NEWLY_EXPOSED, OUT_OF_REACH, STILL_NAMED, Watch
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.limits import NEVER, Costs, Limits
+from shieldgraph.defences.minimal import Minimal, rounds
+from shieldgraph.defences.minimal.cover import Cover, Size, solve
+from shieldgraph.defences.protocol import Brief, holders
+from shieldgraph.graph import pair_keys
+from shieldgraph.synthetic import town
+from shieldgraph.workers import Threads
+from tests import oracles
+from tests.strategies import cases, random_case
+
+
+def brief_for(graph, attributes, limits=None):
+    """Every private user whom the panel names."""
+    watch = Watch(Scene(graph, attributes), [Assessor(None)] * len(attributes))
+    return Brief(watch.scene, watch.exposed_before, limits or Limits(), 0, watch.newly_exposed), watch
+
+
+def concealed(adjacency, attribute):
+    return oracles.concealed(adjacency, oracles.indicator(attribute.public), oracles.indicator(attribute.private))
+
+
+def random_limits(seed, users):
+    random = np.random.default_rng(seed)
+    pairs = np.unique(pair_keys(*random.integers(users, size=(2, random.integers(3 * users)))))
+    add, remove = [(1, 1), (1, 1), (3, 0.5), (NEVER, 1), (1, NEVER)][random.integers(5)]
+    return Limits(
+        budget=int(random.choice([0, 1, 3, 6, 20, 1000])),
+        max_loss=random.choice([0, 0.3, 0.5, 1]),
+        friends_of_friends=random.random() < 0.3,
+        not_suggested=np.flatnonzero(random.random(users) < 0.1),
+        not_touched=np.flatnonzero(random.random(users) < 0.1),
+        costs=Costs(add, remove, pairs, random.choice([0.2, 2, 7, NEVER], len(pairs))),
+    )
+
+
+def assert_legal(graph, plans, limits):
+    before = oracles.dense(graph)
+    after = oracles.flipped(before, plans.users, plans.friends)
+    added, removed, changed = after > before, after < before, after != before
+    assert not changed.diagonal().any()
+    assert len({*zip(plans.users, plans.friends, strict=True)}) == len(plans)
+    assert changed.sum(axis=1).max() <= limits.budget
+    assert (removed.sum(axis=1) <= limits.max_loss * before.sum(axis=1) + 1e-9).all()
+    assert not changed[limits.not_touched].any()
+    assert not np.isin(plans.friends[added[plans.users, plans.friends]], limits.not_suggested).any()
+    assert not np.isin(
+        pair_keys(plans.users, plans.friends), limits.costs.pairs[limits.costs.pair_costs == NEVER]
+    ).any()
+    assert limits.costs.add < NEVER or not added.any()
+    assert limits.costs.remove < NEVER or not removed.any()
+    assert not limits.friends_of_friends or (before @ before)[added].all()
+    return after
+
+
+@settings(max_examples=200)
+@given(cases(max_attributes=2), st.integers(0, 2**32))
+def test_plans_are_legal_and_whoever_is_called_hidden_is(case, seed):
+    graph, attributes = case
+    brief, watch = brief_for(graph, attributes, random_limits(seed, graph.user_count))
+    advice = Minimal().advise(brief)
+    after = assert_legal(graph, advice.plans, brief.limits)
+    assert holders(advice.secrets)[advice.plans.users].all()
+    for attribute, residual in zip(attributes, watch.residuals(advice), strict=True):
+        users, status = residual.before.users, residual.status
+        assert concealed(after, attribute)[users[status == HIDDEN]].all()
+        assert not np.isin(status, [STILL_NAMED, NEWLY_EXPOSED]).any()
+        assert not np.isin(users[status == OUT_OF_REACH], advice.plans.users).any()
+
+
+def test_plans_work_alone():
+    network = town(400, 1500, 4, seed=3)
+    brief, _ = brief_for(network.graph, network.attributes)
+    plans, adjacency = Minimal().advise(brief).plans, oracles.dense(network.graph)
+    users = np.unique(plans.users)
+    assert len(users) > 0.9 * len(brief.advised)
+    alone = [
+        concealed(oracles.flipped(adjacency, user, plans.friends[plans.users == user]), network.attributes[0])[user]
+        for user in users[::3]
+    ]
+    assert np.mean(alone) >= 0.95
+
+
+def test_close_to_brute_force_with_the_attackers_run_again():
+    ours = best = missed = 0
+    for seed in range(40):
+        graph, (attribute,) = random_case(seed, users=11, values=2, degree=2.5, several=0)
+        adjacency = oracles.dense(graph)
+        brief, _ = brief_for(graph, (attribute,), Limits(budget=3))
+        for user in brief.advised[:2]:
+            alone = replace(brief, secrets=(attribute.private.of(np.arange(11) == user),), newly_exposed=None)
+            losable = [other for other in graph.friends(user) if graph.degrees[other] > 1]
+            options = [
+                other for other in range(11) if other != user and (not adjacency[user, other] or other in losable)
+            ]
+            working = (
+                size
+                for size in (1, 2, 3)
+                for others in map(list, combinations(options, size))
+                if adjacency[user, others].sum() <= graph.degrees[user] / 2
+                and concealed(oracles.flipped(adjacency, user, others), attribute)[user]
+            )
+            fewest, plans = next(working, None), Minimal().advise(alone).plans
+            if len(plans):
+                assert len(plans) >= fewest
+                ours, best = ours + len(plans), best + fewest
+            missed += bool(fewest and not len(plans))
+    assert best > 60
+    assert ours <= 1.1 * best
+    assert missed <= 6
+
+
+@given(st.integers(0, 2**32), st.booleans())
+def test_the_cover_is_valid_and_no_cheaper_than_the_optimum(seed, equal):
+    random, cover, size = np.random.default_rng(seed), Cover.sized(3, 10), Size(3, 10, 5, 2)
+    gains, deficits = random.uniform(-0.2, 1, (3, 10)), random.uniform(-1, 2.5, 3)
+    costs, removals = np.ones(10) if equal else random.uniform(1, 10, 10), random.random(10) < 0.4
+    cover.gains[:], cover.deficits[:], cover.costs[:], cover.removals[:] = gains, deficits, costs, removals
+    subsets = (np.arange(1024)[:, None] >> np.arange(10)) & 1
+    valid = (subsets @ gains.T >= deficits).all(axis=1) & (subsets.sum(axis=1) <= 5) & (subsets @ removals <= 2)
+    found, cost = solve(cover, size, np.inf)
+    if found >= 0:
+        assert valid[(1 << cover.answer[:found]).sum()]
+        assert cost == pytest.approx(costs[cover.answer[:found]].sum())
+        assert cost <= 1.5 * (subsets @ costs)[valid].min()
+    else:
+        assert valid.sum() <= 3
+
+
+def test_cheap_edits_are_preferred():
+    network = town(400, 1500, 4)
+    shares = []
+    for costs in (Costs(add=5), Costs(remove=5)):
+        plans = Minimal().advise(brief_for(network.graph, network.attributes, Limits(costs=costs))[0]).plans
+        shares.append(network.graph.are_friends(plans.users, plans.friends).mean())
+    assert shares[0] > 0.4 > 0.1 > shares[1]
+
+
+def test_shards_keep_the_limits_whatever_the_threads(monkeypatch):
+    monkeypatch.setattr(rounds, "SHARD_SIZE", 20)
+    network = town(400, 1500, 4)
+    brief, _ = brief_for(network.graph, network.attributes, Limits(budget=8))
+    one, many = (
+        Minimal().advise(replace(brief, scene=replace(brief.scene, workers=Threads(count)))).plans for count in (1, 4)
+    )
+    assert_legal(network.graph, one, brief.limits)
+    assert len(np.unique(one.users)) > 0.6 * len(brief.advised)
+    assert np.array_equal([one.users, one.friends], [many.users, many.friends])
+
+
+def test_a_pairs_own_factor_is_uniform_and_symmetric():
+    ledger = Ledger.open(town(400, 1500, 4).graph, Limits(costs=Costs(spread=10)))
+    first, second = np.triu_indices(400, 1)
+    prices = ledger.prices(first, second)
+    assert np.array_equal(prices, ledger.prices(second, first))
+    assert np.quantile(prices, [0, 0.25, 0.5, 1]) == pytest.approx([1, 3.25, 5.5, 10], abs=0.1)
