@@ -3,12 +3,11 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
-import typer
 from hypothesis import given
 from typer.testing import CliRunner
 
 from shieldgraph.attackers.linlbp import LinLBP
-from shieldgraph.cli import study_sybil
+from shieldgraph.cli import app
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.pgd import PGD
 from shieldgraph.defences.protocol import Advice
@@ -52,10 +51,7 @@ def files(tmp_path_factory):
 
 
 def run(*arguments):
-    app = typer.Typer()
-    app.command()(study_sybil.sybil)
-    app.command()(study_sybil.attribute)
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(app, ["study", *map(str, arguments)], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout) if "--json" in arguments else result.stdout
 
