@@ -1,8 +1,106 @@
-from pathlib import Path
-from typing import Any
+"""Gather what the report may say, and write it."""
 
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from shieldgraph.errors import Refusal
+from shieldgraph.report import breakdowns
+from shieldgraph.report.facts import Breakdowns, Cost, Exposure, Report, Residual, Run, Summary, Topic
+from shieldgraph.report.files import replacing
+from shieldgraph.report.page import render
+from shieldgraph.report.shapes import shapes
+from shieldgraph.store import statistics, summaries
+from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.runs import load_plans
 from shieldgraph.workflow.session import Session
 
+_MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
-def report(session: Session, file: Path, number: int | None) -> dict[str, Any]:
-    return {}
+
+def report(session: Session, file: Path, number: int | None) -> Summary:
+    audits, run = summaries.audits(session.db), summaries.run(session.db, number)
+    if not (audits or run):
+        raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
+    with replacing(file, session.protected(file, run)) as page:
+        facts = _gather(session.stored, summaries.imported(session.db) or {}, audits, run)
+        page.write(render(facts).encode())
+    return {"file": str(file), "run": run and run["run"], "outdated": facts.outdated}
+
+
+def _gather(stored: StoredNetwork, imported: Summary, audits: dict[str, Summary], run: Summary | None) -> Report:
+    covered = audits.keys() | (run["residual"] if run else ())
+    topics = sorted((_topic(stored, name, audits.get(name), run) for name in sorted(covered)), key=_gravest_first)
+    for at, topic in enumerate(topics[:_MOST_DETAILED]):
+        topics[at] = replace(topic, breakdowns=_breakdowns(stored, topic, audits.get(topic.name), run))
+    return Report(
+        imported["users"],
+        imported["friendships"],
+        imported.get("synthetic", False),
+        tuple(topics),
+        {name: _obstacle(counts) for name, counts in imported["attributes"].items() if name not in covered},
+        _run(stored, run) if run else None,
+        version("shieldgraph"),
+    )
+
+
+def _topic(stored: StoredNetwork, name: str, audit: Summary | None, run: Summary | None) -> Topic:
+    exposure = Exposure.of(audit) if audit else None
+    if not run or name not in run["residual"]:
+        return Topic(name, exposure, None, "left out", 0)
+    left = run["residual"][name]
+    residual = Residual.of(left, statistics.advised_on_a_guess(stored, run["run"], name) > 0)
+    # Beside the audit's count, this would tell whether a few advised users were exposed.
+    unadvised = statistics.exposed_without_advice(stored, run["run"], name) if residual else 0
+    return Topic(name, exposure, residual, "some" if left["advised"] else "nobody", unadvised)
+
+
+def _gravest_first(topic: Topic) -> float:
+    counted = topic.exposure and topic.exposure.counted
+    return -counted.share if counted else 0
+
+
+def _breakdowns(stored: StoredNetwork, topic: Topic, audit: Summary | None, run: Summary | None) -> Breakdowns:
+    """None from outdated rows: what they lack of the stored totals would describe the users who were forgotten."""
+    found = Breakdowns()
+    if audit and topic.exposure and topic.exposure.counted and not audit["outdated"]:
+        found = _exposure_breakdowns(stored, topic.name, topic.exposure)
+        found = replace(found, calibration=breakdowns.calibration(audit["calibration_curve"]))
+    if run and topic.residual and not run["outdated"]:
+        protected = statistics.protected_by_plan_length(stored, run["run"], topic.name)
+        found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, topic.residual.advised))
+    return found
+
+
+def _exposure_breakdowns(stored: StoredNetwork, name: str, exposure: Exposure) -> Breakdowns:
+    (attribute,) = stored.attributes([name])
+    rows = statistics.audited(stored, name, "private" if exposure.has_private else "unknown")
+    values = breakdowns.commonest_held(attribute.private) if exposure.has_private else rows.inferred
+    names = {value: attribute.values[value] for value in breakdowns.commonest(values)}
+    # A value may be a person, such as a manager. Bare numbers are codes, which equal ids by chance.
+    ids = statistics.ids_among(stored, [text for text in names.values() if not (text.isdigit() and len(text) < 5)])
+    names = {value: text for value, text in names.items() if text not in ids}
+    found = Breakdowns(
+        risk=breakdowns.risk_spread(rows.risk) if exposure.calibrated else (),
+        by_value=breakdowns.by_value(values, names, rows.exposed),
+        by_friends=breakdowns.by_friends(stored.graph.degrees[rows.users], rows.exposed),
+    )
+    if not (exposure.calibrated and exposure.has_private):
+        return found
+    singled_out = breakdowns.singled_out(rows.users, rows.inferred, rows.confidence, attribute.private)
+    return replace(found, singled_out=breakdowns.by_value(values, names, singled_out))
+
+
+def _run(stored: StoredNetwork, run: Summary) -> Run:
+    cost, both = Cost.of(run), None
+    if cost and cost.edits and not run["outdated"]:
+        both = shapes(stored.graph, stored.graph.edited(load_plans(stored, run["run"]).edits))
+    settings = {name: setting for name, setting in run["settings"].items() if name != "edits_file"}
+    advised_anyone, breaches = bool(run["advised"]), tuple(run["breaches"])
+    return Run(run["run"], run["method"], settings, run["outdated"], advised_anyone, breaches, cost, both)
+
+
+def _obstacle(counts: Summary) -> str:
+    if not counts["public"]:
+        return "nobody shows it, so there was nothing to infer from"
+    return "it has not been audited" if counts["private"] or counts["unknown"] else "everybody shows it"

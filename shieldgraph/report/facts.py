@@ -1,0 +1,227 @@
+"""All that the page may say. A figure about too few users never gets into these records."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from shieldgraph.audit.share import Share, Verdict
+from shieldgraph.report.groups import MIN_USERS, Group
+
+Summary = dict[str, Any]
+Finding = Literal["leaks", "unclear", "near blind"]
+_NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
+
+
+@dataclass(frozen=True)
+class Attack:
+    """How the attackers fare on one group of users."""
+
+    shares: dict[str, Share]
+    """By attacker, the strongest first."""
+    baseline: float
+    reversed_share: float | None
+    """With two values, the most that betting against a guess would name, if that beats every attacker."""
+
+    @classmethod
+    def of(cls, shares: dict[str, Share], baseline: float, wrong: float) -> Attack:
+        ranked = dict(sorted(shares.items(), key=lambda item: -item[1].share))
+        return cls(ranked, baseline, wrong if wrong > max(baseline, *(s.share for s in shares.values())) else None)
+
+    @property
+    def strongest(self) -> Share:
+        return next(iter(self.shares.values()))
+
+    @property
+    def finding(self) -> Finding:
+        """A wide interval is never good news."""
+        if self.strongest.low > self.baseline or (self.reversed_share or 0) > self.baseline + _NEAR:
+            return "leaks"
+        return "near blind" if self.strongest.high <= self.baseline + _NEAR < 1 else "unclear"
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """One attribute's audit. A part is `None` if there are too few users for it."""
+
+    private: Group | None
+    unknown: Group | None
+    has_private: bool
+    attack: Attack | None
+    calibrated: bool
+    settings: Summary
+    outdated: bool
+
+    @classmethod
+    def of(cls, audit: Summary) -> Exposure:
+        private, unknown = (
+            Group(kind, audit[kind]["users"], audit[kind]["exposed"]) if audit[kind]["users"] >= MIN_USERS else None
+            for kind in ("private", "unknown")
+        )
+        attack, tried = None, audit["accuracy"]
+        if tried["users"] >= MIN_USERS:
+            shares = {name: Share(**share) for name, share in (audit["attackers"] | {"panel": tried}).items()}
+            wrong = 1 - tried["share"] - audit["private"]["no_evidence"] / tried["users"]
+            attack = Attack.of(shares, audit["baseline"], wrong if audit["values"] == 2 else 0)
+        has_private = bool(audit["private"]["users"])
+        return cls(private, unknown, has_private, attack, audit["calibrated"], audit["settings"], audit["outdated"])
+
+    @property
+    def counted(self) -> Group | None:
+        """Unknown users are flagged on a guess, so they lead only where no value is private."""
+        return self.private if self.has_private else self.unknown
+
+    @property
+    def finding(self) -> Finding:
+        if self.counted and self.attack and self.attack.finding == "near blind":
+            return "unclear" if not self.calibrated or self.counted.share > _NEAR else "near blind"
+        return "leaks" if self.attack and self.attack.finding == "leaks" else "unclear"
+
+
+@dataclass(frozen=True)
+class Residual:
+    """What a run left of one attribute, among enough advised users."""
+
+    advised: int
+    statuses: dict[str, int]
+    verdicts: tuple[Verdict, ...]
+    """The strongest attacker after the edits comes first."""
+    attack: Attack
+    two_values: bool
+    on_a_guess: bool
+    """Whether some of the advised have no known value."""
+
+    @classmethod
+    def of(cls, residual: Summary, on_a_guess: bool) -> Residual | None:
+        if residual["advised"] < MIN_USERS:
+            return None
+        verdicts = tuple(
+            Verdict(each["attacker"], Share(**each["before"]), Share(**each["after"]), each["remark"])
+            for each in residual["attackers"]
+        )
+        shares, two_values = {each.attacker: each.after for each in verdicts}, residual["two_values"]
+        wrong = 1 - min(each.share for each in shares.values()) if two_values else 0
+        attack = Attack.of(shares, residual["baseline"], wrong)
+        return cls(residual["advised"], residual["statuses"], verdicts, attack, two_values, on_a_guess)
+
+    @property
+    def finding(self) -> Finding:
+        """Against a guessed value, an attacker's failure proves nothing."""
+        return "unclear" if self.on_a_guess and self.attack.finding == "near blind" else self.attack.finding
+
+
+@dataclass(frozen=True)
+class CalibrationPoint:
+    users: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Breakdowns:
+    """One attribute in detail. A breakdown is empty where it cannot be had."""
+
+    risk: tuple[Group, ...] = ()
+    by_value: tuple[Group, ...] = ()
+    by_friends: tuple[Group, ...] = ()
+    singled_out: tuple[Group, ...] = ()
+    calibration: tuple[CalibrationPoint, ...] = ()
+    by_plan_length: tuple[Group, ...] = ()
+
+
+@dataclass(frozen=True)
+class Topic:
+    """An attribute that was audited, covered by the run, or both."""
+
+    name: str
+    exposure: Exposure | None
+    residual: Residual | None
+    coverage: Literal["left out", "nobody", "some"]
+    """Whether the run measured this attribute, and advised anyone on it."""
+    unadvised: int
+    """Exposed users whom the run did not advise."""
+    breakdowns: Breakdowns | None = None
+
+
+@dataclass(frozen=True)
+class Cost:
+    advised: int
+    additions: int
+    removals: int
+    total: float
+    edits_each: float | None
+    hidden_alone: Share | None
+    budget_for_most: float | None
+
+    @classmethod
+    def of(cls, run: Summary) -> Cost | None:
+        if run["advised"] < MIN_USERS:
+            return None
+        # Edits for each protected user tell how many those are, and so the fate of an attribute's few.
+        withheld = any(0 < each["advised"] < MIN_USERS for each in run["residual"].values())
+        alone = run["hidden_alone"]
+        return cls(
+            run["advised"],
+            run["additions"],
+            run["removals"],
+            run["cost"],
+            None if withheld or run["protected"] < MIN_USERS else run["edits_each"],
+            Share(**alone) if alone and alone["users"] >= MIN_USERS else None,
+            run["notes"].get("budget_for_most"),
+        )
+
+    @property
+    def edits(self) -> int:
+        return self.additions + self.removals
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The graph, before or after the edits."""
+
+    friendships: int
+    clustering: float | None
+    by_friends: tuple[Group, ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    number: int
+    method: str
+    settings: Summary
+    outdated: bool
+    advised_anyone: bool
+    breaches: tuple[str, ...]
+    cost: Cost | None
+    shapes: tuple[Shape, Shape] | None
+
+
+@dataclass(frozen=True)
+class Report:
+    users: int
+    friendships: int
+    synthetic: bool
+    topics: tuple[Topic, ...]
+    """The most exposed comes first."""
+    unassessed: dict[str, str]
+    """Why, by attribute."""
+    run: Run | None
+    version: str
+
+    @property
+    def outdated(self) -> bool:
+        return any(part.outdated for part in (self.run, *(each.exposure for each in self.topics)) if part)
+
+    @property
+    def before(self) -> Finding:
+        findings: list[Finding] = [each.exposure.finding if each.exposure else "unclear" for each in self.topics]
+        return _worst(findings + ["unclear"] * len(self.unassessed))
+
+    @property
+    def after(self) -> Finding:
+        advised = [each for each in self.topics if each.coverage == "some"]
+        return _worst([each.residual.finding if each.residual else "unclear" for each in advised])
+
+
+def _worst(findings: list[Finding]) -> Finding:
+    return min(findings, key=("leaks", "unclear", "near blind").index, default="unclear")

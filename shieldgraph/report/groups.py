@@ -1,0 +1,50 @@
+"""Groups of users that are large enough to hide in.
+
+Every breakdown is a partition of a total that the page also shows, and every part of it is large enough. A small
+group is merged and never just left out, since the total less the other parts would give it back.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.arrays import Ints
+
+MIN_USERS = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    users: int
+    hits: int
+    """How many of `users` the breakdown is about, such as the exposed ones."""
+
+    @property
+    def share(self) -> float:
+        return self.hits / self.users
+
+
+def merged_starts(*histograms: Ints) -> list[int]:
+    """Where runs of neighbouring bins start, so that each run is large enough in every histogram."""
+    counts, starts = np.array(histograms), [0]
+    for cut in range(1, counts.shape[1]):
+        behind, ahead = counts[:, starts[-1] : cut].sum(axis=1), counts[:, cut:].sum(axis=1)
+        if min(*behind, *ahead) >= MIN_USERS:
+            starts.append(cut)
+    return starts
+
+
+def bins_of(figures: np.ndarray, floors: Sequence[float]) -> Ints:
+    return np.searchsorted(floors, figures, side="right") - 1
+
+
+def worth_naming(sizes: Ints, candidates: Sequence[int]) -> list[int]:
+    """Those of `candidates`, which come largest first, that are large enough and leave no small rest.
+
+    A lone group is not named either, as that would give away everybody's value.
+    """
+    named = [each for each in candidates if sizes[each] >= MIN_USERS]
+    rest = sizes.sum() - sizes[named].sum()
+    return named if rest >= MIN_USERS or (rest == 0 and len(named) > 1) else named[:-1]
