@@ -3,17 +3,17 @@ import json
 import re
 import shutil
 import sqlite3
-import subprocess
-import sys
 from collections import Counter
 from contextlib import closing
 from html.parser import HTMLParser
 
+import matplotlib
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_curve
 
 from shieldgraph import Project, Refusal, demo
 from shieldgraph.report.breakdowns import by_friends, by_value, commonest
@@ -169,10 +169,9 @@ def test_breakdowns_match_sql(advised, page):
 
 @pytest.mark.parametrize("city", CITIES[1:3])
 def test_true_positive_rate_matches_a_roc_curve(advised, page, city):
-    from sklearn.metrics import roc_curve
-
     query = """
-        SELECT value = ?1, iif(inferred = ?1, confidence, -1) FROM exposure JOIN user_values USING (user) WHERE NOT public
+        SELECT value = ?1, iif(inferred = ?1, confidence, -1)
+        FROM exposure JOIN user_values USING (user) WHERE NOT public
     """
     false_rates, true_rates, _ = roc_curve(*zip(*sql(advised, query, city), strict=True), drop_intermediate=False)
     assert page.rows("Whom a cautious attacker finds")[city][0] == f"{true_rates[false_rates <= 0.01].max():.1%}"
@@ -236,8 +235,6 @@ def test_groups_are_large_and_leave_nobody_over(sizes):
 
 
 def test_the_same_database_gives_the_same_bytes_whatever_matplotlibs_settings(advised, page):
-    import matplotlib
-
     with matplotlib.rc_context({"lines.linewidth": 9, "text.usetex": True}):
         assert Page(advised).source == page.source
 
@@ -261,12 +258,10 @@ def test_refusals(advised, audited, tmp_path):
 
 def test_one_advised_user_is_not_described(advised, page, tmp_path):
     project = copy_of(advised, tmp_path)
-    first, second = private_users(project)[:2]
-    project.recommend(users=[first])
+    project.recommend(users=private_users(project)[:1])
     one = Page(project)
     assert "Fewer than 10 users were advised" in one.text and "Each attacker, before" not in one.text
-    project.recommend(users=[second])
-    assert Page(project).source == one.source.replace("run 2", "run 3")
+    assert not re.search("friendship edits|still guess|Clustering|Outcome[^s]", one.text)
     assert Page(project, run=1).source == page.source
 
 
@@ -277,7 +272,7 @@ def test_checked_edits(advised, tmp_path):
     page = Page(project)
     assert "made elsewhere, and checked for 40 users" in page.text and "users over budget" in page.text
     [(others,)] = sql(project, "SELECT sum(exposed) - 40 FROM exposure")
-    assert f"Another {others} who are or appear exposed got no advice" in page.text
+    assert f"Another {others}, flagged by the audit, got no advice" in page.text
     assert "followed.csv" not in page.source
 
 
@@ -311,6 +306,14 @@ def test_two_values_uncalibrated(tmp_path):
     assert "near a blind guess" not in page.text
 
 
+def test_a_graph_that_reveals_little_is_not_called_safe(tmp_path):
+    rows = [(user, "abcd"[user // 2 % 4], user % 2) for user in range(1200)]
+    project = imported(tmp_path, nx.gnm_random_graph(1200, 4000, seed=1), ("sign", "public"), rows)
+    project.audit()
+    page = Page(project)
+    assert re.search("may give hidden values away|Others may do better", page.text) and "safe" not in page.text
+
+
 def test_only_unknown_users(tmp_path):
     project = imported(tmp_path, blocks(3, 60), ["city"], [(user, "abc"[user // 60]) for user in range(0, 180, 2)])
     project.recommend()
@@ -319,7 +322,7 @@ def test_only_unknown_users(tmp_path):
     assert f"Of 90 users whose city is not on record, {exposed} appear exposed" in page.text
     assert "it protects nobody" in page.text and "Exposure by inferred value" in page.tables
 
-    project.recommend(include_unknown=True)
+    project.recommend(users=[f"member{user}" for user in range(1, 180, 12)])
     page = Page(project)
     assert "a new guess may be the truth" in page.text and "are hidden from" not in page.text
 
@@ -330,6 +333,16 @@ def test_a_handful_of_private_users_is_not_described(tmp_path):
     project.audit()
     page = Page(project)
     assert "Treat them as exposed" in page.text and not page.tables and "Alder" not in page.source
+
+
+def test_a_user_with_several_values_counts_once(tmp_path):
+    rows = [(user, "ab"[user // 40], user % 2) for user in range(80)] + [(user, "a", 0) for user in range(40, 50, 2)]
+    project = imported(tmp_path, blocks(2, 40), ("city", "public"), rows)
+    project.audit()
+    assert {value: cells[0] for value, cells in Page(project).rows("Exposure by value").items()} == {
+        "a": "25",
+        "b": "15",
+    }
 
 
 def test_many_attributes_and_values(tmp_path):
@@ -351,24 +364,14 @@ def test_many_attributes_and_values(tmp_path):
 
 
 def test_the_demo_says_that_it_is_synthetic(tmp_path):
-    demo(tmp_path, users=["u0001"])
+    demo(tmp_path, min_risk=1)
     assert "This town is synthetic" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("margin", "status"), [(0, 0), (-0.001, 3)])
-def test_fail_above_has_its_own_exit_status(audited, tmp_path, margin, status):
+def test_fail_above_has_its_own_exit_status(cli, audited, tmp_path, margin, status):
     project = copy_of(audited, tmp_path)
     [(share,)] = sql(project, "SELECT avg(exposed) FROM exposure WHERE visibility = 'private'")
-    command = [
-        sys.executable,
-        "-m",
-        "shieldgraph",
-        "audit",
-        project.path,
-        "--json",
-        "--fail-above",
-        str(share + margin),
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, "--fail-above" in done.stderr) == (status, bool(status))
-    assert json.loads(done.stdout)["attributes"]["city"]["exposed_share"] == share
+    done = cli("audit", project.path, "--json", "--fail-above", share + margin, status=status)
+    assert ("--fail-above" in done.err) == bool(status)
+    assert done.json["attributes"]["city"]["exposed_share"] == share

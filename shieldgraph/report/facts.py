@@ -73,9 +73,12 @@ class Exposure:
 
     @property
     def finding(self) -> Finding:
-        if self.counted and self.attack and self.attack.finding == "near blind":
-            return "unclear" if not self.calibrated or self.counted.share > _NEAR else "near blind"
-        return "leaks" if self.attack and self.attack.finding == "leaks" else "unclear"
+        """Definite only where the flags and the attackers' accuracy agree."""
+        if not self.attack:
+            return "unclear"
+        if self.counted and not any(group.hits for group in (self.private, self.unknown) if group):
+            return "near blind" if self.attack.finding == "near blind" and self.calibrated else "unclear"
+        return "leaks" if self.attack.finding == "leaks" else "unclear"
 
 
 @dataclass(frozen=True)

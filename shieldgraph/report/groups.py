@@ -28,11 +28,15 @@ class Group:
 
 def merged_starts(*histograms: Ints) -> list[int]:
     """Where runs of neighbouring bins start, so that each run is large enough in every histogram."""
-    counts, starts = np.array(histograms), [0]
-    for cut in range(1, counts.shape[1]):
-        behind, ahead = counts[:, starts[-1] : cut].sum(axis=1), counts[:, cut:].sum(axis=1)
-        if min(*behind, *ahead) >= MIN_USERS:
-            starts.append(cut)
+    starts = list(range(len(histograms[0])))
+    while len(starts) > 1:
+        sizes = np.add.reduceat(histograms, starts, axis=1).min(axis=0)
+        smallest = int(sizes.argmin())
+        if sizes[smallest] >= MIN_USERS:
+            break
+        # It joins its smaller neighbour, so that the large groups keep their narrow bands.
+        left, right = np.pad(sizes, 1, constant_values=sizes.max() + 1)[[smallest, smallest + 2]]
+        del starts[smallest if left <= right else smallest + 1]
     return starts
 
 

@@ -50,8 +50,8 @@ def _topic(stored: StoredNetwork, name: str, audit: Summary | None, run: Summary
         return Topic(name, exposure, None, "left out", 0)
     left = run["residual"][name]
     residual = Residual.of(left, statistics.advised_on_a_guess(stored, run["run"], name) > 0)
-    # Beside the audit's count, this would tell whether a few advised users were exposed.
-    unadvised = statistics.exposed_without_advice(stored, run["run"], name) if residual else 0
+    # Beside the audit's count, this would tell whether a few advised or forgotten users were exposed.
+    unadvised = statistics.exposed_without_advice(stored, run["run"], name) if residual and not run["outdated"] else 0
     return Topic(name, exposure, residual, "some" if left["advised"] else "nobody", unadvised)
 
 
