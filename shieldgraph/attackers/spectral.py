@@ -11,23 +11,24 @@ from shieldgraph.attackers.protocol import Scorer
 from shieldgraph.attributes import Labels
 from shieldgraph.graph import Graph
 
-_CUT = 0.3  # The filter damps the eigenvalues from −1 to this: those that say nothing of communities.
-_SHARPNESS = 15
+_CUT = 0.5  # The filter damps the eigenvalues from −1 to this: those that say nothing of communities.
+_SHARPNESS = 10
+_LEAST_SPREAD = 2e-3
 _MOST_VOTERS = 30_000
 _ROWS = 256  # Users compared with the voters at once.
 
 
 @dataclass(frozen=True)
 class Spectral:
-    """Public users vote for their values, each with weight exp(15 · cosine) in the embedding.
+    """Public users vote for their values, each with weight exp(10 · cosine) in the embedding.
 
     The embedding is noise, filtered by a Chebyshev polynomial of the random walk until its leading eigenvectors
-    remain (Tremblay et al. 2016, compressive spectral clustering). That takes a few sweeps and no eigensolver.
+    remain. That takes a few sweeps and no eigensolver.
     """
 
     blocks: int = 3
     """The embedding has `LANES` dimensions for each."""
-    degree: int = 6
+    degree: int = 8
     seed: int = 0
     name: str = "embedding"
 
@@ -35,7 +36,11 @@ class Spectral:
         random = np.random.default_rng(self.seed)
         vectors = self._embed(graph, public, random)
         voters = np.sort(random.permutation(len(public))[:_MOST_VOTERS])
-        return _Neighbours(vectors, public.users[voters], public.values[voters])
+        places = _unit(vectors[public.users[voters]])
+        # Whitening keeps the very first eigenvectors, which the filter favours most, from drowning the next.
+        spreads, axes = np.linalg.eigh(np.einsum("ui,uj->ij", places, places) / max(len(places), 1))
+        axes /= np.sqrt(spreads + _LEAST_SPREAD)
+        return _Neighbours(vectors, axes, _unit(places @ axes), public.values[voters])
 
     def _embed(self, graph: Graph, public: Labels, random: np.random.Generator) -> Floats:
         # The added 1 keeps small, loosely attached clusters from owning the leading eigenvectors.
@@ -61,18 +66,18 @@ class Spectral:
 @dataclass(frozen=True)
 class _Neighbours:
     vectors: Floats
-    voters: Ints
+    axes: Floats
+    voters: Floats
     votes: Ints
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         asked = self.vectors if users is None else self.vectors[users]
         voting = np.isin(self.votes, values)
-        places = _unit(self.vectors[self.voters[voting]])
-        ballots = (self.votes[voting, None] == values).astype(np.float32)
+        voters, ballots = self.voters[voting], (self.votes[voting, None] == values).astype(np.float32)
         scores = np.empty((len(asked), len(values)), np.float32)
         for start in range(0, len(asked), _ROWS):
             rows = slice(start, start + _ROWS)
-            scores[rows] = np.exp(_SHARPNESS * _unit(asked[rows]) @ places.T) @ ballots
+            scores[rows] = np.exp(_SHARPNESS * _unit(asked[rows] @ self.axes) @ voters.T) @ ballots
         return scores * asked.any(axis=1, keepdims=True)
 
 

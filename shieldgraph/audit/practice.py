@@ -31,19 +31,19 @@ class Practice:
 def practise(scene: Scene, advice: Advice, rehearse: Rehearse, seed: int) -> list[Practice]:
     """One for each attribute; empty where nobody, or enough, were advised."""
     random, practices = np.random.default_rng([seed, 4]), [Practice() for _ in scene.attributes]
-    counts = [np.count_nonzero(secret.labelled) for secret in advice.secrets]
+    counts = [int(secret.labelled.sum()) for secret in advice.secrets]
     missing = [_ENOUGH - count if 0 < count < _FEW else 0 for count in counts]
     unused = [attribute.public for attribute in scene.attributes]
-    sizes = [np.count_nonzero(public.labelled) // _PARTS for public in unused]
+    sizes = [int(public.labelled.sum()) // _PARTS for public in unused]
     for _ in range(int(np.clip(_WORK / (scene.graph.friendship_count + 1), 1, _PARTS))):
-        hidden = [sample(*each, random) for each in zip(unused, map(min, missing, sizes), strict=True)]
+        hidden = [sample(public, min(missing[at], sizes[at]), random) for at, public in enumerate(unused)]
         if not any(hidden):
             break
         for at, (before, after) in _rehearsal(scene, advice, rehearse, hidden, seed).items():
             practices[at].before.append(before)
             practices[at].after.append(after)
         unused = [public.of(~used.labelled) for public, used in zip(unused, hidden, strict=True)]
-        missing = [count - np.count_nonzero(used.labelled) for count, used in zip(missing, hidden, strict=True)]
+        missing = [count - int(used.labelled.sum()) for count, used in zip(missing, hidden, strict=True)]
     return practices
 
 

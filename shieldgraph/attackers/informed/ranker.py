@@ -10,7 +10,7 @@ from shieldgraph.arrays import Floats, Mask
 
 MIN_EXAMPLES = 40
 """On fewer users than this it would learn too little for a low score to mean anything."""
-_HIDDEN, _STEPS, _BATCH = 32, 300, 64
+_HIDDEN, _STEPS, _BATCH = 64, 300, 64
 _RATE, _DECAY = 0.03, 1.0
 
 
@@ -34,7 +34,7 @@ class Examples:
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    """One hidden layer scores each candidate, and a softmax makes a user's candidates compete (Cao et al. 2007)."""
+    """One hidden layer scores each candidate, and a softmax makes a user's candidates compete."""
 
     centre: Floats
     scale: Floats
