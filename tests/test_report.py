@@ -133,7 +133,7 @@ def test_headline_numbers_are_the_databases(advised, page):
     strongest = max(sql(advised, right + condition)[0][0] for condition in conditions)
     assert f"{exposed / private:.1%} city exposed blind guess: {commonest / private:.1%}" in page.text
     assert f"{exposed} of the {private} users who keep it private" in page.text
-    assert f"guesses right for {strongest / private:.1%} of them" in page.text
+    assert f"guesses right for {strongest / private:.1%} of those {private}" in page.text
 
     pairs = "SELECT DISTINCT action, min(user, friend), max(user, friend) FROM edits"
     edits = Counter(action for action, _, _ in sql(advised, pairs))
@@ -353,13 +353,14 @@ def test_many_attributes_and_values(tmp_path):
     ]
     project = imported(tmp_path, blocks(4, 150), header, rows)
     project.audit(["manager", "street", *header[6:]])
+    project.recommend("manager", users=private_users(project)[:20])
     page = Page(project)
     assert_safe_to_pass_on(page, project)
     shares = sql(project, "SELECT attribute, avg(exposed) FROM exposure WHERE visibility = 'private' GROUP BY 1")
     assert {name: cells[0] for name, cells in page.rows("All attributes").items()} == {
         name: f"{share:.1%}" for name, share in shares
     }
-    assert "Who is exposed: manager" in page.text
+    assert "What the edits achieve: manager" in page.text and "This run did not cover <i>0" in page.text
     assert "shown (everybody shows it); skipped (it has not been audited)" in page.text
 
 

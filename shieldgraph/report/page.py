@@ -8,7 +8,7 @@ from shieldgraph.report import charts
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
 
-_MOST_LISTED = 200  # Attributes; more would only swell the page.
+_MOST_LISTED = 100  # Attributes; more would only swell the page.
 _ATTACKER_TITLES = {
     "informed": "Informed attacker",
     "mutual": "Close friends",
