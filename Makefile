@@ -18,7 +18,7 @@ bench: $(VENV)/.installed
 	$(VENV)/bin/python benchmarks/scale.py lastfm 2m google
 
 bench-twitter: $(VENV)/.installed
-	$(VENV)/bin/python benchmarks/scale.py twitter
+	$(VENV)/bin/python benchmarks/scale.py twitter --through cli --steps import audit recommend
 
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)

@@ -99,3 +99,12 @@ def test_with_only_unknown_users_accuracy_comes_from_withheld_public_ones():
     assert summary["accuracy"]["users"] == summary["public"]["users"]
     assert 0.8 < summary["accuracy"]["share"] < 0.99
     assert summary["exposed_share"] > 0.8
+
+
+def test_confidence_stays_calibrated_when_few_users_are_public():
+    network = town(30000, 165000, 16, public=0.03, private=0.3)
+    summary = audited(network.graph, network.attributes[0]).summary
+    curve = summary["calibration_curve"]
+    assert np.average(
+        [each["confidence"] for each in curve], weights=[each["users"] for each in curve]
+    ) == pytest.approx(summary["accuracy"]["share"], abs=0.03)

@@ -12,7 +12,7 @@ from shieldgraph.attackers.spectrum import spectral_radius
 from shieldgraph.attributes import Labels
 from shieldgraph.graph import Graph
 
-_CLAMP = 0.5
+CLAMP = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class LinLBP:
         """p for each column of q."""
         gains = np.full(graph.user_count, self.relay(graph).gain, np.float32)
         system = System(graph, gains, Sources.dense(priors))
-        block = system.solve(1e-6) if self.weight is None else replace(system, limit=_CLAMP).iterate(self.rounds)
+        block = system.solve(1e-6) if self.weight is None else replace(system, limit=CLAMP).iterate(self.rounds)
         return block[:, : priors.shape[1]]
 
 

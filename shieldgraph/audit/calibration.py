@@ -9,6 +9,7 @@ import numpy as np
 from shieldgraph.arrays import NONE, Floats, Ints, distinct
 from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.attackers.scene import Scene
+from shieldgraph.attackers.vote import Vote
 from shieldgraph.attributes import Labels
 from shieldgraph.compiled import compiled
 
@@ -16,8 +17,7 @@ MIN_USERS = 50
 """With evidence on fewer public users than this, a fitted chance would be noise."""
 _FOLDS, _REFITS = 5, 3
 _ENOUGH_USERS, _MOST_USERS = 12_000, 20_000
-_PER_ATTACKER = 5
-_CHUNK = 1 << 18
+_CHUNK = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -102,28 +102,31 @@ def base_rates(public: Labels) -> Floats:
 
 
 def _features(ranking: Ranking, public: Labels, degrees: Ints, rows: Ints, values: Ints) -> Floats:
-    features = np.empty((len(rows), _PER_ATTACKER * len(ranking.attackers) + 2))
-    _describe(
-        ranking.values, ranking.scores, ranking.totals, np.array(rows, np.int64), np.array(values, np.int32), features
-    )
-    base = base_rates(public)[values]
-    features[:, -2] = np.log((base + 1e-3) / (1 + 1e-3 - base))
-    features[:, -1] = np.log1p(degrees[ranking.users[rows]])
-    return features
+    """Shares of scores, not the scores themselves, which are all smaller while a fifth of the public is hidden."""
+    shares, leading = np.empty((2, len(rows), len(ranking.attackers)))
+    pairs = np.array(rows, np.int64), np.array(values, np.int32)
+    _look_up(ranking.values, ranking.scores, ranking.totals, *pairs, shares, leading)
+    columns = [shares, _log_odds(shares, 0.02), leading, _log_odds(base_rates(public), 1e-3)[values]]
+    columns.append(np.log1p(degrees[ranking.users[rows]]))
+    if Vote.name in ranking.attackers:  # It counts public friends: all of them, and those with this value.
+        vote = ranking.attackers.index(Vote.name)
+        votes = ranking.totals[rows, vote]
+        columns += [np.log1p(votes), np.log1p(votes * shares[:, vote])]
+    return np.column_stack(columns)
+
+
+def _log_odds(shares: Floats, softening: float) -> Floats:
+    return np.log((shares + softening) / (1 + softening - shares))
 
 
 @compiled
-def _describe(leaders: Ints, scores: Floats, totals: Floats, rows: Ints, values: Ints, features: Floats) -> None:
+def _look_up(
+    leaders: Ints, scores: Floats, totals: Floats, rows: Ints, values: Ints, shares: Floats, leading: Floats
+) -> None:
     for pair in range(len(rows)):
         for attacker in range(leaders.shape[1]):
-            row, score, first = rows[pair], np.float32(0), _PER_ATTACKER * attacker
+            row, shares[pair, attacker] = rows[pair], 0
+            leading[pair, attacker] = leaders[row, attacker, 0] == values[pair]
             for place in range(leaders.shape[2]):
-                if leaders[row, attacker, place] == values[pair]:
-                    score = scores[row, attacker, place]
-            share = score / totals[row, attacker] if score else 0.0
-            features[pair, first] = share
-            features[pair, first + 1] = np.log((share + 0.02) / (1.02 - share))
-            features[pair, first + 2] = leaders[row, attacker, 0] == values[pair]
-            # For the vote, these are the counts of public friends.
-            features[pair, first + 3] = np.log1p(score)
-            features[pair, first + 4] = np.log1p(totals[row, attacker])
+                if leaders[row, attacker, place] == values[pair] != NONE:
+                    shares[pair, attacker] = scores[row, attacker, place] / totals[row, attacker]

@@ -16,6 +16,7 @@ from shieldgraph.defences.minimal.senders import Senders
 from shieldgraph.graph import mutual_friends
 
 _EXACT_MARGIN = 2 * CLEAR_LEAD
+_LEAST_LEAD = 1e-4  # As a share of the best single gain.
 _MUCH_LARGER = 30  # A friend with this many times the user's friends passes nothing on through mutual ones.
 
 
@@ -76,6 +77,14 @@ def _has_secret(task: Task, attribute: int, user: int) -> bool:
 
 
 @inner
+def _largest(gains: Floats, items: int) -> float:
+    largest = 0.0
+    for item in range(items):
+        largest = max(largest, gains[item])
+    return largest
+
+
+@inner
 def _measure_echoes(task: Task, desk: Desk, user: int) -> None:
     for index in range(task.world_count):
         world = task.worlds[index]
@@ -120,7 +129,7 @@ def _state_problem(
                         if decoy == desk.chosen[attribute] or cover.deficits[rows] <= 0:
                             break
                     if named and ledger.add_cost < NEVER:  # Silence is not enough where a decoy can be had.
-                        cover.deficits[rows] += 1e-4 * abs(cover.deficits[rows])
+                        cover.deficits[rows] += _LEAST_LEAD * _largest(cover.gains[rows], items)
                     rows += 1
     return rows
 

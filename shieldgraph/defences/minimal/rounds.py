@@ -21,8 +21,7 @@ from shieldgraph.progress import track
 
 SHARD_SIZE = 8192
 _MAX_SHARDS = 32
-_MARGINS = 0.03, 0.003
-"""The share by which a decoy should lead, as messages are estimates; and what will do if no such plan fits."""
+_THIN_MARGIN, _WIDE_MARGIN, _SPARE_FRIENDS = 0.003, 0.03, 0.2
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def replan(
         count = min(-(-len(users) // SHARD_SIZE), most)
         others = plans.of(~waiting)
         senders = Senders.of(scene, worlds[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
-        shards = (_shard(users[index::count], secrets, failures, senders[index]) for index in range(count))
+        shards = (_shard(scene, users[index::count], secrets, failures, senders[index]) for index in range(count))
         parts = scene.workers.map(_plan_shard, _Common(worlds, ledger.after(plans.edits), plans, bystanders), shards)
         fresh = Plans.joined(track(parts, "Planning", count))
         waiting = np.zeros_like(waiting)
@@ -73,12 +72,23 @@ def replan(
     return plans
 
 
-def _shard(users: Ints, secrets: Secrets, failures: Ints, senders: Senders) -> _Shard:
+def margins(degrees: Ints, failures: Ints) -> Floats:
+    """By user, attempt and world: the share by which the decoy must lead, as the messages are estimates.
+
+    Their error is a small part of one friend's message. If no plan fits, a second attempt asks for the least.
+    """
+    shares = np.full((len(degrees), 2, 2), _THIN_MARGIN)
+    shares[:, 0, ALONE] += _SPARE_FRIENDS / np.maximum(degrees, 1)
+    shares[:, 0, TOGETHER] = _WIDE_MARGIN
+    shares[:, :, TOGETHER] *= 1 + 2 * failures[:, None]
+    return shares
+
+
+def _shard(scene: Scene, users: Ints, secrets: Secrets, failures: Ints, senders: Senders) -> _Shard:
     chosen = np.zeros(len(failures), bool)
     chosen[users] = True
-    margins = np.tile(np.array(_MARGINS)[:, None], (len(users), 1, 2))
-    margins[:, :, TOGETHER] *= 1 + 2 * failures[users, None]
-    return _Shard(users, tuple(labels.of(chosen) for labels in secrets), margins, senders)
+    own = tuple(labels.of(chosen) for labels in secrets)
+    return _Shard(users, own, margins(scene.graph.degrees[users], failures[users]), senders)
 
 
 def _plan_shard(common: _Common, shard: _Shard) -> Plans:

@@ -10,12 +10,10 @@ from shieldgraph.arrays import Floats, Ints
 from shieldgraph.attackers.beliefs import signs
 from shieldgraph.attackers.kernel import Sources, System
 from shieldgraph.attackers.lanes import LANES
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.linlbp import CLAMP, LinLBP
 from shieldgraph.attributes import Labels
 from shieldgraph.defences.protocol import Brief
 from shieldgraph.graph import Graph
-
-_CLAMP = 0.5  # As in the detector with a fixed weight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,7 @@ class Posteriors:
 
     def advanced(self, graph: Graph) -> Posteriors:
         gains, scores = np.full(graph.user_count, self.weight, np.float32), np.empty_like(self.scores)
-        limit = np.inf if self.model.weight is None else _CLAMP
+        limit = np.inf if self.model.weight is None else CLAMP
         for at in range(0, len(scores), LANES):
             part = slice(at, at + LANES)
             system = System(graph, gains, Sources.dense(_priors(self.model, self.columns[part]).T), limit=limit)

@@ -1,0 +1,107 @@
+"""How minimal is minimal? Each user's plan beside the exact optimum of the same covering problem.
+
+The planner tries a few decoys and a short list of strangers, by local search. Here `scipy.optimize.milp`
+gets the same rows for every decoy and every legal edit.
+
+    python benchmarks/optimum.py data/lastfm/edges.csv data/lastfm/users.csv
+"""
+
+import argparse
+
+import numba
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from shieldgraph.attackers.scene import Scene
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.limits import Costs, Limits
+from shieldgraph.defences.minimal import Minimal, rounds
+from shieldgraph.defences.minimal.book import Book
+from shieldgraph.defences.minimal.candidates import offer
+from shieldgraph.defences.minimal.cover import Cover
+from shieldgraph.defences.minimal.desk import Desk, Task
+from shieldgraph.defences.minimal.messages import Holdings, World
+from shieldgraph.defences.minimal.planner import _measure_echoes, _state_problem
+from shieldgraph.defences.protocol import Brief
+from shieldgraph.graph import pair_keys
+from shieldgraph.plans import Plans
+from shieldgraph.readers.network import read_network
+from shieldgraph.readers.options import ReadOptions
+
+
+@numba.njit
+def whole_problem(task, desk, cover, ledger, book, user, margins):
+    _measure_echoes(task, desk, user)
+    items = np.int64(0)
+    for other in range(len(ledger.edits_left)):
+        items = offer(task, desk, cover, ledger, book, user, other, items)
+    return _state_problem(task, desk, cover, ledger, user, np.int64(0), items, margins), items
+
+
+def exact(gains, deficits, costs, removals, budget, losses, ceiling):
+    """The least cost, if that is below `ceiling`."""
+    # A stranger who is beaten on every count by `budget` others can be in no optimum that they cannot.
+    scale = np.abs(gains).max(axis=1, keepdims=True) + 1e-30
+    gains, deficits = gains / scale, deficits / scale[:, 0]
+    merits = np.vstack([gains, -costs])
+    strong = np.argsort(-np.where(removals, -np.inf, gains.sum(axis=0) / costs))[:300]
+    strong = strong[~removals[strong]]
+    no_worse = np.logical_and.reduce([row[strong, None] >= row for row in merits])
+    better = np.logical_or.reduce([row[strong, None] > row for row in merits])
+    keep = (gains > 0).any(axis=0) & (removals | ((no_worse & better).sum(axis=0) < budget))
+    if not keep.any():
+        return ceiling
+    rows = np.vstack([gains, -np.ones(len(costs)), -removals.astype(float)])[:, keep]
+    limits = LinearConstraint(rows, np.append(deficits, [-budget, -losses]))
+    for whole in (0, 1):  # The relaxation rules out most decoys.
+        found = milp(costs[keep], constraints=limits, integrality=whole, bounds=Bounds(0, 1))
+        if not found.success or (np.ceil(found.fun - 1e-6) if costs.std() == 0 else found.fun) >= ceiling:
+            return ceiling
+    return found.fun
+
+
+def compare(scene, user, limits, world):
+    graph, (attribute,) = scene.graph, scene.attributes
+    secret, users = attribute.private.of(np.arange(graph.user_count) == user), graph.user_count
+    ledger, plan = Ledger.open(graph, limits), Minimal().advise(Brief(scene, (secret,), limits)).plans
+    ours = ledger.prices(plan.users, plan.friends).sum() if len(plan) else np.inf
+    task = Task((world, world), 1, Holdings.of([secret]), np.zeros(users, bool))
+    desk = Desk.sized(world, len(attribute.values), graph.degrees[user], users)
+    cover, book, best = Cover.sized(4 * len(secret), users), Book.of(Plans.none(), users, 0), np.inf
+    margins = rounds.margins(graph.degrees[[user]], np.zeros(1))[0, 0]
+    for decoy in np.setdiff1d(attribute.public.by_frequency, secret.values):
+        desk.chosen[0] = decoy
+        rows, items = whole_problem(task, desk, cover, ledger, book, user, margins)
+        problem = cover.gains[:rows, :items], cover.deficits[:rows], cover.costs[:items], cover.removals[:items]
+        best = exact(*problem, limits.budget, ledger.losses_left[user], min(best, ours + 1))
+    return ours, best
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("edges")
+    parser.add_argument("users")
+    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    network = read_network(given.edges, given.users, ReadOptions(public_share=0.5, seed=given.seed)).network
+    scene, random = Scene(network.graph, network.attributes[:1]), np.random.default_rng(given.seed)
+    named = np.flatnonzero(scene.before.rankings[0].named(scene.attributes[0].private).any(axis=1))
+    users, world = random.choice(named, given.count, replace=False), World.of(scene, scene.before)
+    everyone = np.arange(network.graph.user_count)
+
+    def random_costs(user):
+        return Costs(pairs=np.sort(pair_keys(everyone, user)), pair_costs=random.uniform(1, 10, len(everyone)))
+
+    for name, costs_for in (("equal", lambda _: Costs()), ("uniform from 1 to 10", random_costs)):
+        ours, best = np.array([compare(scene, user, Limits(costs=costs_for(user)), world) for user in users]).T
+        both = np.isfinite(ours)
+        print(
+            f"Costs {name}: {both.sum()} users planned, {np.isfinite(best[~both]).sum()} more feasible; "
+            f"cost {ours[both].sum():.1f}, optimum {best[both].sum():.1f}, "
+            f"{ours[both].sum() / best[both].sum() - 1:+.1%}"
+        )
+
+
+if __name__ == "__main__":
+    main()

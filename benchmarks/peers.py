@@ -1,0 +1,126 @@
+"""The yardstick, one sweep, and one attacker beside other libraries, on a network in memory."""
+
+import time
+from importlib.util import find_spec
+
+import numpy as np
+
+from shieldgraph.arrays import NONE
+from shieldgraph.attackers.harmonic import Harmonic
+from shieldgraph.attackers.lanes import LANES, zero_block
+from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.ranking import rank
+from shieldgraph.attackers.scene import Scene
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.limits import Limits
+from shieldgraph.defences.minimal.messages import World
+from shieldgraph.defences.minimal.rounds import replan
+from shieldgraph.plans import Plans
+from shieldgraph.workers import Threads
+
+ROUNDS = 30
+
+
+def timed(call):
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def loop_seconds(network, timed_values=10):
+    """What a capable user would write: LinLBP, one SciPy product a value, 10 rounds. Scaled up to 50 values."""
+    adjacency, public = network.graph.to_scipy(), network.attributes[0].public
+
+    def loop():
+        for value in range(timed_values):
+            prior = np.where(public.labelled, -0.5, 0.0)
+            prior[public.users[public.values == value % public.value_count]] = 0.5
+            scores = prior
+            for _ in range(10):
+                scores = prior + 0.001 * (adjacency @ scores)
+
+    return timed(loop)[0] * 50 / timed_values
+
+
+def sweep_seconds(network, sweeps=5):
+    graph, public = network.graph, network.attributes[0].public
+    blocks = [public.by_frequency[at : at + LANES] for at in range(0, len(public.by_frequency), LANES)]
+    relay = LinLBP(weight=0.001).relay(graph)
+    pieces = [
+        (system := relay.system(graph, public, values), system.sources.block(), zero_block(graph.user_count))
+        for values in blocks
+    ]
+
+    def sweep(times, piece):
+        for _ in range(times):
+            piece[0].sweep(*piece[1:])
+
+    list(Threads().map(sweep, 1, pieces))
+    return timed(lambda: list(Threads().map(sweep, sweeps, pieces)))[0] / sweeps
+
+
+def planning_seconds(network):
+    """One round of plans for every private user, from the attackers' results to the plans."""
+    scene, private = Scene(network.graph, network.attributes), network.attributes[0].private
+    seen, failures = scene.before, np.zeros(network.graph.user_count, np.int8)
+
+    def plan(waiting):
+        ledger, worlds = Ledger.open(scene.graph, Limits()), (World.of(scene, seen),)
+        return replan(scene, worlds, ledger, Plans.none(), (private,), ~private.labelled, waiting, failures)
+
+    plan(np.arange(len(failures)) == private.users[0])  # Loads the compiled code.
+    return timed(lambda: plan(private.labelled))[0]
+
+
+def harmonic_seconds(network, ordered):
+    """By library: the seconds for 30 harmonic rounds, and the share of hidden users' guesses that equal ours.
+
+    Each library starts from its own form of the graph. Ours is timed on the stored order of users.
+    """
+    graph, public = network.graph, network.attributes[0].public
+    ours = rank([Harmonic(ROUNDS)], graph, public, depth=1).guesses[:, 0]
+    compared = (ours != NONE) & ~public.labelled
+    results = {
+        "shieldgraph": (
+            timed(lambda: rank([Harmonic(ROUNDS)], ordered.graph, ordered.attributes[0].public, depth=1))[0],
+            1.0,
+        )
+    }
+    peers = {"sknetwork": (_sknetwork, 3e6), "torch_geometric": (_torch_geometric, 3e6), "networkx": (_networkx, 1e5)}
+    for name, (prepare, most_users) in peers.items():
+        if find_spec(name) and graph.user_count <= most_users and public.value_count <= 50:
+            seconds, guesses = timed(prepare(graph, public))
+            results[name] = seconds, float((np.asarray(guesses) == ours)[compared].mean())
+    return results
+
+
+def _sknetwork(graph, public):
+    from scipy.sparse import csr_matrix
+    from sknetwork.classification import DiffusionClassifier
+
+    adjacency, labels = csr_matrix(graph.to_scipy()), public.first
+    return lambda: DiffusionClassifier(ROUNDS, centering=False).fit_predict(adjacency, labels)
+
+
+def _torch_geometric(graph, public):
+    import torch
+    from torch_geometric.nn import LabelPropagation
+
+    weights = torch.tensor(np.repeat(1 / np.maximum(graph.degrees, 1), graph.degrees), dtype=torch.float32)
+    walk = torch.sparse_csr_tensor(
+        torch.tensor(graph.indptr), torch.tensor(graph.indices).long(), weights, (graph.user_count,) * 2
+    )
+    shown, labels = torch.tensor(public.users).long(), torch.zeros(graph.user_count, public.value_count)
+    labels[shown, torch.tensor(public.values).long()] = 1
+    model = LabelPropagation(ROUNDS, alpha=1.0)
+    return lambda: model(
+        labels, walk, edge_weight=weights, post_step=lambda out: out.index_copy_(0, shown, labels[shown])
+    ).argmax(1)
+
+
+def _networkx(graph, public):
+    import networkx as nx
+
+    friendships = nx.from_scipy_sparse_array(graph.to_scipy())
+    nx.set_node_attributes(friendships, dict(zip(public.users.tolist(), public.values.tolist(), strict=True)), "label")
+    return lambda: nx.node_classification.harmonic_function(friendships, max_iter=ROUNDS + 1)

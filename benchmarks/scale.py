@@ -1,0 +1,126 @@
+"""Time each step of the job, through the command line and the API, on synthetic towns.
+
+    python benchmarks/scale.py lastfm 2m google
+
+Times are given in seconds and in loops (see `peers.loop_seconds`). Each step runs in a process of its own, so
+that its peak memory is its own. Peers are timed if they are installed: scikit-network, torch-geometric.
+"""
+
+import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+SIZES = {  # Users, friendships, values, and the shares of users who are public and private.
+    "lastfm": (7_624, 27_806, 18, 0.5, 0.5),
+    "tenth": (570_000, 3_100_000, 50, 0.0325, 0.0175),
+    "values": (570_000, 3_100_000, 1000, 0.0325, 0.0175),
+    "2m": (2_000_000, 11_000_000, 50, 0.0325, 0.0175),
+    "google": (5_700_000, 31_000_000, 50, 0.0325, 0.0175),
+    "twitter": (21_000_000, 265_000_000, 2, 0.0325, 0.0175),
+}
+ADVISED = {"twitter": 1000}  # Elsewhere, every private user.
+JOB = ("import", "audit", "recommend")
+
+
+def steps(user):
+    """By name: the command's arguments, and the same as a call."""
+    return {
+        "import": ("import DB edges.csv --users users.csv", "import_graph('edges.csv', 'users.csv')"),
+        "audit": ("audit DB", "audit()"),
+        "recommend": ("recommend DB --only only.txt", "recommend(only='only.txt')"),
+        "explain": (f"explain DB {user}", f"explain('{user}')"),
+        "export": ("export DB exposure exposure.csv", "export('exposure', 'exposure.csv')"),
+        "report": ("report DB report.html", "report('report.html')"),
+    }
+
+
+def prepare(size, folder, compare):
+    """Write the input files, and time what is timed in memory. Returns a loop's seconds and a user to explain."""
+    import peers
+
+    from shieldgraph.locality import neighbourly_order
+    from shieldgraph.synthetic import town, write_files
+
+    network = town(*SIZES[size])
+    write_files(network, folder)
+    advised = network.ids.take(network.attributes[0].private.users[: ADVISED.get(size)]).to_pylist()
+    (folder / "only.txt").write_text("\n".join(advised))
+    loop = peers.loop_seconds(network, min(50, max(1, 100_000_000 // network.graph.friendship_count)))
+    print(f"\n{size}: {SIZES[size][0]:,} users, {SIZES[size][1]:,} friendships, {len(advised):,} advised")
+    print(f"  one loop: {loop:.2f} s")
+    if compare and size not in ("twitter", "values"):
+        ordered = network.reordered(neighbourly_order(network.graph))
+        for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
+            seconds = measure(ordered)
+            print(f"  {name}: {seconds:.4f} s, 1/{loop / seconds:.0f} of a loop")
+        results = peers.harmonic_seconds(network, ordered)
+        for name, (seconds, agreement) in results.items():
+            ratio = seconds / results["shieldgraph"][0]
+            print(f"  harmonic, {name}: {seconds:.3f} s, {ratio:.1f} times ours; same guess for {agreement:.2%}")
+    sys.stdout.flush()
+    return loop, advised[0]
+
+
+def measured(arguments, folder):
+    """Seconds, peak gigabytes and output."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(arguments)} failed.")
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output
+
+
+def time_job(through, wanted, folder, loop, user):
+    total = 0.0
+    for name in wanted:
+        command, call = steps(user)[name]
+        if through == "cli":
+            seconds, peak, _ = measured(["-m", "shieldgraph", *command.replace("DB", "town.db").split()], folder)
+        else:
+            call = f"shieldgraph.Project('town.db').{call}"
+            code = f"import time, shieldgraph; start = time.time(); {call}; print(time.time() - start)"
+            _, peak, output = measured(["-c", code], folder)
+            seconds = float(output)
+        total += seconds * (name in JOB)
+        print(f"  {through} {name:<10}{seconds:8.1f} s {seconds / loop:7.2f} loops {peak:6.2f} GB", flush=True)
+    print(f"  {through} {'job':<10}{total:8.1f} s {total / loop:7.2f} loops", flush=True)
+
+
+def time_start_up(folder):
+    commands = {"imports alone": ["-c", "import typer, sqlite_utils"], "--help": ["-m", "shieldgraph", "--help"]}
+    commands["status"] = ["-m", "shieldgraph", "status", "town.db"]
+    for name, arguments in commands.items():
+        print(f"  {name}: {min(measured(arguments, folder)[0] for _ in range(5)):.3f} s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sizes", nargs="+", choices=SIZES)
+    parser.add_argument("--through", nargs="+", choices=["cli", "api"], default=["cli", "api"])
+    parser.add_argument("--steps", nargs="+", choices=steps(""), default=list(steps("")))
+    parser.add_argument("--compare", action=argparse.BooleanOptionalAction, default=True, help="the kernel and peers")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measured(["-m", "shieldgraph", "demo"], scratch)  # Compiles whatever is not compiled yet.
+    for size in given.sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+                loop, user = apart.submit(prepare, size, folder, given.compare).result()
+            for through in given.through:
+                (folder / "town.db").unlink(missing_ok=True)
+                time_job(through, given.steps, folder, loop, user)
+            if size == "lastfm":
+                time_start_up(folder)
+
+
+if __name__ == "__main__":
+    main()
