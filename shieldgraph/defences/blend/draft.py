@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.compiled import inner
+from shieldgraph.compiled import compiled, inner
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.graph import place_in_row
 
 LOSS_WEIGHT = 4
 """A lost friend too many weighs as much as this many edits too many, since keeping one takes several."""
 
-_USER = np.dtype([(name, np.int32) for name in ("group", "size", "twin", "edits_left", "losses_left", "mark")])
+_USER = np.dtype(
+    [(name, "i4") for name in ("group", "size", "twin", "edits_left", "losses_left", "mark")]
+    + [("pressure", "f4"), ("sieve", "u4")]
+)
 _FLIP = np.dtype([("user", "i4"), ("other", "i4"), ("times", "i8"), ("place", "i8"), ("mirror", "i8")])
-_TALLY = np.dtype([("flips", "i8"), ("overdraft", "i8"), ("mark", "i8"), ("random", "u8")])
+_TALLY = np.dtype([("flips", "i8"), ("overdraft", "f8"), ("mark", "i8"), ("random", "u8")])
 _JOURNAL = 1 << 17
 
 
@@ -32,18 +35,22 @@ class Draft(NamedTuple):
     cut: Mask
     """Beside `indices`: whether the friendship is removed."""
     users: NDArray[Any]
-    """`twin` leads round the group, and `group` is one of its members. Room may go negative."""
+    """`twin` leads round the group, and `group` is one of its members. Room may go negative, at a cost that
+    `pressure` multiplies. `sieve` has a bit for each friend's row modulo 32, which tells most strangers at once."""
     journal: NDArray[Any]
-    """The pairs flipped by the move on trial. A move that fills it must be taken back."""
+    """The pairs flipped by the move on trial. A move that would overfill it gets an infinite overdraft."""
     tally: NDArray[Any]
     circle: Ints
     scores: Floats
+    """Scratch space, as is `circle`."""
 
     @classmethod
     def open(cls, ledger: Ledger, random: np.random.Generator) -> Draft:
         users, tally = np.zeros(len(ledger.edits_left), _USER), np.zeros(1, _TALLY)
         users["group"] = users["twin"] = np.arange(len(users))
         users["size"], users["edits_left"], users["losses_left"] = 1, ledger.edits_left, ledger.losses_left
+        users["pressure"] = 1
+        _fill_sieves(ledger.indptr, ledger.indices, users)
         tally["random"] = random.integers(2**63)
         return cls(
             ledger.indptr,
@@ -52,7 +59,7 @@ class Draft(NamedTuple):
             users,
             np.empty(_JOURNAL, _FLIP),
             tally,
-            np.empty(len(users), np.int64),
+            np.empty(2 * len(users), np.int64),
             np.empty(len(users)),
         )
 
@@ -66,51 +73,56 @@ def chance(draft: Draft) -> float:
 
 
 @inner
-def overdraft(edits_left: int, losses_left: int) -> int:
-    return max(0, -edits_left) + LOSS_WEIGHT * max(0, -losses_left)
+def strain(user: Any, edits: int, losses: int) -> float:
+    """How much further these edits and lost friends would take a user beyond their limits, times their pressure."""
+    over_budget = max(0, edits - user.edits_left) - max(0, -user.edits_left)
+    over_loss = max(0, losses - user.losses_left) - max(0, -user.losses_left)
+    return user.pressure * (over_budget + LOSS_WEIGHT * over_loss)
 
 
 @inner
-def list_circle(draft: Draft, member: int, listed: bool) -> int:
-    """Give the friends of a group a fresh mark, put them in `circle` if `listed`, and count them."""
-    users, tally, count, user = draft.users, draft.tally[0], 0, member
-    tally.mark = tally.mark % (2**31 - 1) + 1
+def may_be_friends(users: NDArray[Any], user: int, other: int) -> bool:
+    return users[user].sieve >> (other & 31) & users[other].sieve >> (user & 31) & 1 == 1
+
+
+@inner
+def list_circle(draft: Draft, member: int, start: int) -> int:
+    """Give a group's friends a fresh mark, list them in `circle` from `start`, and say where they end."""
+    users, tally, stop, user = draft.users, draft.tally[0], start, member
+    mark = tally.mark = tally.mark % (2**31 - 1) + 1
     for _ in range(users[member].size):
         for place in range(draft.indptr[user], draft.indptr[user + 1]):
             friend = draft.indices[place]
-            while not draft.cut[place] and users[friend].mark != tally.mark:
-                users[friend].mark = tally.mark
-                if listed:
-                    draft.circle[count] = friend
-                count += 1
+            while not draft.cut[place] and users[friend].mark != mark:
+                users[friend].mark, draft.circle[stop] = mark, friend
+                stop += 1
                 friend = users[friend].twin
         user = users[user].twin
-    return count
+    return stop
 
 
 @inner
-def flip(draft: Draft, member: int, other: int, linked: bool) -> None:
-    """Make `other` a friend of all of a group, or of none; the opposite must hold now."""
+def flip(draft: Draft, member: int, count: int, linked: bool) -> None:
+    """Make the first `count` of `circle` friends of all of a group, or of none; the opposite must hold now."""
     users, tally, user = draft.users, draft.tally[0], member
+    flips, growth = tally.flips, 0.0
+    if flips + count * users[member].size >= len(draft.journal):
+        tally.overdraft = np.inf
+        return
     for _ in range(users[member].size):
-        if tally.flips == len(draft.journal):
-            return
-        entry = draft.journal[tally.flips]
-        tally.flips += 1
-        place = place_in_row(draft.indptr, draft.indices, user, other)
-        friends = place < draft.indptr[user + 1] and draft.indices[place] == other
-        entry.user, entry.other, entry.times, entry.place = user, other, 1 if linked != friends else -1, NONE
-        if friends:
-            entry.place, entry.mirror = place, place_in_row(draft.indptr, draft.indices, other, user)
-        tally.overdraft += _book(users, draft.cut, entry)
+        for index in range(count):
+            other, entry = draft.circle[index], draft.journal[flips + index]
+            entry.user, entry.other, entry.times, entry.place = user, other, 1 if linked else -1, NONE
+            if may_be_friends(users, user, other):
+                place = place_in_row(draft.indptr, draft.indices, user, other)
+                if place < draft.indptr[user + 1] and draft.indices[place] == other:
+                    entry.times, entry.place = -entry.times, place
+                    entry.mirror = place_in_row(draft.indptr, draft.indices, other, user)
+            growth += _book(users, draft.cut, entry)
+        flips += count
         user = users[user].twin
-
-
-@inner
-def flip_groups(draft: Draft, member: int, other: int, linked: bool) -> None:
-    for _ in range(draft.users[other].size):
-        flip(draft, member, other, linked)
-        other = draft.users[other].twin
+    tally.flips = flips
+    tally.overdraft += growth
 
 
 @inner
@@ -144,14 +156,25 @@ def _label(users: NDArray[Any], member: int, size: int) -> None:
 
 
 @inner
-def _book(users: NDArray[Any], cut: Mask, entry: Any) -> int:
+def _book(users: NDArray[Any], cut: Mask, entry: Any) -> float:
     """Charge or refund an edit at both ends, and say how much their overdraft grew."""
-    growth, removal = 0, entry.place != NONE
-    if removal:
-        cut[entry.place] = cut[entry.mirror] = entry.times > 0
-    for end in (users[entry.user], users[entry.other]):
-        growth -= overdraft(end.edits_left, end.losses_left)
-        end.edits_left -= entry.times
-        end.losses_left -= entry.times * removal
-        growth += overdraft(end.edits_left, end.losses_left)
+    times, losses = entry.times, 0
+    if entry.place != NONE:
+        cut[entry.place] = cut[entry.mirror] = times > 0
+        losses = times
+    return _charge(users[entry.user], times, losses) + _charge(users[entry.other], times, losses)
+
+
+@inner
+def _charge(user: Any, edits: int, losses: int) -> float:
+    growth = strain(user, edits, losses)
+    user.edits_left -= edits
+    user.losses_left -= losses
     return growth
+
+
+@compiled
+def _fill_sieves(indptr: Ints, indices: Ints, users: NDArray[Any]) -> None:
+    for user in range(len(users)):
+        for place in range(indptr[user], indptr[user + 1]):
+            users[user].sieve |= 1 << (indices[place] & 31)

@@ -1,102 +1,109 @@
-"""The search for groups: its weights, its schedule and its source of chance."""
+"""The search for groups, from the first draft to the last free seat."""
 
 import hashlib
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask, offsets
-from shieldgraph.attributes import Labels
-from shieldgraph.defences.blend.annealing import mark_hidden, sweep
+from shieldgraph.arrays import NONE, Ints, Mask
+from shieldgraph.defences.blend.annealing import sweep
+from shieldgraph.defences.blend.costs import Weights
 from shieldgraph.defences.blend.draft import Draft
-from shieldgraph.defences.blend.settle import settle
-from shieldgraph.defences.blend.terms import BARRED, Mix, Tariff, Weights
+from shieldgraph.defences.blend.mix import Mix, review
+from shieldgraph.defences.blend.schedule import closing, cooling, sweep_count
+from shieldgraph.defences.blend.settle import friendships, settle
+from shieldgraph.defences.blend.tariff import Tariff
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.defences.limits import NEVER
 from shieldgraph.defences.protocol import Brief, Secrets, holders
 from shieldgraph.plans import Plans
+from shieldgraph.progress import track
 
-LARGEST_GROUP = 8
-T = dict(
-    sweeps=100,
-    named=2.5,
-    left=0.5,
-    t0=0.15,
-    t1=0.02,
-    m0=0.05,
-    m1=4,
-    links=1,
-    near=0.5,
-    out=0.05,
-    swap=0.3,
-    dup=0.1,
-    curve=2,
-)
+_REPAIRS = 25
 
 
 class Search:
+    """Works on one draft in place, so that a late arrival disturbs few of the groups."""
+
     def __init__(self, brief: Brief, group_size: int | None) -> None:
-        self.ledger, self.budget = Ledger.open(brief.scene.graph, brief.limits), brief.limits.budget
-        self.random = _keyed_random(brief)
-        self.draft = Draft.open(self.ledger, self.random)
-        self.sizes = (group_size, group_size) if group_size else (2, LARGEST_GROUP)
-        self.tariff = _tariff(brief, self.ledger)
+        self.budget, self._group_size = brief.limits.budget, group_size
+        self._ledger, self._random = Ledger.open(brief.scene.graph, brief.limits), _keyed_random(brief)
+        self._draft = Draft.open(self._ledger, self._random)
+        private = tuple(attribute.private for attribute in brief.scene.attributes)
+        self._tariff = Tariff.of(self._ledger, brief.limits, holders(brief.secrets + private))
+        self._most_friends = int(brief.scene.graph.degrees.max(initial=0))
         self.take_on(brief.secrets)
 
     def take_on(self, secrets: Secrets) -> None:
-        starts = offsets(np.array([labels.value_count for labels in secrets]))
-        users = np.concatenate([labels.users for labels in secrets])
-        values = np.concatenate([labels.values + start for labels, start in zip(secrets, starts, strict=False)])
-        joint = Labels.from_pairs(secrets[0].user_count, int(starts[-1]), users, values)
-        self.mix = Mix(joint.indptr, joint.values, starts, np.zeros(starts[-1], np.int64), *self.sizes)
-        self.advised = np.flatnonzero(joint.labelled)
+        self._mix, self._advised = Mix.of(secrets, self._group_size), np.flatnonzero(holders(secrets))
+        self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets))
+        self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets)
 
-    def anneal(self, movers: Ints, start: float = 0.0) -> None:
-        ledger, scale = self.ledger, max(self.budget, 10)
-        add, remove = (
-            BARRED if cost == NEVER else min(cost / self.tariff.unit, self.tariff.dearest)
-            for cost in (ledger.add_cost, ledger.remove_cost)
-        )
-        P = np.array([T["links"], T["near"], T["out"], T["swap"], T["dup"], self.budget], float)
-        for progress in np.linspace(start, 1, int(T["sweeps"])):
-            weights = Weights(
-                add,
-                remove,
-                scale * T["named"],
-                scale * T["left"],
-                scale * T["m0"] * (T["m1"] / T["m0"]) ** progress ** T["curve"],
-                scale * T["t0"] * (T["t1"] / T["t0"]) ** progress,
-            )
-            sweep(self.draft, self.mix, self.tariff, weights, self.random.permutation(movers), self.advised, P)
+    @property
+    def left_out(self) -> Ints:
+        return self._advised[~self._review()[0]]
 
-    def hidden(self) -> Mask:
-        hidden = np.empty(len(self.advised), bool)
-        mark_hidden(self.draft.users, self.mix, self.advised, hidden)
-        return hidden
+    @property
+    def budget_binds(self) -> bool:
+        """Whether anyone could need more edits than the budget allows."""
+        return self.budget < min(len(self._draft.users), self._most_friends * self._mix.largest)
+
+    def anneal(self) -> None:
+        users, advised = self._draft.users, self._advised
+        owners, places = friendships(self._ledger, advised)
+        movers, affected = np.append(advised, owners), np.append(advised, self._ledger.indices[places])
+        watched, sweeps = np.unique(affected), sweep_count(len(advised))
+        for done in track(range(sweeps), "Forming groups", sweeps):
+            weights = cooling(done / (sweeps - 1), self._review()[1], self._scale)
+            self._sweep(advised, advised, weights)
+            # Room at a hub is contested: its price rises until someone gives way, and falls when nobody wants it.
+            change = np.where(self._overdrawn(watched), 1.2, 0.9) ** (100 / sweeps)
+            users["pressure"][watched] = np.clip(users["pressure"][watched] * change, 1, 1000)
+        for _ in range(_REPAIRS):
+            weights = weights._replace(overdraft=1.4 * weights.overdraft)
+            self._sweep(np.unique(movers[self._overdrawn(affected)]).repeat(4), advised, weights)
+        users["pressure"] = 1
+
+    def seat(self, tries: int, given_up: Ints | None = None) -> None:
+        """Find those left out a place if there is room, in a group or with one another."""
+        for _ in range(tries):
+            left_out = self.left_out
+            movers = left_out if given_up is None else np.setdiff1d(left_out, given_up)
+            if not len(movers):
+                return
+            hosts = np.append(self._advised, self._random.choice(left_out, len(self._advised) // 2))
+            self._sweep(movers, hosts, closing(self._scale))
+
+    def raise_budget(self, budget: int) -> None:
+        self._draft.users["edits_left"] += budget - self.budget
+        self.budget = budget
 
     def result(self) -> tuple[Plans, Ints]:
-        members, groups = self.advised[self.hidden()], np.full(len(self.draft.users), NONE, np.int32)
-        groups[members] = self.draft.users["group"][members]
-        return settle(self.ledger, groups, self.draft.cut, self.random)
+        """The plans, and each user's group."""
+        members, groups = self._advised[self._review()[0]], np.full(len(self._draft.users), NONE, np.int32)
+        groups[members] = self._draft.users["group"][members]
+        return settle(self._ledger, groups, self._draft.cut, self._random)
+
+    @property
+    def _scale(self) -> float:
+        return float(max(10, min(self.budget, 2 * self._most_friends)))
+
+    def _sweep(self, movers: Ints, hosts: Ints, weights: Weights) -> None:
+        movers = self._random.permutation(movers.astype(np.int64))
+        sweep(self._draft, self._mix, self._tariff, weights, movers, hosts, self.budget)
+
+    def _review(self) -> tuple[Mask, float]:
+        """Which advised users are covered, and the attacker's lead over the baseline."""
+        covered = np.empty(len(self._advised), bool)
+        named = review(self._draft.users, self._mix, self._advised, covered)
+        return covered, (named - self._named_blindly) / self._secret_count
+
+    def _overdrawn(self, users: Ints) -> Mask:
+        return (self._draft.users["edits_left"][users] < 0) | (self._draft.users["losses_left"][users] < 0)
 
 
 def _keyed_random(brief: Brief) -> np.random.Generator:
-    """Chance that only someone who has the unedited graph and the secrets can replay, whatever the seed."""
-    key = hashlib.sha256(str(brief.seed).encode())
-    graph = brief.scene.graph
-    for array in (graph.indptr, graph.indices, *(part for each in brief.secrets for part in (each.users, each.values))):
-        key.update(np.ascontiguousarray(array).data)
+    """Chance that cannot be replayed from the seed: it also takes the unedited graph and all the secrets."""
+    graph, key = brief.scene.graph, hashlib.sha256(str(brief.seed).encode())
+    for first, second in ((graph.degrees, graph.indices), *((each.users, each.values) for each in brief.secrets)):
+        key.update(np.ascontiguousarray(first, "<i4").data)
+        key.update(np.ascontiguousarray(second, "<i4").data)
     return np.random.default_rng(int.from_bytes(key.digest()))
-
-
-def _tariff(brief: Brief, ledger: Ledger) -> Tariff:
-    limits, costs = brief.limits, brief.limits.costs
-    factor = 1.0 if costs.user_factors is None else float(np.median(costs.user_factors))
-    usual = np.mean([cost for cost in (costs.add, costs.remove) if cost != NEVER]) * (1 + costs.spread) / 2
-    special = len(costs.pairs) + len(limits.not_suggested) + len(limits.not_touched) + limits.friends_of_friends
-    return Tariff(
-        ledger,
-        may_join=holders(brief.secrets + tuple(attribute.private for attribute in brief.scene.attributes)),
-        unit=float(usual * (factor if factor != NEVER else 1)),
-        dearest=10.0,
-        flat=not special and costs.user_factors is None and costs.spread == 1,
-    )

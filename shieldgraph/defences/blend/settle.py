@@ -10,7 +10,7 @@ from shieldgraph.plans import Plans
 def settle(ledger: Ledger, groups: Ints, cut: Mask, random: np.random.Generator) -> tuple[Plans, Ints]:
     """Dissolve groups until the rest keep the limits; that never adds to anyone's edits."""
     while True:
-        plans = twin_plans(ledger, groups, cut)
+        plans = _plans(ledger, groups, cut)
         spent = ledger.after(plans.edits)
         over = (spent.edits_left < 0) | (spent.losses_left < 0)
         barred = np.isinf(ledger.prices(plans.users, plans.friends))
@@ -23,15 +23,12 @@ def settle(ledger: Ledger, groups: Ints, cut: Mask, random: np.random.Generator)
         groups = np.where(np.isin(groups, groups[plans.users[barred]]), NONE, groups)
 
 
-def twin_plans(ledger: Ledger, groups: Ints, cut: Mask) -> Plans:
-    """Each member's steps to the friends that any member keeps, and those friends' twins; additions come first.
-
-    A group's number is the row of one of its members.
-    """
+def _plans(ledger: Ledger, groups: Ints, cut: Mask) -> Plans:
+    """Each member's steps to the friends that any member keeps, and those friends' twins; additions come first."""
     members = np.flatnonzero(groups != NONE)
     members = members[np.argsort(groups[members], kind="stable")]
-    owners, places = _runs(ledger.indptr[members], ledger.indptr[members + 1])
-    users, friends = members[owners], ledger.indices[places]
+    users, places = friendships(ledger, members)
+    friends = ledger.indices[places]
 
     def with_twins(first: Ints, second: Ints) -> tuple[Ints, Ints]:
         """Each pair again for every twin of its second user."""
@@ -45,6 +42,12 @@ def twin_plans(ledger: Ledger, groups: Ints, cut: Mask) -> Plans:
     present = np.sort(_steps(users, friends))
     steps = np.concatenate([wanted[~among(wanted, present)], present[~among(present, wanted)]])
     return Plans.from_steps(steps >> 32, steps.astype(np.int32))
+
+
+def friendships(ledger: Ledger, users: Ints) -> tuple[Ints, Ints]:
+    """Each of these users once a friend, beside that friend's place in `indices`."""
+    owners, places = _runs(ledger.indptr[users], ledger.indptr[users + 1])
+    return users[owners], places
 
 
 def _steps(users: Ints, friends: Ints) -> Ints:
