@@ -47,7 +47,11 @@ def sweep_seconds(network, sweeps=5):
     blocks = [public.by_frequency[at : at + LANES] for at in range(0, len(public.by_frequency), LANES)]
     relay = LinLBP(weight=0.001).relay(graph)
     pieces = [
-        (system := relay.system(graph, public, values), system.sources.block(), zero_block(graph.user_count))
+        (
+            system := relay.system(graph, public, values),
+            system.sources.block(),
+            zero_block(graph.user_count, len(values)),
+        )
         for values in blocks
     ]
 

@@ -17,7 +17,7 @@ def neighbourly_order(graph: Graph) -> Ints:
         sizes, votes = np.ones_like(communities), np.zeros_like(communities)
         for _ in range(_ROUNDS):
             _join_friends(graph.indptr, graph.indices, communities, sizes, votes)
-    return np.argsort(communities, kind="stable")
+    return np.lexsort((-graph.degrees, communities))  # Runs of equal degree make the sweep's branches predictable.
 
 
 @compiled

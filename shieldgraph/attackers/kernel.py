@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shieldgraph.arrays import Floats, Ints
-from shieldgraph.attackers.lanes import add_scaled, clip, load, peak, prefetch, store, zero_block, zeros
+from shieldgraph.attackers.lanes import LANES, add_scaled, clip, load, peak, prefetch, store, zero_block, zeros
 from shieldgraph.attributes import Labels
 from shieldgraph.compiled import compiled
 from shieldgraph.errors import Refusal
@@ -34,19 +34,19 @@ class Sources:
         users, lanes = labels.users[lanes >= 0], lanes[lanes >= 0]
         seats = np.zeros(labels.user_count, np.int32)
         seats[users] = np.cumsum(np.diff(users, prepend=-1) != 0)
-        rows = zero_block(len(users) + 1)
+        rows = zero_block(len(users) + 1, len(values))
         rows[seats[users], lanes] = 1 if strengths is None else strengths[users]
         return cls(seats, rows)
 
     @classmethod
     def dense(cls, columns: Floats) -> Sources:
         """From a users-by-lanes array of at most `LANES` columns."""
-        rows = zero_block(len(columns) + 1)
+        rows = zero_block(len(columns) + 1, columns.shape[1])
         rows[1:, : columns.shape[1]] = columns
         return cls(np.arange(1, len(rows), dtype=np.int32), rows)
 
     def block(self) -> Floats:
-        block = zero_block(len(self.seats))
+        block = zero_block(len(self.seats), self.rows.shape[1])
         seated = np.flatnonzero(self.seats)
         block[seated] = self.rows[self.seats[seated]]
         return block
@@ -66,7 +66,10 @@ class System:
     def sweep(self, old: Floats, new: Floats, stride: float = 1.0, tolerance: float = np.inf) -> bool:
         """One round from `old` into `new`. Says whether every user moved by less than `tolerance` of their score."""
         graph, sources = self.graph, self.sources
-        settings = np.float32(stride), np.float32(self.limit), np.float32(tolerance)
+        width = old.shape[1]
+        if old.shape != new.shape or not (sources.rows.shape[1] == width or sources.rows.shape == (1, LANES)):
+            raise ValueError("The blocks and their sources differ in width.")
+        settings = (0,) * width, np.float32(stride), np.float32(self.limit), np.float32(tolerance)
         return _sweep(
             graph.indptr,
             graph.indices,
@@ -82,7 +85,7 @@ class System:
     def iterate(self, rounds: int, start: Floats | None = None) -> Floats:
         """Exactly `rounds` simultaneous updates, from the sources or from `start`, which is overwritten."""
         old = self.sources.block() if start is None else start
-        new = zero_block(len(old))
+        new = zero_block(*old.shape)
         for _ in range(rounds):
             self.sweep(old, new)
             old, new = new, old
@@ -112,6 +115,7 @@ def _sweep(
     sources: Floats,
     old: Floats,
     new: Floats,
+    width: tuple[int, ...],
     stride: float,
     limit: float,
     tolerance: float,
@@ -119,15 +123,15 @@ def _sweep(
     last = np.uint64(max(len(indices) - 1, 0))
     settled, checking = True, tolerance < np.inf
     for user in range(len(gains)):
-        received = zeros()
+        received = zeros(width)
         if gains[user] != 0:
             # Unsigned positions spare numba's test for negative ones.
             for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-                prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)])
+                prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)], width)
                 weight = np.float32(1) if weights is None else weights[place]
-                received = add_scaled(received, weight, load(old, indices[place]))
-        score = clip(add_scaled(load(sources, seats[user]), gains[user], received), limit)
-        step = add_scaled(score, -1, load(old, user))
+                received = add_scaled(received, weight, load(old, indices[place], width))
+        score = clip(add_scaled(load(sources, seats[user], width), gains[user], received), limit)
+        step = add_scaled(score, -1, load(old, user, width))
         if checking and peak(step) > tolerance * (peak(score) + _FAINTEST):
             settled = checking = False
         store(new, user, score if stride == 1 else add_scaled(score, stride - 1, step))

@@ -1,7 +1,8 @@
-"""Sixteen scores as one machine vector, for compiled code.
+"""A user's scores for a block of values as one machine vector, for compiled code.
 
-Sixteen 32-bit floats fill one cache line, so reading a friend's message costs one memory access.
-Left to itself, numba keeps a running sum in memory; these operations keep it in registers.
+Sixteen 32-bit floats fill one cache line, so reading a friend's message costs one memory access. Left to
+itself, numba keeps a running sum in memory; these operations keep it in registers. A `width` is a tuple as
+long as a row, which makes that length part of the compiled type.
 """
 
 from typing import Any
@@ -15,40 +16,43 @@ from numba.extending import intrinsic, models, register_model
 from shieldgraph.arrays import Floats
 
 LANES = 16
-
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_FEW_LANES = 4
 _INT = ir.IntType(32)
 
 
-def zero_block(rows: int) -> Floats:
-    """A rows-by-`LANES` array in which each row is one cache line."""
-    spare = np.zeros((rows + 1) * LANES, np.float32)
+def zero_block(rows: int, columns: int = LANES) -> Floats:
+    """An array with at least this many columns, in which no row straddles two cache lines."""
+    lanes = _FEW_LANES if 0 < columns <= _FEW_LANES else LANES
+    spare = np.zeros(rows * lanes + LANES, np.float32)
     start = -spare.ctypes.data % (4 * LANES) // 4
-    return spare[start : start + rows * LANES].reshape(rows, LANES)
+    return spare[start : start + rows * lanes].reshape(rows, lanes)
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="shieldgraph.Lanes")
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"shieldgraph.Lanes{count}")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _vector(kind.count))
 
 
-_lanes = _Lanes()
+def _vector(count: int) -> Any:
+    return ir.VectorType(ir.FloatType(), count)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of a row, for a call whose arguments are the block, the row and something with the row's length."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+    return builder.gep(builder.bitcast(data, _vector(signature.args[2].count).as_pointer()), [arguments[1]])
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    vector = builder.insert_element(_VECTOR(ir.Undefined), number, _INT(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, LANES)(None))
+def _spread(builder: Any, number: Any, like: Any) -> Any:
+    vector = builder.insert_element(like.type(ir.Undefined), number, _INT(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, like.type.count)(None))
 
 
 def _larger(builder: Any, first: Any, second: Any) -> Any:
@@ -56,16 +60,16 @@ def _larger(builder: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
-def zeros(_: Any) -> Any:
-    return _lanes(), lambda *_: _VECTOR(None)
+def zeros(_: Any, width: Any) -> Any:
+    return _Lanes(width.count)(width), lambda *_: _vector(width.count)(None)
 
 
 @intrinsic
-def load(_: Any, block: Any, row: Any) -> Any:
+def load(_: Any, block: Any, row: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
-    return _lanes(block, types.intp), generate
+    return _Lanes(width.count)(block, types.intp, width), generate
 
 
 @intrinsic
@@ -73,11 +77,11 @@ def store(_: Any, block: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
-    return types.void(block, types.intp, _lanes), generate
+    return types.void(block, types.intp, lanes), generate
 
 
 @intrinsic
-def prefetch(_: Any, block: Any, row: Any) -> Any:
+def prefetch(_: Any, block: Any, row: Any, width: Any) -> Any:
     """Start fetching a row from memory without waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -86,7 +90,7 @@ def prefetch(_: Any, block: Any, row: Any) -> Any:
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # To read, keep in cache, as data.
 
-    return types.void(block, types.intp), generate
+    return types.void(block, types.intp, width), generate
 
 
 @intrinsic
@@ -94,9 +98,9 @@ def add_scaled(_: Any, lanes: Any, factor: Any, other: Any) -> Any:
     """`lanes + factor * other`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fadd(arguments[0], builder.fmul(_spread(builder, arguments[1]), arguments[2]))
+        return builder.fadd(arguments[0], builder.fmul(_spread(builder, arguments[1], arguments[0]), arguments[2]))
 
-    return _lanes(_lanes, types.float32, _lanes), generate
+    return lanes(lanes, types.float32, lanes), generate
 
 
 @intrinsic
@@ -104,11 +108,11 @@ def clip(_: Any, lanes: Any, limit: Any) -> Any:
     """Each lane held between `-limit` and `limit`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        ceiling = _spread(builder, arguments[1])
+        ceiling = _spread(builder, arguments[1], arguments[0])
         raised = _larger(builder, arguments[0], builder.fneg(ceiling))
         return builder.select(builder.fcmp_ordered("<", raised, ceiling), raised, ceiling)
 
-    return _lanes(_lanes, types.float32), generate
+    return lanes(lanes, types.float32), generate
 
 
 @intrinsic
@@ -116,13 +120,13 @@ def peak(_: Any, lanes: Any) -> Any:
     """The largest absolute value."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, width = _larger(builder, arguments[0], builder.fneg(arguments[0])), LANES
-        while width := width // 2:
+        vector, half = _larger(builder, arguments[0], builder.fneg(arguments[0])), lanes.count
+        while half := half // 2:
             low, high = (
-                builder.shuffle_vector(vector, vector, ir.VectorType(_INT, width)(list(range(start, start + width))))
-                for start in (0, width)
+                builder.shuffle_vector(vector, vector, ir.VectorType(_INT, half)(list(range(start, start + half))))
+                for start in (0, half)
             )
             vector = _larger(builder, low, high)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(_lanes), generate
+    return types.float32(lanes), generate

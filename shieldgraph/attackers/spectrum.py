@@ -7,8 +7,10 @@ import numpy as np
 from shieldgraph.arrays import Floats, Ints
 from shieldgraph.compiled import compiled
 from shieldgraph.graph import Graph
+from shieldgraph.workers import Threads
 
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-7
+_PART = 1 << 18  # Rows to a task; fixed, so that sums do not depend on the number of threads.
 _MAX_STEPS = 400
 _known: WeakKeyDictionary[Graph, float] = WeakKeyDictionary()
 
@@ -21,32 +23,47 @@ def spectral_radius(graph: Graph) -> float:
 
 def _lanczos(graph: Graph) -> float:
     """Three vectors are enough for one eigenvalue, where ARPACK holds twenty and sums in BLAS threads."""
-    current = np.sqrt(graph.degrees / len(graph.indices))
+    current = np.sqrt(graph.degrees / len(graph.indices)).astype(np.float32)
     previous = np.zeros_like(current)
+    parts = [slice(start, start + _PART) for start in range(0, graph.user_count, _PART)]
+    workers = Threads() if len(parts) > 1 else Threads(1)
     tridiagonal = np.zeros((_MAX_STEPS + 1, _MAX_STEPS + 1))
     length = radius = 0.0
+
+    def multiply(length: float, rows: slice) -> float:
+        return _multiply(graph.indptr[rows.start :], graph.indices, current, current[rows], previous[rows], length)
+
     for step in range(_MAX_STEPS):
-        tridiagonal[step, step], length = _lanczos_step(graph.indptr, graph.indices, current, previous, length)
-        tridiagonal[step + 1, step] = length
+        tridiagonal[step, step] = sum(workers.map(multiply, length, parts))
+        tridiagonal[step + 1, step] = length = _normalise(previous, current, tridiagonal[step, step])
         earlier, radius = radius, np.linalg.eigvalsh(tridiagonal[: step + 1, : step + 1])[-1]
-        if min(radius - earlier, length) <= _TOLERANCE * radius:
+        if radius - earlier <= _TOLERANCE * radius or length <= 100 * _TOLERANCE * radius:
             break
-        previous, current = current, previous / length
+        previous, current = current, previous
     return float(radius)
 
 
 @compiled
-def _lanczos_step(indptr: Ints, indices: Ints, current: Floats, previous: Floats, length: float) -> tuple[float, float]:
-    """Turn `previous` into the next direction; return the diagonal entry and that direction's length."""
-    diagonal = 0.0
-    for user in range(len(current)):
-        total = -length * previous[user]
-        for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-            total += current[np.uint32(indices[place])]
-        previous[user] = total
-        diagonal += total * current[user]
+def _multiply(indptr: Ints, indices: Ints, vector: Floats, current: Floats, previous: Floats, length: float) -> float:
+    """For some rows, `previous = A vector - length * previous`; returns its product with `current`."""
+    product = 0.0
+    for row in range(len(current)):
+        total = -length * previous[row]
+        for place in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total += vector[np.uint32(indices[place])]
+        previous[row] = total
+        product += total * current[row]
+    return product
+
+
+@compiled
+def _normalise(direction: Floats, current: Floats, overlap: float) -> float:
+    """Take `current` out of `direction` and scale that to length 1; returns the length that it had."""
     squares = 0.0
     for user in range(len(current)):
-        previous[user] -= diagonal * current[user]
-        squares += previous[user] * previous[user]
-    return diagonal, np.sqrt(squares)
+        rest = direction[user] - overlap * current[user]
+        direction[user], squares = rest, squares + rest * rest
+    length = np.sqrt(squares)
+    for user in range(len(current)):
+        direction[user] /= length
+    return length
