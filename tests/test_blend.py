@@ -23,12 +23,10 @@ from shieldgraph.synthetic import town
 from tests.strategies import cases, random_case
 
 
-@pytest.fixture(autouse=True, scope="module")
-def short_search():
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
     """What is promised must hold however little the search is run."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedule, "_MOST_SWEEPS", 30)
-        yield
+    monkeypatch.setattr(schedule, "_MOST_SWEEPS", 30)
 
 
 def brief_of(graph, attributes, **settings):
@@ -125,13 +123,33 @@ def test_even_a_random_draft_settles_within_the_limits(case, seed):
     assert_twins_within_limits(graph, limits, *settle(Ledger.open(graph, limits), groups, cut, random))
 
 
+def lead_over_baseline(advice):
+    """The most that any attacker names, everyone left out and each group's commonest value, less the baseline."""
+    (secret,) = advice.secrets
+    named = sum(np.bincount(secret.first[members]).max() for members in members_of(advice.groups))
+    return (named + np.count_nonzero(advice.groups[secret.users] == NONE)) / len(secret) - secret.baseline
+
+
 def test_a_town_ends_near_its_baseline():
     network = town(users=3000, friendships=7000, private=0.1)
-    brief = brief_of(network.graph, network.attributes)
-    advice, values = METHODS.create("blend").advise(brief), brief.secrets[0].first
-    named = sum(np.bincount(values[members]).max() for members in members_of(advice.groups))
-    named += np.count_nonzero(advice.groups[brief.advised] == NONE)
-    assert named / len(brief.advised) < brief.secrets[0].baseline + 0.1
+    assert lead_over_baseline(METHODS.create("blend").advise(brief_of(network.graph, network.attributes))) < 0.1
+
+
+@pytest.mark.parametrize(("count", "lead"), [(1000, 0.07), (None, 0.15)])
+def test_lastfm_ends_near_its_baseline(shared, monkeypatch, count, lead):
+    monkeypatch.undo()
+    edges, rows = (
+        np.loadtxt(shared / "data/lastfm" / name, int, delimiter=",", skiprows=1) for name in ("edges.csv", "users.csv")
+    )
+    known, random = Labels.from_pairs(len(rows), 18, *rows.T), np.random.default_rng(0)
+    public = random.random(len(rows)) < 0.5
+    country = Attribute("country", tuple(f"{code:02}" for code in range(18)), known.of(public), known.of(~public))
+    scene = Scene(Graph.from_pairs(len(rows), *edges.T), (country,))
+    named = np.flatnonzero(scene.before.rankings[0].named(country.private).any(axis=1))
+    advised = np.isin(np.arange(len(rows)), random.permutation(named)[:count])
+    advice = Blend().advise(Brief(scene, (known.of(advised),)))
+    assert lead_over_baseline(advice) <= lead
+    assert len(advice.plans.edits) <= 11.5 * np.count_nonzero(advice.groups != NONE)
 
 
 @pytest.mark.parametrize("group_size", [2, 3, 4, 6])
@@ -159,7 +177,8 @@ def test_rows_and_seed_do_not_tell_who_held_which_value():
     count, agreements = 150, []
     pairs = [(user, 2 * count + 2 * user + side) for user in range(2 * count) for side in (0, 1)]
     pairs += [(row, row + 1) for row in range(2 * count, 6 * count, 2)]
-    brief = brief_from(pairs, [0] * count + [1] * count)
+    limits = Limits(costs=Costs(remove=0.5))
+    brief = brief_from(pairs, [0] * count + [1] * count, limits=limits)
     advice = Blend().advise(brief)
     firsts, seconds = np.transpose(members_of(advice.groups))
     assert firsts.tolist() == list(range(count))
@@ -168,8 +187,8 @@ def test_rows_and_seed_do_not_tell_who_held_which_value():
     assert np.mean(removed % 2) == pytest.approx(0.5, abs=0.12)
 
     # Replaying the seed on a guess gives unrelated groups, even when the guess is all but right.
-    nearly = brief_from(pairs, [1] + [0] * (count - 1) + [1] * (count - 1) + [0])
-    other_past = brief_from([*pairs, (2 * count, 6 * count - 1)], [0] * count + [1] * count)
+    nearly = brief_from(pairs, [1] + [0] * (count - 1) + [1] * (count - 1) + [0], limits=limits)
+    other_past = brief_from([*pairs, (2 * count, 6 * count - 1)], [0] * count + [1] * count, limits=limits)
     for guess in (nearly, other_past, replace(brief, seed=1)):
         replayed = members_of(Blend().advise(guess).groups)
         agreements.append(np.mean([members in replayed for members in members_of(advice.groups)]))

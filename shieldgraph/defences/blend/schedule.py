@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldgraph.defences.blend.costs import Weights
 
-_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 350_000, 30, 300
+_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 350_000, 20, 300
 _COLD = 0.2
 _PROHIBITIVE = 1e3
 

@@ -47,6 +47,7 @@ class Search:
         return self.budget < min(len(self._draft.users), self._most_friends * self._mix.largest)
 
     def anneal(self) -> None:
+        """Form groups under soft limits, then harden the limits around whoever is still overdrawn."""
         users, advised = self._draft.users, self._advised
         owners, places = friendships(self._ledger, advised)
         movers, affected = np.append(advised, owners), np.append(advised, self._ledger.indices[places])
@@ -58,8 +59,11 @@ class Search:
             change = np.where(self._overdrawn(watched), 1.2, 0.9) ** (100 / sweeps)
             users["pressure"][watched] = np.clip(users["pressure"][watched] * change, 1, 1000)
         for _ in range(_REPAIRS):
+            involved = np.unique(movers[self._overdrawn(affected)])
+            if not len(involved):
+                break
             weights = weights._replace(overdraft=1.4 * weights.overdraft)
-            self._sweep(np.unique(movers[self._overdrawn(affected)]).repeat(4), advised, weights)
+            self._sweep(involved.repeat(4), advised, weights)
         users["pressure"] = 1
 
     def seat(self, tries: int, given_up: Ints | None = None) -> None:
