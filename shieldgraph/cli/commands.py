@@ -159,9 +159,7 @@ def export(
     Example: shieldgraph export town.db edits edits.csv
     """
     result = Project(database).export(what.value, file, run=run)
-    if result["outdated"]:
-        warn(summaries.OUTDATED)
-    emit(result, as_json, lambda _: say(f"Wrote {result['rows']:,} rows to {file}."))
+    _show_written(result, as_json, f"Wrote {result['rows']:,} rows to {file}.")
 
 
 def report(database: Database, file: OutFile, run: Run = None, as_json: Json = False) -> None:
@@ -169,7 +167,7 @@ def report(database: Database, file: OutFile, run: Run = None, as_json: Json = F
 
     Example: shieldgraph report town.db report.html
     """
-    emit(Project(database).report(file, run=run), as_json, lambda _: say(f"Wrote {file}."))
+    _show_written(Project(database).report(file, run=run), as_json, f"Wrote {file}.")
 
 
 def status(database: Database, run: Run = None, as_json: Json = False) -> None:
@@ -190,6 +188,12 @@ def forget(
     Example: shieldgraph forget town.db u0042 u0043
     """
     emit(Project(database).forget(users), as_json, summaries.show_forgotten)
+
+
+def _show_written(result: dict[str, Any], as_json: bool, text: str) -> None:
+    if result["outdated"]:
+        warn(summaries.OUTDATED)
+    emit(result, as_json, lambda _: say(text))
 
 
 def _warn_about_import(result: dict[str, Any]) -> None:

@@ -14,6 +14,7 @@ _OBSTACLES = {
     "budget": "The budget is too small for this much evidence; a budget of {budget} would do.",
     "allowed_edits": "The edits that would help are ruled out; if any were allowed, a budget of {budget} would do.",
     "max_loss": "It would take losing more friends than --max-loss allows, and a budget of {budget}.",
+    "no_group": "No group of users with other values had room for these friends within the limits.",
     "no_decoy": "No budget would do: too few public users hold any other value.",
 }
 
@@ -44,6 +45,8 @@ def show(result: dict[str, Any]) -> None:
         say(f"Status for {name}: {facts['status'] or 'not covered by this run'}.")
     if result["obstacle"]:
         say(_OBSTACLES[result["obstacle"]["cause"]].format(**result["obstacle"]))
+        if result["obstacle"]["cause"] == "no_group" and result["obstacle"]["budget"]:
+            say(f"A budget of {result['obstacle']['budget']:.0f} would bring in most such users.")
     say(result["caveat"])
 
 

@@ -75,6 +75,7 @@ MEASURING: Group = {
 ADVISING: Group = {
     "method": _option(str, "minimal", "minimal, blend, pgd, influence or random."),
     "group_size": _option(int | None, None, "For blend: the users in a group. Default: chosen from the values."),
+    "layers": _option(int | None, None, "For influence: the layers of the network that it plans against. Default: 2."),
     "include_unknown": _flag("--include-unknown", "Also advise users whose value is only inferred."),
     **MEASURING,
     "costs": _file("user,friend,cost: a positive number or never."),

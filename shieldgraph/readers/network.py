@@ -92,6 +92,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         "only_in_users": len(ids) - len(ties.ids),
         "header": ties.header,
         "users_header": table.header if table and users is not None else None,
+        "settings": {"public_share": options.public_share, "seed": options.seed, "mutual_only": options.mutual_only},
         "attributes": {attribute.name: counts_of(attribute) for attribute in attributes},
     }
     sources = tuple(Path(path).resolve() for path in paths if path != "-" and os.path.isfile(path))

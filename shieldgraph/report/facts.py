@@ -204,6 +204,8 @@ class Report:
     users: int
     friendships: int
     synthetic: bool
+    importing: dict[str, Any]
+    """The settings of the import that shape the results."""
     topics: tuple[Topic, ...]
     """The most exposed comes first."""
     unassessed: dict[str, str]

@@ -56,7 +56,7 @@ def recommend(
     record = {
         "audience": "chosen" if audience.chosen else "exposed",
         "include_unknown": audience.include_unknown,
-        "group_size": getattr(defence, "group_size", None),
+        **{name: getattr(defence, name, None) for name in ("group_size", "layers")},
         **asdict(settings),
     }
     return Measurement(clients, advice, limits, further, rehearse, seed).store(session, defence.name, record, skipped)

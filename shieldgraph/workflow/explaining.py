@@ -24,6 +24,10 @@ _CAVEAT = (
     "Hidden means that the four panel attackers guess wrong. An attacker who knows that such advice was followed, "
     "or who saw the earlier friendships, can usually still tell."
 )
+_BLENDED_CAVEAT = (
+    "Blended holds only once everyone's edits are applied. An attacker who saw the earlier friendships, "
+    "or who knows the others in the group, can still tell."
+)
 
 
 def explain(
@@ -67,7 +71,13 @@ def explain(
                 else "unknown"
             )
             described[attribute.name] = {"visibility": visibility, "status": statuses.get(attribute.name), **facts}
-    stuck = "out_of_reach" in statuses.values()
+    hindrance = None
+    if "out_of_reach" in statuses.values():
+        hindrance = (
+            {"cause": "no_group", "budget": run["notes"].get("budget_for_most")}
+            if run and run["method"] == "blend"
+            else obstacle(brief, user)
+        )
     return {
         "user": name,
         "run": run and run["run"],
@@ -75,8 +85,8 @@ def explain(
         "budget": brief.limits.budget,
         "attributes": described,
         "plan": _steps(session, clients, brief, user, plan),
-        "obstacle": obstacle(brief, user) if stuck else None,
-        "caveat": _CAVEAT,
+        "obstacle": hindrance,
+        "caveat": _BLENDED_CAVEAT if "blended" in statuses.values() else _CAVEAT,
     }
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from sqlite_utils import Database
 
+    from shieldgraph.defences.protocol import Defence
     from shieldgraph.readers.network import Imported
     from shieldgraph.workflow.session import Session
 
@@ -69,8 +70,9 @@ class Project:
         users: Sequence[str] = (),
         only: PathLike | None = None,
         include_unknown: bool = False,
-        method: str = "minimal",
+        method: str | Defence = "minimal",
         group_size: int | None = None,
+        layers: int | None = None,
         attackers: Sequence[str] = (),
         costs: PathLike | None = None,
         no_suggest: PathLike | None = None,
@@ -84,7 +86,7 @@ class Project:
         from shieldgraph.workflow.advising import recommend
 
         check_seed(seed)
-        defence = METHODS.create(method, group_size=group_size)
+        defence = METHODS.create(method, group_size=group_size, layers=layers) if isinstance(method, str) else method
         audience, files = Audience(listed(users), only, include_unknown), LimitFiles(costs, no_suggest, no_touch)
         with self.transaction("write") as session:
             settings = LimitSettings(**limits)

@@ -37,6 +37,7 @@ def _gather(stored: StoredNetwork, imported: Summary, audits: dict[str, Summary]
         imported["users"],
         imported["friendships"],
         imported.get("synthetic", False),
+        imported.get("settings", {}),
         tuple(topics),
         {name: _obstacle(counts) for name, counts in imported["attributes"].items() if name not in covered},
         _run(stored, run) if run else None,
