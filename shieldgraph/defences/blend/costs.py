@@ -16,8 +16,6 @@ class Weights(NamedTuple):
 
     named: float
     left_out: float
-    crowd: float
-    """A reward for each member's "one in k". It empties small groups into large ones, which pays only at the end."""
     overdraft: float
     temperature: float
 
@@ -42,8 +40,4 @@ def group_cost(users: NDArray[Any], mix: Mix, weights: Weights, member: int) -> 
     size = users[member].size
     # A group that is still too small earns part of its reward, or none would ever be started.
     unfinished = max(0, mix.smallest - size) / (mix.smallest - 1) if mixed else 1.0
-    return (
-        weights.named * (named + unfinished * max(0, size - named))
-        + weights.left_out * unfinished * size
-        - weights.crowd * size * size / named
-    )
+    return weights.named * (named + unfinished * max(0, size - named)) + weights.left_out * unfinished * size

@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldgraph.defences.blend.costs import Weights
 
-_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 350_000, 20, 300
+_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 400_000, 20, 400
 _COLD = 0.2
 _PROHIBITIVE = 1e3
 
@@ -20,17 +20,16 @@ def cooling(progress: float, lead: float, scale: float) -> Weights:
     edits, so they are worth more the further the attacker is ahead. `scale` is the edits of a long plan.
     """
     return Weights(
-        named=scale * float(np.clip(45 * lead, 1.5, 7)),
-        left_out=scale * progress,
-        crowd=scale * 0.1 * (1 - progress),
-        overdraft=scale * _between(0.02, 0.4, progress),
+        named=scale * float(np.clip(70 * lead, 1.5, 12)),
+        left_out=scale * 0.3 * progress,
+        overdraft=scale * _between(0.02, 3, progress),
         temperature=_between(0.1 * scale, _COLD, progress),
     )
 
 
 def closing(scale: float) -> Weights:
     """For the last few users: any seat within the limits is worth its edits, and none beyond them."""
-    return Weights(7 * scale, left_out=7 * scale, crowd=0.0, overdraft=_PROHIBITIVE * scale, temperature=_COLD)
+    return Weights(7 * scale, left_out=7 * scale, overdraft=_PROHIBITIVE * scale, temperature=_COLD)
 
 
 def _between(first: float, last: float, progress: float) -> float:
