@@ -38,10 +38,7 @@ def case(method="pgd", transfer=(), pgd=None, cross_edges=10_000, **setting):
 
 
 TABLES = {
-    "methods": {
-        **{method: case(method) for method in ("pgd", "minimal", "random")},
-        "minimal, max loss 0.99": case("minimal", max_loss=0.99),
-    },
+    "methods": {method: case(method) for method in ("pgd", "minimal", "random")},
     "table2": {
         f"{selection} {costs}": case(selection=selection, costs=costs, pgd={"multiplier": papers_multiplier(costs)})
         for selection in SELECTIONS
