@@ -35,7 +35,7 @@ def whole_problem(task, desk, cover, ledger, book, user, margins):
     items = np.int64(0)
     for other in range(len(ledger.edits_left)):
         items = offer(task, desk, cover, ledger, book, user, other, items)
-    return _state_problem(task, desk, cover, ledger, user, np.int64(0), items, margins), items
+    return _state_problem(task, desk, cover, ledger, user, np.int64(0), items, np.zeros(1, np.bool_), margins), items
 
 
 def exact(gains, deficits, costs, removals, budget, losses, ceiling):

@@ -35,6 +35,12 @@ def among(wanted: Ints, ordered: Ints) -> Mask:
     return ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted
 
 
+def mask_of(users: Ints, user_count: int) -> Mask:
+    mask = np.zeros(user_count, bool)
+    mask[users] = True
+    return mask
+
+
 def freeze(*arrays: NDArray[Any]) -> None:
     for array in arrays:
         array.setflags(write=False)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask, among, distinct, freeze, offsets
+from shieldgraph.arrays import NONE, Ints, Mask, among, distinct, freeze, mask_of, offsets
 
 VISIBILITIES = ("public", "private", "unknown")
 PUBLIC, PRIVATE, UNKNOWN = range(3)
@@ -47,9 +47,7 @@ class Labels:
     @cached_property
     def labelled(self) -> Mask:
         """For each user, whether they hold any value."""
-        mask = np.zeros(self.user_count, bool)
-        mask[self.users] = True
-        return mask
+        return mask_of(self.users, self.user_count)
 
     @cached_property
     def counts(self) -> Ints:

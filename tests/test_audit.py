@@ -11,7 +11,9 @@ from shieldgraph.arrays import NONE
 from shieldgraph.attackers.scene import Scene
 from shieldgraph.attributes import Labels
 from shieldgraph.audit.exposure import audit
+from shieldgraph.audit.residual import twins
 from shieldgraph.audit.share import Share
+from shieldgraph.graph import Graph
 from shieldgraph.synthetic import town
 from tests import oracles
 from tests.strategies import cases, random_case
@@ -108,3 +110,31 @@ def test_confidence_stays_calibrated_when_few_users_are_public():
     assert np.average(
         [each["confidence"] for each in curve], weights=[each["users"] for each in curve]
     ) == pytest.approx(summary["accuracy"]["share"], abs=0.03)
+
+
+def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_public_ones(tmp_path):
+    graph = nx.gnm_random_graph(400, 1200, seed=0)
+    graph.add_edges_from((400 + user, user) for user in range(100))
+    columns = {
+        "user": list(graph),
+        "city": [f"c{user % 4}" for user in graph],
+        "public": [user < 400 for user in graph],
+    }
+    project = Project(tmp_path / "a.db")
+    project.import_graph(graph, columns)
+    assert project.explain("400")["attributes"]["city"]["exposed"]
+    found = project.audit()["attributes"]["city"]
+    assert found["understated"]
+    assert found["exposed_share"] == 1
+    assert project.recommend()["advised"] == 100
+
+
+@pytest.mark.parametrize(
+    ("values", "blended"),
+    [([0, 1], [0, 1]), ([0, 0], []), ([0, NONE], []), ([0, 0, 1], [0, 1, 2]), ([0, 0, 0, 1], [3])],
+)
+def test_twins_are_blended_only_with_enough_cover(values, blended):
+    size = len(values)
+    star = Graph.from_pairs(size + 1, np.arange(size), np.full(size, size))
+    secret = Labels.from_codes(np.array([*values, NONE]), 2)
+    assert np.flatnonzero(twins(star, np.array([0] * size + [NONE]), secret) & secret.labelled).tolist() == blended

@@ -104,7 +104,7 @@ def test_check_repeats_a_run_and_shows_half_followed_advice_failing(cli, advised
     cli("export", advised, "edits", file := tmp_path / "edits.csv")
     assert cli("check", advised, file, "--json").json["breaches"] == {}
     assert with_status(advised, 2, "hidden") == with_status(advised, 1, "hidden")
-    assert "inputs" in cli("export", advised, "edits", file, status=1).err
+    assert "inputs" in cli("export", advised, "edits", file, "--run", 1, status=1).err
 
     first_steps = [f"{row['user']},{row['friend']}" for row in rows(file) if row["step"] == "1"]
     file.write_text("\n".join(["user,friend", *first_steps]))

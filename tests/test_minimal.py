@@ -165,3 +165,26 @@ def test_a_pairs_own_factor_is_uniform_and_symmetric():
     prices = ledger.prices(first, second)
     assert np.array_equal(prices, ledger.prices(second, first))
     assert np.quantile(prices, [0, 0.25, 0.5, 1]) == pytest.approx([1, 3.25, 5.5, 10], abs=0.1)
+
+
+def test_a_plan_for_one_attribute_gives_no_other_away_to_more_attackers():
+    graph, (first, second) = random_case(5, users=150, values=3, degree=6, attributes=2, several=0)
+    scene, adjacency = Scene(graph, (first, second)), oracles.dense(graph)
+    nothing = second.private.of(np.zeros(150, bool))
+    plans = Minimal().advise(Brief(scene, (first.private, nothing))).plans
+    public, truth = oracles.indicator(second.public), second.private.first
+
+    def namers(edited, user):
+        scores = [each[user] for each in oracles.panel_scores(edited, public).values()]
+        return np.array([each[truth[user]] > 1.001 * np.delete(each, truth[user]).max() + 1e-12 for each in scores])
+
+    users = np.intersect1d(plans.users, second.private.users)
+    worse = [
+        (
+            namers(oracles.flipped(adjacency, user, plans.friends[plans.users == user]), user)
+            & ~namers(adjacency, user)
+        ).any()
+        for user in users
+    ]
+    assert len(users) > 15
+    assert np.mean(worse) <= 0.1

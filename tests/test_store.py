@@ -170,3 +170,21 @@ def test_forget_leaves_no_trace_and_the_rest_works(cli, town_files, tmp_path):
     assert hidden <= Dense(project.path, "city").concealed(
         query(project.path, "SELECT user, friend FROM edits WHERE run = 2")
     )
+
+
+def test_forget_leaves_peoples_own_tables_alone_and_says_where_an_id_stays_as_a_value(tmp_path):
+    project, people = Project(tmp_path / "a.db"), ["1", "2", "3", "boss"]
+    project.import_graph(nx.path_graph(people), {"user": people, "manager": ["boss", "boss", "boss", "1"]})
+    query(project.path, "CREATE TABLE notes (user TEXT REFERENCES users (id))")
+    query(project.path, "INSERT INTO notes VALUES ('1'), ('2')")
+    assert project.forget(["3", "boss"])["still_a_value_of"] == ["manager"]
+    assert query(project.path, "SELECT * FROM notes") == [("1",), ("2",)]
+
+
+def test_calls_in_a_transaction_are_stored_together_or_not_at_all(tmp_path):
+    project = Project(tmp_path / "a.db")
+    with pytest.raises(Refusal, match="nobody is hidden"), project.transaction():
+        project.import_graph(nx.karate_club_graph())
+        assert project.status()["users"] == 34
+        project.audit()
+    assert not project.path.exists()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
 from shieldgraph.attackers.scene import Scene
 from shieldgraph.attributes import VISIBILITIES, Attribute, Labels
-from shieldgraph.audit.calibration import Trial, calibrate, withhold
+from shieldgraph.audit.calibration import Trial, base_rates, calibrate, withhold
 from shieldgraph.audit.findings import Assessor, Findings
 from shieldgraph.audit.share import Share
 
@@ -55,6 +55,9 @@ def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int =
     depth = min(DEPTH, len(attribute.values))
     ranking = rank(scene.panel, graph, public, depth=depth, probes=known, workers=scene.workers)
     findings = assessor.assess(ranking, public, private, graph.degrees)
+    if understates(findings, public, private, min_risk):
+        assessor = replace(assessor, understated=True)
+        findings = assessor.assess(ranking, public, private, graph.degrees)
     shown = public.labelled
     findings.inferred[shown] = public.first[shown]
     findings.confidence[shown] = findings.risk[shown] = np.nan
@@ -64,7 +67,12 @@ def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int =
     summary: dict[str, Any] = {
         "values": len(attribute.values),
         "calibrated": assessor.calibration is not None,
-        **{name: _tally(findings, visibility == code) for code, name in enumerate(VISIBILITIES) if name != "public"},
+        "understated": assessor.understated,
+        **{
+            name: _tally(findings, visibility == code, min_risk)
+            for code, name in enumerate(VISIBILITIES)
+            if name != "public"
+        },
         "public": {"users": int(shown.sum())},
         "exposed": int(findings.exposed.sum()),
     }
@@ -77,6 +85,19 @@ def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int =
         tried = [assessor.assess(trial.ranking, trial.public, public, graph.degrees) for trial in trials]
         summary |= {"measured_on": "withheld public", **_accuracy(tried, public, ranking.attackers)}
     return Exposure(assessor, findings, _linlbp_scores(scene, public, known, ranking, findings.inferred), summary)
+
+
+def understates(findings: Findings, public: Labels, private: Labels, min_risk: float) -> bool:
+    """Whether the guesses that the calibration dismisses are, beyond chance, right too often to be dismissed.
+
+    It is learned on public users, and those who hide a value need not be like them.
+    """
+    users = np.flatnonzero(private.labelled & ~np.isnan(findings.confidence))
+    base = base_rates(public)[findings.inferred[users]]
+    bars = base + min_risk * (1 - base)
+    dismissed = findings.confidence[users] < bars
+    right = Share.of(private.holds(users, findings.inferred[users])[dismissed])
+    return bool(dismissed.any() and right.low > bars[dismissed].mean())
 
 
 def _linlbp_scores(scene: Scene, public: Labels, known: Labels, ranking: Ranking, inferred: Ints) -> Floats:
@@ -95,11 +116,12 @@ def _linlbp_scores(scene: Scene, public: Labels, known: Labels, ranking: Ranking
     return (scores + model.floor(scene.graph, public)).astype(np.float64).round(9)
 
 
-def _tally(findings: Findings, chosen: Mask) -> dict[str, int]:
+def _tally(findings: Findings, chosen: Mask, min_risk: float) -> dict[str, int]:
     return {
         "users": int(chosen.sum()),
         "named": int(findings.named[chosen].any(axis=1).sum()),
         "exposed": int(findings.exposed[chosen].sum()),
+        "at_risk_unnamed": int(((findings.risk[chosen] >= min_risk) & ~findings.named[chosen].any(axis=1)).sum()),
         "no_evidence": int((findings.inferred[chosen] == NONE).sum()),
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
+from shieldgraph.arrays import NONE, Floats, Ints, Mask, mask_of
 from shieldgraph.attackers.ranking import Ranking
 from shieldgraph.attributes import Labels
 from shieldgraph.audit.calibration import Calibration, base_rates, distinct_pairs
@@ -33,6 +33,8 @@ class Assessor:
 
     calibration: Calibration | None
     min_risk: float = 0.2
+    understated: bool = False
+    """Whether the private users proved easier to guess than the calibration says. Then being named is enough."""
 
     def assess(self, ranking: Ranking, public: Labels, truth: Labels, degrees: Ints) -> Findings:
         """For users who are not public. Where `truth` has no value, the inferred one stands in."""
@@ -47,20 +49,14 @@ class Assessor:
             likeliest = chances == confidence[rows]
             inferred[rows[likeliest]] = values[likeliest]
 
-            held, stand_ins = _rows_of(truth, users[reached]), np.flatnonzero(reached & ~known)
-            rows = np.concatenate([np.searchsorted(users, truth.users[held]), stand_ins])
-            values = np.concatenate([truth.values[held], inferred[stand_ins]])
+            held, stand_ins = truth.of(mask_of(users[reached], truth.user_count)), np.flatnonzero(reached & ~known)
+            rows = np.concatenate([np.searchsorted(users, held.users), stand_ins])
+            values = np.concatenate([held.values, inferred[stand_ins]])
             chances = self.calibration.chance(ranking, public, degrees, rows[: len(held)], values[: len(held)])
             base = base_rates(public)[values]
             np.fmax.at(risk, rows, (np.append(chances, confidence[stand_ins]) - base) / np.maximum(1 - base, 1e-3))
         named = (guesses == inferred[:, None]) & reached[:, None]
         named[known] = truth.holds(users[known, None], guesses[known])
         risk = risk.round(DIGITS)
-        exposed = named.any(axis=1) & (risk >= self.min_risk if self.calibration else True)
+        exposed = named.any(axis=1) & (risk >= self.min_risk if self.calibration and not self.understated else True)
         return Findings(users, inferred, confidence.round(DIGITS), risk, named, exposed)
-
-
-def _rows_of(labels: Labels, users: Ints) -> Ints:
-    chosen = np.zeros(labels.user_count, bool)
-    chosen[users] = True
-    return np.flatnonzero(chosen[labels.users])

@@ -1,10 +1,11 @@
 """One user's exposure in detail."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from shieldgraph.arrays import NONE
+from shieldgraph.arrays import NONE, Ints
 from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.attackers.ranking import rank
 from shieldgraph.attributes import Labels
@@ -13,11 +14,12 @@ from shieldgraph.audit.residual import Watch
 from shieldgraph.defences.protocol import Secrets
 from shieldgraph.graph import Graph
 
+Ids = Callable[[Ints], list[str]]
 _LEADING_FRIENDS = 10
 
 
-def evidence(watch: Watch, at: int, user: int, secret: Labels) -> dict[str, Any]:
-    """What each attacker infers about one attribute, and which friends give it away. Friends are row numbers."""
+def evidence(watch: Watch, at: int, user: int, secret: Labels, ids_of: Ids) -> dict[str, Any]:
+    """What each attacker infers about one attribute, and which friends give it away."""
     scene, attribute, assessor = watch.scene, watch.scene.attributes[at], watch.assessors[at]
     graph, public, texts = scene.graph, attribute.public, attribute.values
     ranking = scene.before.rankings[at].of(np.array([user]))
@@ -43,7 +45,7 @@ def evidence(watch: Watch, at: int, user: int, secret: Labels) -> dict[str, Any]
         "linlbp_scores": [
             {"value": texts[value], "score": _figure(score + floor)} for value, score in leading if value != NONE
         ],
-        **_informants(watch, model, public, user, secret),
+        **_informants(watch, model, public, user, secret, ids_of),
     }
 
 
@@ -63,7 +65,7 @@ def _exposure(found: Findings, attackers: tuple[str, ...]) -> dict[str, Any]:
     return {"risk": _figure(found.risk[0]), "exposed": bool(found.exposed[0]), "named_by": named_by}
 
 
-def _informants(watch: Watch, model: LinLBP, public: Labels, user: int, secret: Labels) -> dict[str, Any]:
+def _informants(watch: Watch, model: LinLBP, public: Labels, user: int, secret: Labels, ids_of: Ids) -> dict[str, Any]:
     """Each friend's share of LinLBP's evidence for the true values. Ranking hidden friends would reveal theirs."""
     friends, truths = watch.scene.graph.friends(user), secret.values[secret.users == user]
     pairs = Labels.from_pairs(
@@ -76,7 +78,7 @@ def _informants(watch: Watch, model: LinLBP, public: Labels, user: int, secret: 
     rest = shown.copy()
     rest[leading] = False
     return {
-        "public_friends": [{"friend": int(friends[at]), "share": _figure(shares[at])} for at in leading],
+        "public_friends": [{"friend": ids_of(friends[[at]])[0], "share": _figure(shares[at])} for at in leading],
         "further_public_friends": {"count": int(rest.sum()), "share": _figure(shares[rest].sum())},
         "other_friends": {"count": int((~shown).sum()), "share": _figure(shares[~shown].sum())},
     }

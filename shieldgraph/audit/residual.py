@@ -109,9 +109,12 @@ def look_alikes(graph: Graph, among: Mask) -> Ints:
 
 
 def twins(graph: Graph, groups: Ints, secret: Labels) -> Mask:
-    """Who is in a group whose members all have exactly the same friends, and do not all hold one of their values."""
+    """Who is in a group whose members all have exactly the same friends, and has enough cover there.
+
+    Only members with a secret of their own are cover, and at most half of those, rounded up, may share a value.
+    """
     members = np.flatnonzero(groups != NONE)
-    _, first, group, sizes = np.unique(groups[members], return_index=True, return_inverse=True, return_counts=True)
+    _, first, group = np.unique(groups[members], return_index=True, return_inverse=True)
     rows = graph.to_scipy(np.int8)
     differs = np.diff((rows[members] != rows[members[first][group]]).indptr) > 0
     alike = np.zeros(graph.user_count, bool)
@@ -119,6 +122,7 @@ def twins(graph: Graph, groups: Ints, secret: Labels) -> Mask:
 
     held = secret.of(groups != NONE)
     holders_group = group[np.searchsorted(members, held.users)]
+    crowd = np.bincount(group, held.labelled[members])[holders_group]
     _, pair, counts = np.unique(holders_group << 32 | held.values, return_inverse=True, return_counts=True)
-    alike[held.users[counts[pair] == sizes[holders_group]]] = False
+    alike[held.users[counts[pair] > np.minimum((crowd + 1) // 2, crowd - 1)]] = False
     return alike

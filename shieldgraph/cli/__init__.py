@@ -1,6 +1,7 @@
 """The command line."""
 
 import logging
+import os
 import sys
 
 import typer
@@ -44,9 +45,16 @@ def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     try:
         with progress_bars():
-            app()
+            try:
+                app()
+            finally:
+                sys.stdout.flush()
     except Refusal as refusal:
         warn(str(refusal), "Error")
+        sys.exit(1)
+    except OSError as error:
+        warn(f"{error.filename or 'The output'} cannot be used: {str(error.strerror or error).lower()}.", "Error")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would fail on it again at exit.
         sys.exit(1)
     except MemoryError:
         warn("This machine ran out of memory; the database is as it was.", "Error")

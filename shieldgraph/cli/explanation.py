@@ -43,6 +43,10 @@ def show(result: dict[str, Any]) -> None:
         )
     for name, facts in result["attributes"].items():
         say(f"Status for {name}: {facts['status'] or 'not covered by this run'}.")
+        if facts["two_values"]:
+            say("It has only two values, so a guess that is reliably wrong gives it away too.")
+    if result["run_outdated"]:
+        say("The stored run is outdated, so it was not used.")
     if result["obstacle"]:
         say(_OBSTACLES[result["obstacle"]["cause"]].format(**result["obstacle"]))
         if result["obstacle"]["cause"] == "no_group" and result["obstacle"]["budget"]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shieldgraph.cli.printing import say, table
+from shieldgraph.cli.printing import say, table, warn
 
 Result = dict[str, Any]
 OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
@@ -88,6 +88,10 @@ def _show_exposure(name: str, found: Result) -> None:
         say("There are too few public values to calibrate, so being named is enough to be exposed.")
     elif found["calibration_error"] is not None:
         say(f"Calibration error: {found['calibration_error']:.3f}.")
+    if found["understated"]:
+        say("Private users are easier to guess than public ones, so risk is understated, and being named is enough.")
+    if (unnamed := found["private"]["at_risk_unnamed"]) > found["private"]["users"] / 20:
+        say(f"{unnamed:,} private users are at risk though no attacker names them: reliably wrong guesses tell too.")
 
 
 def show_run(result: Result) -> None:
@@ -100,13 +104,19 @@ def show_run(result: Result) -> None:
         say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
         return
     each = f", {result['edits_each']:.1f} for each of them" if result["edits_each"] else ""
-    outcome = "blended" if result["method"] == "blend" else "hidden from the panel"
-    if any(residual["statuses"]["guess_changed"] for residual in result["residual"].values()):
-        outcome += ", or guessed differently"
+    words = {"hidden": "hidden from the panel", "blended": "blended", "guess_changed": "guessed differently"}
+    reached = [
+        word for key, word in words.items() if any(each["statuses"][key] for each in result["residual"].values())
+    ]
+    outcome = " or ".join(reached) or "protected"
     say(f"{heading}: {result['advised']:,} advised, of whom {result['protected']:,} are {outcome}.")
     say(f"Edits: {result['edits']:,} ({result['additions']:,} to add, {result['removals']:,} to remove){each}.")
     if result["cost"] != result["edits"]:
         say(f"Total cost: {result['cost']:,.1f}.")
+    if weight := result["settings"]["weight"]:
+        say(f"LinLBP here is the clamped variant with --weight {weight:g}, as in the audit; the usual one was not run.")
+    if result["unchecked"]:
+        say(f"Not checked, and these edits may expose them: {', '.join(result['unchecked'])}.")
     if result["taken_on"]:
         say(f"The advised include {result['taken_on']:,} whom other people's edits would have exposed.")
     if alone := result["hidden_alone"]:
@@ -150,6 +160,8 @@ def _show_residual(name: str, residual: Result, method: str) -> None:
 
 def show_forgotten(result: Result) -> None:
     say(f"Forgot {result['forgotten']:,}; {result['users']:,} users and {result['friendships']:,} friendships remain.")
+    for name in result["still_a_value_of"]:
+        warn(f"A forgotten id is also a value of {name} that other users hold, and stays as that.")
     say("Earlier results are marked outdated. Files that you exported or imported are not changed.")
 
 

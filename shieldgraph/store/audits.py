@@ -49,7 +49,8 @@ def load_audit(stored: StoredNetwork, name: str) -> tuple[AuditSettings, Assesso
     for row in stored.db.query("SELECT * FROM audits WHERE attribute = ?", [stored.attribute_keys[name]]):
         settings, fitted = AuditSettings(**json.loads(row["settings"])), json.loads(row["calibration"])
         calibration = fitted and Calibration(tuple(fitted["weights"]), fitted["intercept"])
-        return settings, None if row["outdated"] else Assessor(calibration, settings.min_risk)
+        understated = json.loads(row["summary"])["understated"]
+        return settings, None if row["outdated"] else Assessor(calibration, settings.min_risk, understated)
     return None
 
 

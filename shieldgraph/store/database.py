@@ -70,13 +70,19 @@ def _bring_up_to_date(db: Database, path: Path, access: Access) -> None:
         if owner or db.execute("SELECT 1 FROM sqlite_schema").fetchone():
             raise Refusal(f"{path} is not a shieldgraph database.")
         if access != "create":
-            raise Refusal(f"{path} holds no graph yet; `shieldgraph import` stores one.")
+            raise _no_graph(path)
         if path.stat().st_mode & 0o077:  # An empty file that someone made for us.
             path.chmod(0o600)
     elif version > FORMAT:
         raise Refusal(f"{path} is from a newer release of shieldgraph (format {version}); upgrade to open it.")
     if owner != APPLICATION_ID or version < FORMAT:
         migrations.apply(db)
+    if access != "create" and not db.execute("SELECT 1 FROM imports").fetchone():
+        raise _no_graph(path)
+
+
+def _no_graph(path: Path) -> Refusal:
+    return Refusal(f"{path} holds no graph yet; `shieldgraph import` stores one.")
 
 
 def _create_private(path: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from shieldgraph.store import summaries
+from shieldgraph.store.migrations import TABLES
 
 
 def erase(db: Database, users: Sequence[str]) -> dict[str, Any]:
@@ -32,7 +33,11 @@ def erase(db: Database, users: Sequence[str]) -> dict[str, Any]:
         each["unknown"] = counts["users"] - each["public"] - each["private"]
     summary = {**(summaries.imported(db) or {}), **counts, "attributes": attributes}
     db.execute("UPDATE imports SET summary = ?", [json.dumps(summary)])
-    return {"forgotten": keys.count(",") + bool(keys), **counts}
+    # A number is a code that happens to equal an id.
+    words = json.dumps([user.strip() for user in users if not user.strip().isdecimal()])
+    holding = "SELECT DISTINCT name FROM attribute_values JOIN attributes ON attributes.key = attribute"
+    named = db.execute(f"{holding} WHERE value IN (SELECT value FROM json_each(?))", [words])
+    return {"forgotten": keys.count(",") + bool(keys), **counts, "still_a_value_of": [name for (name,) in named]}
 
 
 def _delete(db: Database, table: str, keys: str) -> None:
@@ -47,4 +52,4 @@ def _references(db: Database, parent: str) -> list[tuple[str, str]]:
         SELECT child.name, link."from" FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link
         WHERE child.type = 'table' AND link."table" = ?
     """
-    return [(f'"{table}"', f'"{column}"') for table, column in db.execute(query, [parent])]
+    return [(table, column) for table, column in db.execute(query, [parent]) if table in TABLES]

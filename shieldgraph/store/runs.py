@@ -90,5 +90,11 @@ def load_statuses(stored: StoredNetwork, run: int, user: str) -> dict[str, str]:
     return dict(stored.db.execute(query, [run, user]).fetchall())
 
 
+def load_hidden(stored: StoredNetwork, run: int, user: str) -> set[str]:
+    """The attributes that the user's plan has them hide first."""
+    query = "SELECT attribute FROM edits WHERE run = ? AND user = ? AND action = 'hide'"
+    return {name for (name,) in stored.db.execute(query, [run, user])}
+
+
 def _records(stored: StoredNetwork, query: str, parameters: Sequence[Any], kinds: Any) -> np.ndarray:
     return np.fromiter(stored.db.execute(query, parameters), kinds)

@@ -75,6 +75,7 @@ def check(
     """The advised users are the private users whose edits these are, unless the audience says who they are."""
     stored, further = session.stored, further_attackers(attackers, seed)
     plans, hiding = read_edits(file, stored.ids, stored.graph, encoding)
+    summaries.add_source_marks(session.db, [mark(file)])
     chosen = _chosen(session, audience, encoding)
     attributes, skipped = assessable(session, names, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:
@@ -88,7 +89,7 @@ def check(
     clients = just_these(watch_over(session, attributes, seed, store=True), chosen, hiders=hiders)
     groups = look_alikes(clients.watch.scene.after(plans.edits).graph, holders(clients.secrets))
     limits = read_limits(session, settings, LimitFiles(), encoding)
-    record = {"audience": "chosen", "edits_file": mark(file), **asdict(settings)}
+    record = {"audience": "chosen", **asdict(settings)}
     measurement = Measurement(clients, Advice(plans, clients.secrets, groups), limits, further, None, seed)
     return measurement.store(session, "check", record, skipped)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask
+from shieldgraph.arrays import NONE, Ints, Mask, mask_of
 from shieldgraph.attributes import Labels
 from shieldgraph.audit.residual import Watch
 from shieldgraph.defences.protocol import Secrets, holders
@@ -44,12 +44,6 @@ def just_these(
         each.private.of(chosen) | _stand_ins(watch, at, strangers, False) for at, each in enumerate(attributes)
     )
     return Clients(watch, secrets, hiders)
-
-
-def mask_of(users: Ints, user_count: int) -> Mask:
-    mask = np.zeros(user_count, bool)
-    mask[users] = True
-    return mask
 
 
 def _stand_ins(watch: Watch, at: int, among: Mask, exposed_only: bool) -> Labels:

@@ -25,7 +25,7 @@ from shieldgraph.workflow.session import Session
 def audit(session: Session, names: Sequence[str], settings: AuditSettings) -> dict[str, Any]:
     attributes, skipped = assessable(session, names, need_hidden=True)
     scene = _scene(session, attributes, settings, observations=0)
-    found = {each.name: _audit(session, scene, each, settings).summary for each in attributes}
+    found = {each.name: _audit(session, scene, each, settings, store=True).summary for each in attributes}
     return {"attributes": found, "not_assessed": skipped, "settings": asdict(settings)}
 
 
@@ -49,15 +49,18 @@ def watch_over(session: Session, attributes: tuple[Attribute, ...], seed: int, s
     scene = _scene(session, attributes, audits[0][0], observations=2 * len(attributes))
     assessors: list[Assessor] = []
     for attribute, (settings, assessor) in zip(attributes, audits, strict=True):
-        if assessor is None and store and not exposure.obstacle(attribute):
-            assessor = _audit(session, scene, attribute, settings).assessor
-        assessors.append(assessor or exposure.fit(scene, attribute, settings.min_risk, settings.seed)[0])
+        if assessor is None and exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
+            assessor = exposure.fit(scene, attribute, settings.min_risk, settings.seed)[0]
+        assessors.append(assessor or _audit(session, scene, attribute, settings, store).assessor)
     return Watch(scene, assessors)
 
 
-def _audit(session: Session, scene: Scene, attribute: Attribute, settings: AuditSettings) -> exposure.Exposure:
+def _audit(
+    session: Session, scene: Scene, attribute: Attribute, settings: AuditSettings, store: bool
+) -> exposure.Exposure:
     found = exposure.audit(scene, attribute, settings.min_risk, settings.seed)
-    save_audit(session.stored, attribute, settings, found)
+    if store:
+        save_audit(session.stored, attribute, settings, found)
     return found
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from shieldgraph.attributes import VISIBILITIES
 from shieldgraph.audit.personal import evidence, standing
 from shieldgraph.audit.residual import STATUSES
 from shieldgraph.defences.ledger import Ledger
@@ -37,57 +36,58 @@ def explain(
     stored, run = session.stored, summaries.run(session.db, number)
     rows = stored.rows_of([name])
     user, (name,) = int(rows[0]), stored.ids_of(rows)
-    limits = limits_of_run(session, run)
+    limits, outdated = limits_of_run(session, run), bool(run and run["outdated"])
     attributes, _ = assessable(session, names, need_hidden=False)
-    clients = just_these(watch_over(session, attributes, seed=0, store=False), rows)
-    scene = clients.watch.scene
-    brief = Brief(scene, clients.secrets, limits if budget is None else replace(limits, budget=budget))
-    covered = [each.name for each, secret in zip(attributes, clients.secrets, strict=True) if len(secret)]
-
-    statuses = runs.load_statuses(stored, run["run"], name) if run and budget is None and not run["outdated"] else {}
-    statuses = {key: status for key, status in statuses.items() if key in covered}
-    if run and set(statuses.values()) - {"newly_exposed"}:
-        plan = runs.load_plans(stored, run["run"], user)
+    watch = watch_over(session, attributes, seed=0, store=False)
+    statuses = runs.load_statuses(stored, run["run"], name) if run and budget is None and not outdated else {}
+    if run and any(statuses.get(each.name, "newly_exposed") != "newly_exposed" for each in attributes):
+        hidden = runs.load_hidden(stored, run["run"], name)
+        hiders = {each.name: rows[: each.name in hidden] for each in attributes}
+        clients = just_these(watch, rows, run["settings"].get("include_unknown", False), hiders)
+        brief, plan = Brief(clients.watch.scene, clients.secrets, limits), runs.load_plans(stored, run["run"], user)
     else:
-        run, plan, earlier = None, Minimal().advise(brief).plans, statuses
-        residuals = zip(attributes, clients.watch.residuals(Advice(plan, clients.secrets)), strict=True)
-        statuses = {
-            each.name: STATUSES[residual.status[residual.before.users == user][0]]
-            for each, residual in residuals
-            if each.name in covered
-        } | earlier
-
-    described = {}
-    for at, attribute in enumerate(attributes):
-        if attribute.name in covered:
-            facts = evidence(clients.watch, at, user, clients.secrets[at])
-            for friend in facts["public_friends"]:
-                (friend["friend"],) = stored.ids_of(np.array([friend["friend"]]))
-            visibility = (
-                "public"
-                if attribute.public.labelled[user]
-                else "private"
-                if attribute.private.labelled[user]
-                else "unknown"
-            )
-            described[attribute.name] = {"visibility": visibility, "status": statuses.get(attribute.name), **facts}
-    hindrance = None
-    if "out_of_reach" in statuses.values():
-        hindrance = (
-            {"cause": "no_group", "budget": run["notes"].get("budget_for_most")}
-            if run and run["method"] == "blend"
-            else obstacle(brief, user)
+        run, clients = None, just_these(watch, rows)
+        brief = Brief(
+            clients.watch.scene, clients.secrets, limits if budget is None else replace(limits, budget=budget)
         )
+        plan = Minimal().advise(brief).plans
+        for each, residual in zip(attributes, clients.watch.residuals(Advice(plan, clients.secrets)), strict=True):
+            for status in residual.status[residual.before.users == user]:
+                statuses.setdefault(each.name, STATUSES[status])
+
+    described = {
+        each.name: {
+            "visibility": VISIBILITIES[each.visibility[user]],
+            "status": statuses.get(each.name),
+            "two_values": len(each.public.by_frequency) == 2,
+            **evidence(clients.watch, at, user, clients.secrets[at], stored.ids_of),
+        }
+        for at, each in enumerate(attributes)
+        if len(clients.secrets[at])
+    }
     return {
         "user": name,
         "run": run and run["run"],
+        "run_outdated": outdated,
         "method": run["method"] if run else Minimal.name,
         "budget": brief.limits.budget,
         "attributes": described,
         "plan": _steps(session, clients, brief, user, plan),
-        "obstacle": hindrance,
+        "obstacle": _obstacle(brief, user, run, [statuses.get(each.name) for each in attributes]),
         "caveat": _BLENDED_CAVEAT if "blended" in statuses.values() else _CAVEAT,
     }
+
+
+def _obstacle(brief: Brief, user: int, run: dict[str, Any] | None, statuses: list[str | None]) -> dict[str, Any] | None:
+    if "out_of_reach" not in statuses:
+        return None
+    if run and run["method"] == "blend":
+        return {"cause": "no_group", "budget": run["notes"].get("budget_for_most")}
+    covered = tuple(
+        secret.of(secret.labelled & (status is not None))
+        for secret, status in zip(brief.secrets, statuses, strict=True)
+    )
+    return obstacle(replace(brief, secrets=covered), user)
 
 
 def _steps(session: Session, clients: Clients, brief: Brief, user: int, plan: Plans) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def table(session: Session, name: str, number: int | None) -> pa.Table:
 
 def export(session: Session, what: str, file: Path, number: int | None) -> dict[str, Any]:
     run = summaries.run(session.db, number)
-    protected = session.protected(file, run)
+    protected = session.protected(file)
     if what == "graph":
         rows = _export_graph(session, run, file, protected)
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shieldgraph.attackers import ATTACKERS, PANEL
+from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.attackers.protocol import Attacker
 from shieldgraph.attackers.scene import Scene
 from shieldgraph.attributes import Attribute, Labels
@@ -45,6 +46,9 @@ class Measurement:
             "settings": settings | self._counted_settings(),
             **self._totals(residuals, ledger),
             "not_assessed": skipped,
+            "unchecked": sorted(
+                session.stored.attribute_keys.keys() - skipped - {each.name for each in scene.attributes}
+            ),
             "residual": {},
         }
         judged = judge(scene, advice, self.rehearse, self.seed)
@@ -64,6 +68,7 @@ class Measurement:
             "not_suggested": len(self.limits.not_suggested),
             "not_touched": len(self.limits.not_touched),
             "attackers": [attacker.name for attacker in self.further],
+            "weight": next(each.weight for each in self.clients.watch.scene.panel if isinstance(each, LinLBP)),
             "seed": self.seed,
         }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -146,11 +146,13 @@ class Project:
 
     def status(self, *, run: int | None = None) -> Summary:
         """The graph, each attribute's audit, and the latest run or the one asked for."""
-        with transaction(self.path, "read") as db:
+        with nullcontext(self._held.db) if self._held else transaction(self.path, "read") as db:
             return summaries.status(db, run)
 
     def forget(self, users: Sequence[str]) -> Summary:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
+        if self._held:
+            raise Refusal("forget rewrites the whole file, so it cannot be part of a transaction.")
         with transaction(self.path, "write") as db:
             counts = erase(db, listed(users))
         try:
@@ -162,7 +164,7 @@ class Project:
         return counts
 
     @contextmanager
-    def transaction(self, access: Access = "write") -> Iterator[Session]:
+    def transaction(self, access: Access = "create") -> Iterator[Session]:
         """Calls made inside this block are stored together, or not at all."""
         from shieldgraph.workflow.session import Session, workers_for
 

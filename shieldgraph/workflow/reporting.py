@@ -22,7 +22,7 @@ def report(session: Session, file: Path, number: int | None) -> Summary:
     audits, run = summaries.audits(session.db), summaries.run(session.db, number)
     if not (audits or run):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
-    with replacing(file, session.protected(file, run)) as page:
+    with replacing(file, session.protected(file)) as page:
         facts = _gather(session.stored, summaries.imported(session.db) or {}, audits, run)
         page.write(render(facts).encode())
     return {"file": str(file), "run": run and run["run"], "outdated": facts.outdated}

@@ -29,10 +29,9 @@ class Session:
     def __post_init__(self) -> None:
         self.stored = StoredNetwork(self.db)
 
-    def protected(self, file: Path, run: dict[str, Any] | None) -> list[Path]:
+    def protected(self, file: Path) -> list[Path]:
         """What writing to `file` must not replace: the database, and `file` itself if it was an input."""
-        inputs = [*summaries.source_marks(self.db), run and run["settings"].get("edits_file")]
-        return [self.path, file] if mark(file) in inputs else [self.path]
+        return [self.path, file] if mark(file) in summaries.source_marks(self.db) else [self.path]
 
 
 def mark(file: PathLike) -> str:

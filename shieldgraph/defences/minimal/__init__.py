@@ -23,20 +23,14 @@ class Minimal:
         scene, secrets = brief.scene, brief.secrets
         ledger, alone = Ledger.open(scene.graph, brief.limits), World.of(scene, scene.before)
         hiding = holders(tuple(attribute.private for attribute in scene.attributes))
-        # A plan must not give away an attribute that is safe now.
-        safe = tuple(
-            attribute.private.of(scene.before.concealed(index, attribute.private))
-            for index, attribute in enumerate(scene.attributes)
-        )
         plans, seen = Plans.none(), scene.before
         failures = np.zeros(scene.graph.user_count, np.int8)
         waiting = seen.at_risk(secrets)
         while waiting.any():
-            kept = tuple(told | guarded for told, guarded in zip(secrets, safe, strict=True))
             worlds = (alone,) if seen is scene.before else (alone, World.of(scene, seen))
             plans = plans.of(failures <= self.repairs)
             hopeful = waiting & (failures <= self.repairs)
-            plans = replan(scene, worlds, ledger, plans, kept, hiding & ~holders(secrets), hopeful, failures)
+            plans = replan(scene, worlds, ledger, plans, secrets, hiding & ~holders(secrets), hopeful, failures)
             del worlds, seen  # The next observation is as large.
             seen = scene.after(plans.edits)
             planned = plans.lengths(len(failures)) > 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints
+from shieldgraph.arrays import NONE, Floats, Ints, Mask
 from shieldgraph.attackers.ranking import CLEAR_LEAD
 from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.defences.ledger import Ledger
@@ -30,6 +30,7 @@ def plan_users(
     senders: Senders,
     users: Ints,
     longest: Ints,
+    guarded: Mask,
     margins: Floats,
 ) -> None:
     """Replace each user's plan in the book, with none if none fits. `margins` is by user, attempt and world."""
@@ -52,7 +53,9 @@ def plan_users(
                     items = offer_senders(
                         task, desk, cover, ledger, book, senders, user, attribute, wanted, nearby, kept
                     )
-                    rows = _state_problem(task, desk, cover, ledger, user, attribute, items, margins[turn, attempt])
+                    rows = _state_problem(
+                        task, desk, cover, ledger, user, attribute, items, guarded[turn], margins[turn, attempt]
+                    )
                     found, cost = solve(cover, Size(rows, items, room, loss_room), cost)
                     if found != NONE:
                         best, steps = desk.decoys[trial], found
@@ -102,7 +105,15 @@ def _measure_echoes(task: Task, desk: Desk, user: int) -> None:
 
 @inner
 def _state_problem(
-    task: Task, desk: Desk, cover: Cover, ledger: Ledger, user: int, last: int, items: int, margins: Floats
+    task: Task,
+    desk: Desk,
+    cover: Cover,
+    ledger: Ledger,
+    user: int,
+    last: int,
+    items: int,
+    guarded: Mask,
+    margins: Floats,
 ) -> int:
     """One row for each world, attacker and true value of the attributes up to `last`. Returns their number."""
     rows, alone = wide(0), task.worlds[ALONE]
@@ -128,7 +139,9 @@ def _state_problem(
                         )
                         if decoy == desk.chosen[attribute] or cover.deficits[rows] <= 0:
                             break
-                    if named and ledger.add_cost < NEVER:  # Silence is not enough where a decoy can be had.
+                    if guarded[attribute]:
+                        cover.deficits[rows] = min(cover.deficits[rows], 0.0)
+                    elif named and ledger.add_cost < NEVER:  # Silence is not enough where a decoy can be had.
                         cover.deficits[rows] += _LEAST_LEAD * _largest(cover.gains[rows], items)
                     rows += 1
     return rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, Mask
+from shieldgraph.arrays import Floats, Ints, Mask, mask_of
 from shieldgraph.attackers.scene import Scene
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.minimal.book import Book
@@ -21,7 +21,7 @@ from shieldgraph.progress import track
 
 SHARD_SIZE = 8192
 _MAX_SHARDS = 32
-_THIN_MARGIN, _WIDE_MARGIN, _SPARE_FRIENDS = 0.003, 0.03, 0.2
+_THIN_MARGIN, _WIDE_MARGIN, _SPARE_FRIENDS = 0.003, 0.03, 0.15
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class _Common:
 class _Shard:
     users: Ints
     secrets: Secrets
+    guarded: Mask
+    """By user and attribute: it need not be hidden, but the plan must not give it away any more than now."""
     margins: Floats
     senders: Senders
 
@@ -85,10 +87,10 @@ def margins(degrees: Ints, failures: Ints) -> Floats:
 
 
 def _shard(scene: Scene, users: Ints, secrets: Secrets, failures: Ints, senders: Senders) -> _Shard:
-    chosen = np.zeros(len(failures), bool)
-    chosen[users] = True
-    own = tuple(labels.of(chosen) for labels in secrets)
-    return _Shard(users, own, margins(scene.graph.degrees[users], failures[users]), senders)
+    chosen = mask_of(users, len(failures))
+    own = tuple(told.of(chosen) | each.private.of(chosen) for told, each in zip(secrets, scene.attributes, strict=True))
+    guarded = np.stack([~told.labelled[users] for told in secrets], axis=1)
+    return _Shard(users, own, guarded, margins(scene.graph.degrees[users], failures[users]), senders)
 
 
 def _plan_shard(common: _Common, shard: _Shard) -> Plans:
@@ -109,6 +111,7 @@ def _plan_shard(common: _Common, shard: _Shard) -> Plans:
         shard.senders,
         users,
         longest,
+        shard.guarded,
         shard.margins,
     )
     return book.written()
