@@ -96,7 +96,7 @@ def test_close_to_brute_force_with_the_attackers_run_again():
     ours = best = missed = 0
     for seed in range(40):
         graph, (attribute,) = random_case(seed, users=11, values=2, degree=2.5, several=0)
-        adjacency = oracles.dense(graph)
+        adjacency, shown = oracles.dense(graph), attribute.public.labelled
         brief, _ = brief_for(graph, (attribute,), Limits(budget=3))
         for user in brief.advised[:2]:
             alone = replace(brief, secrets=(attribute.private.of(np.arange(11) == user),), newly_exposed=None)
@@ -109,11 +109,12 @@ def test_close_to_brute_force_with_the_attackers_run_again():
                 for size in (1, 2, 3)
                 for others in map(list, combinations(options, size))
                 if adjacency[user, others].sum() <= graph.degrees[user] / 2
-                and concealed(oracles.flipped(adjacency, user, others), attribute)[user]
+                and concealed(edited := oracles.flipped(adjacency, user, others), attribute)[user]
+                and (edited[user] @ shown or not adjacency[user] @ shown)  # Silencing the vote is no decoy.
             )
             fewest, plans = next(working, None), Minimal().advise(alone).plans
             if len(plans):
-                assert len(plans) >= fewest
+                assert len(plans) >= fewest or not (oracles.flipped(adjacency, user, plans.friends)[user] @ shown)
                 ours, best = ours + len(plans), best + fewest
             missed += bool(fewest and not len(plans))
     assert best > 60

@@ -30,7 +30,7 @@ def bars(title: str, labels: Sequence[str], *series: Sequence[Share | Group], ma
     with _axes(pitch * len(labels), left=12, below=22) as axes:
         axes.set(ylim=(pitch * len(labels), 0), yticks=[])
         for row, top in enumerate(tops):
-            axes.text(0.008, top + _LABEL - 4, "label", gid=f"label-{row}")
+            axes.text(0.008, float(top) + _LABEL - 4, "label", gid=f"label-{row}")
         for at, shares in enumerate(series):
             middles, fill = tops + _LABEL + at * (_BAR + 2) + _BAR / 2, _BLUE if at == len(series) - 1 else "white"
             axes.barh(middles, [each.share for each in shares], _BAR, color=fill, edgecolor=_BLUE, linewidth=1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldgraph.defences.blend.costs import Weights
 
-_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 400_000, 20, 400
+_MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 1_000_000, 20, 1000
 _COLD = 0.2
 _PROHIBITIVE = 1e3
 
