@@ -128,10 +128,9 @@ def threats(trial, seeds):
             result = project.recommend(users=users, method=method, budget=budget)
             (residual,) = result["residual"].values()
             shares = residual["named_share"]
-            # A friendship changes if anyone whose plan has it follows that plan.
             refusing = set(random.Random(each.seed).sample(users, len(users) // 4))
             steps = [(step["user"], step["friend"]) for step in project.table("edits").to_pylist()]
-            followed = each.written("followed.csv", [("user", "friend"), *(s for s in steps if s[0] not in refusing)])
+            followed = each.written("followed.csv", [("user", "friend"), *(s for s in steps if refusing.isdisjoint(s))])
             (partly,) = project.check(followed, users=sorted(set(users) - refusing), budget=budget)["residual"].values()
             row(
                 f"{title}, {len(users):,} users",

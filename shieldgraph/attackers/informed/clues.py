@@ -19,6 +19,7 @@ from shieldgraph.workers import Workers
 
 CANDIDATES = 8
 _CHUNK = 1 << 14  # Friendships described at once.
+_CROWD = 256  # Sharing a friend who has more friends than this says little.
 _TINY = np.float32(1e-30)
 
 
@@ -88,6 +89,7 @@ class Survey:
                 1 / theirs,
                 np.log(theirs),
                 advised_friends[friends] / theirs,
+                self._oddness(users, friends),
             ],
             np.float32,
         )
@@ -106,6 +108,15 @@ class Survey:
         keenest = np.zeros((*candidates.shape, len(kinds)), np.float32)
         keenest[degrees > 0] = np.maximum.reduceat(beliefs[:, :, -1:] * kinds.T[:, None], starts[:-1][degrees > 0])
         return [*map(np.log1p, sums + sizes), *typical, keenest]
+
+    def _oddness(self, users: Ints, friends: Ints) -> Floats:
+        """For each friend whom the user's nearest twin lacks, how alike the two are. Such friends undo a blend."""
+        graph, degrees = self.graph, self.graph.degrees[users]
+        nearest, overlaps, tally = users.astype(np.int64), np.zeros(len(users)), np.zeros(graph.user_count, np.int32)
+        _find_nearest(graph.indptr, graph.indices, self.advised, tally, nearest, overlaps)
+        return np.repeat(overlaps / np.maximum(degrees, 1), degrees) * ~graph.are_friends(
+            np.repeat(nearest, degrees), friends
+        )
 
 
 def _shortlist(leaders: Ints, public: Labels) -> Ints:
@@ -157,3 +168,17 @@ def _look_up(leaders: Ints, scores: Floats, candidates: Ints, found: Floats) -> 
 def _count_shared(indptr: Ints, indices: Ints, users: Ints, friends: Ints, shared: Ints) -> None:
     for at in range(len(users)):
         shared[at] = mutual_friends(indptr, indices, users[at], np.int64(friends[at]))
+
+
+@compiled
+def _find_nearest(indptr: Ints, indices: Ints, advised: Mask, tally: Ints, users: Ints, overlaps: Floats) -> None:
+    """Replace each of `users` with the advised user who shares most friends with them."""
+    for at in range(len(users)):
+        user = users[at]
+        for step in (1, -1):  # The second pass clears the tally.
+            for friend in indices[indptr[user] : indptr[user + 1]]:
+                if indptr[friend + 1] - indptr[friend] <= _CROWD:
+                    for other in indices[indptr[friend] : indptr[friend + 1]]:
+                        tally[other] += step
+                        if tally[other] > overlaps[at] and advised[other] and other != user:
+                            users[at], overlaps[at] = other, tally[other]
