@@ -7,7 +7,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/shieldgraph demo
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses 2
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .

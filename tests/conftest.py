@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from shieldgraph import Project
 from shieldgraph.cli import main
@@ -19,6 +20,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+threadpool_limits(1)  # BLAS threads only slow the small dense oracles down.
 
 
 @pytest.fixture(scope="session")

@@ -147,7 +147,7 @@ def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan
             assert planned[-1] <= set(getattr(piece, "users", []))
         return spread(self, work, shared, pieces)
 
-    monkeypatch.setattr(Threads, "map", watched)
+    monkeypatch.setattr("shieldgraph.workflow.session.Threads", type("Watched", (Threads,), {"map": watched}))
     monkeypatch.setattr(rounds, "SHARD_SIZE", 50)
     Project(advised).audit()
     assert not any(planned)
