@@ -16,7 +16,7 @@ from shieldgraph.synthetic import town, write_files
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--users", type=int, default=200_000)
+    parser.add_argument("--users", type=int, default=100_000)
     parser.add_argument("--values", type=int, default=1000)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -112,7 +112,11 @@ def _torch_geometric(graph, public):
 
     weights = torch.tensor(np.repeat(1 / np.maximum(graph.degrees, 1), graph.degrees), dtype=torch.float32)
     walk = torch.sparse_csr_tensor(
-        torch.tensor(graph.indptr), torch.tensor(graph.indices).long(), weights, (graph.user_count,) * 2
+        torch.tensor(graph.indptr),
+        torch.tensor(graph.indices).long(),
+        weights,
+        (graph.user_count,) * 2,
+        check_invariants=False,
     )
     shown, labels = torch.tensor(public.users).long(), torch.zeros(graph.user_count, public.value_count)
     labels[shown, torch.tensor(public.values).long()] = 1

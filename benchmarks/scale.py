@@ -58,7 +58,7 @@ def prepare(size, folder, compare):
         ordered = network.reordered(neighbourly_order(network.graph))
         for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
             seconds = measure(ordered)
-            print(f"  {name}: {seconds:.4f} s, 1/{loop / seconds:.0f} of a loop")
+            print(f"  {name}: {seconds:.4f} s, {seconds / loop:.4f} loops")
         results = peers.harmonic_seconds(network, ordered)
         for name, (seconds, agreement) in results.items():
             ratio = seconds / results["shieldgraph"][0]

@@ -90,6 +90,18 @@ def test_a_huge_hub_and_a_long_chain_converge():
     assert np.isfinite(ranking.scores).all()
 
 
+def test_hundreds_of_values_rank_as_a_dense_solve_does():
+    graph, (attribute,) = random_case(3, users=900, values=400, degree=12)
+    assert len(attribute.public.by_frequency) > 256
+    ranking, scores = every_score(PANEL, graph, attribute.public)
+    expected = np.stack([*oracles.panel_scores(oracles.dense(graph), oracles.indicator(attribute.public)).values()], 1)
+    assert np.allclose(scores.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-6)
+    assert np.allclose(ranking.scores, -np.sort(-expected)[:, :, :6], rtol=1e-4, atol=2e-6)
+    assert np.allclose(ranking.totals, expected.sum(axis=2), rtol=1e-4, atol=2e-6)
+    listed = np.take_along_axis(expected, ranking.values, 2) * (ranking.values != NONE)
+    assert np.allclose(ranking.scores, listed, rtol=1e-4, atol=2e-6)
+
+
 def test_threads_change_nothing():
     graph, (attribute,) = random_case(2, users=500, values=40)
     one, many = (rank(PANEL, graph, attribute.public, workers=Threads(count)) for count in (1, 5))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
+from shieldgraph.arrays import NONE, Floats, Ints, Mask, distinct
 from shieldgraph.attackers.lanes import LANES
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.attributes import Labels
@@ -17,6 +18,7 @@ from shieldgraph.progress import track
 from shieldgraph.workers import Threads, Workers
 
 DEPTH = 6
+_MOST_BLOCKS = 4
 TIE = 2e-5
 """Scores closer than this share are equal: it is the precision of the solvers."""
 CLEAR_LEAD = 1e-3
@@ -86,21 +88,59 @@ def rank(
         probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
     )
     scorers = tuple(attacker.prepare(graph, public) for attacker in attackers)
+    probed = np.empty(0, np.int32) if probes is None else distinct(probes.users.copy())
     order = public.by_frequency
-    pieces = [(index, order[at : at + LANES]) for index in range(len(scorers)) for at in range(0, len(order), LANES)]
-    blocks = (workers or Threads()).map(_score, (scorers, users), pieces)
-    for (index, values), block in track(zip(pieces, blocks, strict=True), "Running the attackers", len(pieces)):
-        _merge(block, values, index, ranking.values, ranking.scores, ranking.totals)
+    # With many values a task takes several blocks and sends back only their leaders: far less to move and merge.
+    stripe = LANES * int(np.clip(len(order) // (8 * LANES), 1, _MOST_BLOCKS))
+    pieces = [(index, order[at : at + stripe]) for index in range(len(scorers)) for at in range(0, len(order), stripe)]
+    parts = (workers or Threads()).map(_score, _Job(scorers, users, np.searchsorted(rows, probed), depth), pieces)
+    for (index, values), part in track(zip(pieces, parts, strict=True), "Running the attackers", len(pieces)):
+        _merge(part.scores, part.values, index, ranking.values, ranking.scores, ranking.totals)
+        ranking.totals[:, index] += part.unlisted
         if probes is not None:
             for lane, value in enumerate(values):
                 asked = np.flatnonzero(probes.values == value)
-                ranking.probed[asked, index] = block[np.searchsorted(rows, probes.users[asked]), lane]
+                ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), lane]
     return ranking
 
 
-def _score(shared: tuple[tuple[Scorer, ...], Ints | None], piece: tuple[int, Ints]) -> Floats:
-    (scorers, users), (index, values) = shared, piece
-    return np.asarray(scorers[index](values, users), np.float32)
+class _Job(NamedTuple):
+    scorers: tuple[Scorer, ...]
+    users: Ints | None
+    probed_rows: Ints
+    depth: int
+
+
+class _Part(NamedTuple):
+    """One attacker's result for some values."""
+
+    scores: Floats
+    values: Ints
+    """Beside `scores`, or one row that holds for all."""
+    unlisted: Floats | float
+    """For each row, the sum of the scores that are left out."""
+    probed: Floats
+    """Every score of the probed rows, so that no worker is told which of them is wanted."""
+
+
+def _score(job: _Job, piece: tuple[int, Ints]) -> _Part:
+    def blocks() -> Iterator[_Part]:
+        for at in range(0, len(piece[1]), LANES):
+            values = piece[1][at : at + LANES]
+            scores = np.asarray(job.scorers[piece[0]](values, job.users), np.float32)
+            yield _Part(scores, values[None].copy(), 0.0, scores[job.probed_rows, : len(values)])
+
+    if len(piece[1]) <= LANES:
+        return next(blocks())
+    probed: list[Floats] = []
+    for block in blocks():
+        if not probed:
+            shape = len(block.scores), 1, job.depth
+            leaders, scores = np.full(shape, NONE, np.int32), np.zeros(shape, np.float32)
+            totals = np.zeros(shape[:2], np.float32)
+        _merge(block.scores, block.values, 0, leaders, scores, totals)
+        probed.append(block.probed)
+    return _Part(scores[:, 0], leaders[:, 0], np.maximum(totals - scores.sum(axis=2), 0)[:, 0], np.hstack(probed))
 
 
 @compiled
@@ -109,7 +149,7 @@ def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Fl
     last, edge = leaders.shape[2] - 1, np.float32(1 + TIE)
     for row in range(len(block)):
         total, bar = np.float32(0), scores[row, attacker, last] * edge
-        for lane in range(len(values)):
+        for lane in range(values.shape[1]):
             score = max(block[row, lane], np.float32(0))
             total += score
             if score > bar:
@@ -118,6 +158,9 @@ def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Fl
                     scores[row, attacker, place] = scores[row, attacker, place - 1]
                     leaders[row, attacker, place] = leaders[row, attacker, place - 1]
                     place -= 1
-                scores[row, attacker, place], leaders[row, attacker, place] = score, values[lane]
+                scores[row, attacker, place], leaders[row, attacker, place] = (
+                    score,
+                    values[min(row, len(values) - 1), lane],
+                )
                 bar = scores[row, attacker, last] * edge
         totals[row, attacker] += total

@@ -16,7 +16,7 @@ from shieldgraph.compiled import compiled
 MIN_USERS = 50
 """With evidence on fewer public users than this, a fitted chance would be noise."""
 _FOLDS, _REFITS = 5, 3
-_ENOUGH_USERS, _MOST_USERS = 12_000, 20_000
+_ENOUGH_USERS, _MOST_USERS = 3000, 20_000
 _CHUNK = 1 << 14
 
 
