@@ -63,7 +63,9 @@ def replan(
         count = min(-(-len(users) // SHARD_SIZE), most)
         others = plans.of(~waiting)
         senders = Senders.of(scene, worlds[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
-        shards = (_shard(scene, users[index::count], secrets, failures, senders[index]) for index in range(count))
+        shards = (
+            _shard(scene, users[index::count].copy(), secrets, failures, senders[index]) for index in range(count)
+        )
         parts = scene.workers.map(_plan_shard, _Common(worlds, ledger.after(plans.edits), plans, bystanders), shards)
         fresh = Plans.joined(track(parts, "Planning", count))
         waiting = np.zeros_like(waiting)
