@@ -15,10 +15,10 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/mypy
 
 bench: $(VENV)/.installed
-	$(VENV)/bin/python benchmarks/scale.py lastfm 2m google
+	$(VENV)/bin/python -m benchmarks.scale lastfm 2m google
 
 bench-twitter: $(VENV)/.installed
-	$(VENV)/bin/python benchmarks/scale.py twitter --through cli --steps import audit recommend
+	$(VENV)/bin/python -m benchmarks.scale twitter --through cli --steps import audit recommend
 
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 """The quality of the audit and of the advice on public data sets, as Markdown tables.
 
-    python benchmarks/advice.py data audit minimal limits threats
+    python -m benchmarks.advice data audit minimal limits threats
 
 `data` has a folder for each set, with `edges.csv` and `users.csv`. Half of the known values are public, K is
 20 unless a row says otherwise, and the advised users are the private users whom the panel names.

@@ -1,6 +1,6 @@
 """The audit on one Dask worker and on two, with one thread each, on loopback.
 
-python benchmarks/cluster.py
+python -m benchmarks.cluster
 """
 
 import argparse
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from distributed import Client, LocalCluster
 
+from benchmarks.towns import write_files
 from shieldgraph import Project
-from shieldgraph.synthetic import town, write_files
+from shieldgraph.model.synthetic import town
 
 
 def main():

@@ -1,7 +1,7 @@
 """The influence attack beside DeepRobust's Nettack and SGAttack: the same 2-layer GCN and targets, in one run.
 
     pip install ".[gnn]" && pip install --no-deps deeprobust==0.2.11
-    python benchmarks/influence.py data/cora data/citeseer --seeds 0 1 2
+    python -m benchmarks.influence data/cora data/citeseer --seeds 0 1 2
 
 Each folder holds edges.csv, users.csv and features.npz. Times are CPU time on one thread. Ours include all
 preparation, shared among the targets; nobody's include compilation.
@@ -24,13 +24,13 @@ import scipy.sparse
 import torch
 from torch_geometric.utils import scatter
 
-from shieldgraph.arrays import Ints
 from shieldgraph.cli.printing import say, table
-from shieldgraph.graph import Graph
-from shieldgraph.studies.gnn import GnnStudy, Trial, success
+from shieldgraph.model import Graph, Ints
+from shieldgraph.studies.gnn import GnnTrial, success
 from shieldgraph.studies.gnn_attacks import VARIANTS, ranked_classes
 from shieldgraph.studies.gnn_data import Dataset, read_dataset
 from shieldgraph.studies.gnn_models import Model
+from shieldgraph.studies.options import GnnOptions
 
 Attack = Callable[[Model, Ints, Ints, int], list[Ints]]
 BEST = "ours-weights"
@@ -91,7 +91,7 @@ def without_lone_nodes(dataset: Dataset) -> Dataset:
     return replace(dataset, graph=graph, features=dataset.features[kept], classes=dataset.classes[kept])
 
 
-def measure(attack: Attack, trial: Trial, layers: int, budget: int) -> tuple[float, float, float]:
+def measure(attack: Attack, trial: GnnTrial, layers: int, budget: int) -> tuple[float, float, float]:
     victim, classes = trial.model("gcn", layers), trial.dataset.classes
     targets = trial.targets(victim)
     attack(victim, classes, targets[:1], 1)
@@ -107,7 +107,7 @@ def compare(folder: Path, seeds: list[int], targets: int, budget: int, rivals: d
     ours: dict[str, Attack] = {name: variant.attack for name, variant in VARIANTS.items()}
     attacks = {2: rivals | ours, 4: ours}
     runs = defaultdict(list)
-    for trial in map(partial(Trial, GnnStudy(targets=targets), dataset), seeds):
+    for trial in map(partial(GnnTrial, GnnOptions(targets=targets), dataset), seeds):
         for layers, named in attacks.items():
             for name, attack in named.items():
                 runs[layers, name].append(measure(attack, trial, layers, budget))

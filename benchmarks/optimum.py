@@ -3,7 +3,7 @@
 The planner tries a few decoys and a short list of strangers, by local search. Here `scipy.optimize.milp`
 gets the same rows for every decoy and every legal edit.
 
-    python benchmarks/optimum.py data/lastfm/edges.csv data/lastfm/users.csv
+    python -m benchmarks.optimum data/lastfm/edges.csv data/lastfm/users.csv
 """
 
 import argparse
@@ -12,30 +12,29 @@ import numba
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from shieldgraph.attackers.scene import Scene
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Costs, Limits
 from shieldgraph.defences.minimal import Minimal, rounds
-from shieldgraph.defences.minimal.book import Book
 from shieldgraph.defences.minimal.candidates import offer
 from shieldgraph.defences.minimal.cover import Cover
-from shieldgraph.defences.minimal.desk import Desk, Task
-from shieldgraph.defences.minimal.messages import Holdings, World
+from shieldgraph.defences.minimal.messages import Holdings, PanelState
 from shieldgraph.defences.minimal.planner import _measure_echoes, _state_problem
-from shieldgraph.defences.protocol import Brief
-from shieldgraph.graph import pair_keys
-from shieldgraph.plans import Plans
+from shieldgraph.defences.minimal.scratch import Planner, Scratch, Task
+from shieldgraph.defences.minimal.step_log import StepLog
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import Plans, PublicView, pair_keys
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers.network import read_network
-from shieldgraph.readers.options import ReadOptions
 
 
 @numba.njit
-def whole_problem(task, desk, cover, ledger, book, user, margins):
-    _measure_echoes(task, desk, user)
+def whole_problem(planner, user, margins):
+    _measure_echoes(planner.task, planner.scratch, user)
     items = np.int64(0)
-    for other in range(len(ledger.edits_left)):
-        items = offer(task, desk, cover, ledger, book, user, other, items)
-    return _state_problem(task, desk, cover, ledger, user, np.int64(0), items, np.zeros(1, np.bool_), margins), items
+    for other in range(len(planner.ledger.edits_left)):
+        items = offer(planner, user, other, items)
+    return _state_problem(planner, user, np.int64(0), items, np.zeros(1, np.bool_), margins), items
 
 
 def exact(gains, deficits, costs, removals, budget, losses, ceiling):
@@ -60,18 +59,18 @@ def exact(gains, deficits, costs, removals, budget, losses, ceiling):
     return found.fun
 
 
-def compare(scene, user, limits, world):
-    graph, (attribute,) = scene.graph, scene.attributes
+def compare(panel, attribute, user, limits, state):
+    graph = panel.graph
     secret, users = attribute.private.of(np.arange(graph.user_count) == user), graph.user_count
-    ledger, plan = Ledger.open(graph, limits), Minimal().advise(Brief(scene, (secret,), limits)).plans
+    ledger, plan = Ledger.open(graph, limits), Minimal().advise(Request(panel, {attribute.name: secret}, limits)).plans
     ours = ledger.prices(plan.users, plan.friends).sum() if len(plan) else np.inf
-    task = Task((world, world), 1, Holdings.of([secret]), np.zeros(users, bool))
-    desk = Desk.sized(world, len(attribute.values), graph.degrees[user], users)
-    cover, book, best = Cover.sized(4 * len(secret), users), Book.of(Plans.none(), users, 0), np.inf
+    task = Task((state, state), 1, Holdings.of([secret]), np.zeros(users, bool))
+    scratch = Scratch.sized(state, len(attribute.values), graph.degrees[user], users)
+    cover, log, best = Cover.sized(4 * len(secret), users), StepLog.of(Plans.none(), users, 0), np.inf
     margins = rounds.margins(graph.degrees[[user]], np.zeros(1))[0, 0]
     for decoy in np.setdiff1d(attribute.public.by_frequency, secret.values):
-        desk.chosen[0] = decoy
-        rows, items = whole_problem(task, desk, cover, ledger, book, user, margins)
+        scratch.chosen[0] = decoy
+        rows, items = whole_problem(Planner(task, scratch, cover, ledger, log, None), user, margins)
         problem = cover.gains[:rows, :items], cover.deficits[:rows], cover.costs[:items], cover.removals[:items]
         best = exact(*problem, limits.budget, ledger.losses_left[user], min(best, ours + 1))
     return ours, best
@@ -85,16 +84,19 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     network = read_network(given.edges, given.users, ReadOptions(public_share=0.5, seed=given.seed)).network
-    scene, random = Scene(network.graph, network.attributes[:1]), np.random.default_rng(given.seed)
-    named = np.flatnonzero(scene.before.rankings[0].named(scene.attributes[0].private).any(axis=1))
-    users, world = random.choice(named, given.count, replace=False), World.of(scene, scene.before)
+    attribute = network.attributes[0]
+    panel, random = Attack(PublicView.of(network.graph, [attribute])), np.random.default_rng(given.seed)
+    named = np.flatnonzero(panel.ranking(attribute.name).named(attribute.private).any(axis=1))
+    users, state = random.choice(named, given.count, replace=False), PanelState.of(panel, [attribute.name])
     everyone = np.arange(network.graph.user_count)
 
     def random_costs(user):
         return Costs(pairs=np.sort(pair_keys(everyone, user)), pair_costs=random.uniform(1, 10, len(everyone)))
 
     for name, costs_for in (("equal", lambda _: Costs()), ("uniform from 1 to 10", random_costs)):
-        ours, best = np.array([compare(scene, user, Limits(costs=costs_for(user)), world) for user in users]).T
+        ours, best = np.array(
+            [compare(panel, attribute, user, Limits(costs=costs_for(user)), state) for user in users]
+        ).T
         both = np.isfinite(ours)
         print(
             f"Costs {name}: {both.sum()} users planned, {np.isfinite(best[~both]).sum()} more feasible; "

@@ -3,20 +3,21 @@
 import time
 from importlib.util import find_spec
 
+import numba
 import numpy as np
 
-from shieldgraph.arrays import NONE
-from shieldgraph.attackers.harmonic import Harmonic
-from shieldgraph.attackers.lanes import LANES, zero_block
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.propagation.harmonic import Harmonic
+from shieldgraph.attackers.propagation.linlbp import LinLBP
+from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH, zero_block
 from shieldgraph.attackers.ranking import rank
-from shieldgraph.attackers.scene import Scene
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.defences.minimal.messages import World
+from shieldgraph.defences.minimal.messages import PanelState
 from shieldgraph.defences.minimal.rounds import replan
-from shieldgraph.plans import Plans
-from shieldgraph.workers import Threads
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import NONE, Plans, PublicView
+from shieldgraph.runtime.workers import Threads
 
 ROUNDS = 30
 
@@ -44,11 +45,11 @@ def loop_seconds(network, timed_values=10):
 
 def sweep_seconds(network, sweeps=5):
     graph, public = network.graph, network.attributes[0].public
-    blocks = [public.by_frequency[at : at + LANES] for at in range(0, len(public.by_frequency), LANES)]
-    relay = LinLBP(weight=0.001).relay(graph)
+    blocks = [public.by_frequency[at : at + BLOCK_WIDTH] for at in range(0, len(public.by_frequency), BLOCK_WIDTH)]
+    rule = LinLBP(weight=0.001).rule(graph)
     pieces = [
         (
-            system := relay.system(graph, public, values),
+            system := rule.system(graph, public, values),
             system.sources.block(),
             zero_block(graph.user_count, len(values)),
         )
@@ -63,14 +64,39 @@ def sweep_seconds(network, sweeps=5):
     return timed(lambda: list(Threads().map(sweep, sweeps, pieces)))[0] / sweeps
 
 
+def plain_sweep_ratio(network):
+    """How many times as long one block's sweep takes without the vector operations of `simd`."""
+    graph, public = network.graph, network.attributes[0].public
+    system = LinLBP(weight=0.001).rule(graph).system(graph, public, public.by_frequency[:BLOCK_WIDTH])
+    old, new = system.sources.block(), zero_block(graph.user_count)
+    arrays = graph.indptr, graph.indices, system.gains, system.sources.seats, system.sources.rows, old, new
+    ours, plain = (
+        min(timed(call)[0] for _ in range(8))
+        for call in (lambda: system.sweep(old, new), lambda: _plain_sweep(*arrays))
+    )
+    return plain / ours
+
+
+@numba.njit(error_model="numpy", fastmath=True)
+def _plain_sweep(indptr, indices, gains, seats, sources, old, new):
+    received = np.zeros(BLOCK_WIDTH, np.float32)
+    for user in range(len(gains)):
+        received[:] = 0
+        for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
+            for column in range(BLOCK_WIDTH):
+                received[column] += old[np.uint64(indices[place]), column]
+        for column in range(BLOCK_WIDTH):
+            new[user, column] = sources[np.uint64(seats[user]), column] + gains[user] * received[column]
+
+
 def planning_seconds(network):
     """One round of plans for every private user, from the attackers' results to the plans."""
-    scene, private = Scene(network.graph, network.attributes), network.attributes[0].private
-    seen, failures = scene.before, np.zeros(network.graph.user_count, np.int8)
+    panel, private = Attack(PublicView.of(network.graph, network.attributes)), network.attributes[0].private
+    request, failures = Request(panel, {"city": private}), np.zeros(network.graph.user_count, np.int8)
 
     def plan(waiting):
-        ledger, worlds = Ledger.open(scene.graph, Limits()), (World.of(scene, seen),)
-        return replan(scene, worlds, ledger, Plans.none(), (private,), ~private.labelled, waiting, failures)
+        ledger, states = Ledger.open(panel.graph, Limits()), (PanelState.of(panel, ["city"]),)
+        return replan(request, states, ledger, Plans.none(), waiting, failures)
 
     plan(np.arange(len(failures)) == private.users[0])  # Loads the compiled code.
     return timed(lambda: plan(private.labelled))[0]
@@ -82,11 +108,13 @@ def harmonic_seconds(network, ordered):
     Each library starts from its own form of the graph. Ours is timed on the stored order of users.
     """
     graph, public = network.graph, network.attributes[0].public
-    ours = rank([Harmonic(ROUNDS)], graph, public, depth=1).guesses[:, 0]
+    ours = rank([Harmonic(ROUNDS)], PublicView.of(graph, network.attributes), "city", depth=1).guesses[:, 0]
     compared = (ours != NONE) & ~public.labelled
     results = {
         "shieldgraph": (
-            timed(lambda: rank([Harmonic(ROUNDS)], ordered.graph, ordered.attributes[0].public, depth=1))[0],
+            timed(lambda: rank([Harmonic(ROUNDS)], PublicView.of(ordered.graph, ordered.attributes), "city", depth=1))[
+                0
+            ],
             1.0,
         )
     }

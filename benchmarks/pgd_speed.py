@@ -11,24 +11,25 @@ from pathlib import Path
 from shieldgraph.cli.printing import say, table
 from shieldgraph.defences.pgd import PGD
 from shieldgraph.readers.network import read_network
-from shieldgraph.studies.sybil import Setting, Trial
-from shieldgraph.studies.sybil.world import World
+from shieldgraph.studies.options import SybilOptions
+from shieldgraph.studies.sybil import SybilTrial
+from shieldgraph.studies.sybil.graphs import SybilGraph
 from tests import dense_pgd
 
 
-def sparse_attack(brief, method):
-    plans = method.advise(brief).plans
+def sparse_attack(request, method):
+    plans = method.advise(request).plans
     return set(zip(plans.users.tolist(), plans.friends.tolist(), strict=True))
 
 
-def measure(attack, brief):
+def measure(attack, request):
     """The edits, CPU seconds and peak megabytes. Tracing slows a run, so another is timed."""
     tracemalloc.start()
-    attack(brief, PGD())
+    attack(request, PGD())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     started = time.process_time()
-    edits = attack(brief, PGD())
+    edits = attack(request, PGD())
     return edits, time.process_time() - started, peak / 1e6
 
 
@@ -37,9 +38,9 @@ def main():
     parser.add_argument("edges", type=Path)
     graph, rows = read_network(parser.parse_args().edges).network.graph, []
     for seed in range(3):
-        brief = Trial.draw(World.mirrored(graph, seed=seed), Setting(seed=seed)).brief
-        sparse_attack(brief, PGD())  # So that loading compiled code is not counted as memory.
-        (ours, fast, small), (dense, slow, large) = measure(sparse_attack, brief), measure(dense_pgd.attack, brief)
+        request = SybilTrial.draw(SybilGraph.mirrored(graph, seed=seed), SybilOptions(seed=seed)).request
+        sparse_attack(request, PGD())  # So that loading compiled code is not counted as memory.
+        (ours, fast, small), (dense, slow, large) = measure(sparse_attack, request), measure(dense_pgd.attack, request)
         rows.append([seed, len(ours), len(ours ^ dense), fast, slow, slow / fast, small, large])
     table(["seed", "steps", "differing", "pgd s", "dense s", "ratio", "pgd MB", "dense MB"], rows)
     say(f"pgd is at least {min(row[5] for row in rows):.0f} times as fast, in CPU time.")

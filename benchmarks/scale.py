@@ -1,6 +1,6 @@
 """Time each step of the job, through the command line and the API, on synthetic towns.
 
-    python benchmarks/scale.py lastfm 2m google
+    python -m benchmarks.scale lastfm 2m google
 
 Times are given in seconds and in loops (see `peers.loop_seconds`). Each step runs in a process of its own, so
 that its peak memory is its own. Peers are timed if they are installed: scikit-network, torch-geometric.
@@ -42,10 +42,10 @@ def steps(user):
 
 def prepare(size, folder, compare):
     """Write the input files, and time what is timed in memory. Returns a loop's seconds and a user to explain."""
-    import peers
-
-    from shieldgraph.locality import neighbourly_order
-    from shieldgraph.synthetic import town, write_files
+    from benchmarks import peers
+    from benchmarks.towns import write_files
+    from shieldgraph.model.locality import neighbourly_order
+    from shieldgraph.model.synthetic import town
 
     network = town(*SIZES[size])
     write_files(network, folder)
@@ -59,6 +59,7 @@ def prepare(size, folder, compare):
         for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
             seconds = measure(ordered)
             print(f"  {name}: {seconds:.4f} s, {seconds / loop:.4f} loops")
+        print(f"  a sweep as a plain loop: {peers.plain_sweep_ratio(ordered):.1f} times ours")
         results = peers.harmonic_seconds(network, ordered)
         for name, (seconds, agreement) in results.items():
             ratio = seconds / results["shieldgraph"][0]

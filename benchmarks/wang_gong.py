@@ -9,15 +9,14 @@ from pathlib import Path
 from statistics import fmean
 
 from shieldgraph.attackers import ATTACKERS
-from shieldgraph.attackers.linlbp import LinLBP
 from shieldgraph.cli.printing import table
 from shieldgraph.defences import METHODS
 from shieldgraph.readers.network import read_network
-from shieldgraph.studies.sybil import Setting, Trial
+from shieldgraph.studies.options import Knowledge, SybilOptions
+from shieldgraph.studies.sybil import SybilTrial
 from shieldgraph.studies.sybil.costs import COST_MODELS, papers_multiplier
-from shieldgraph.studies.sybil.knowledge import Knowledge
+from shieldgraph.studies.sybil.graphs import SybilGraph
 from shieldgraph.studies.sybil.targets import SELECTIONS
-from shieldgraph.studies.sybil.world import World
 
 SEEDS = range(3)
 RATES = "fnr_before", "fnr_after", "fpr_before", "fpr_after"
@@ -25,11 +24,11 @@ COLUMNS = *RATES, "edits", "added", "removed", "cost", "friendless", "seconds", 
 COLLECTIVE, LEARNED = ["jwp", "lbp", "rw"], ["line", "deepwalk", "node2vec", "gcn"]
 KNOWLEDGE = {
     "full": Knowledge(),
-    "1: theta 1": Knowledge(theta=1),
-    "1: w 0.05": Knowledge(weight=0.05),
-    "2: training 400": Knowledge(training=400),
-    "3: share 0.2": Knowledge(share=0.2),
-    "4: all three": Knowledge(weight=0.05, training=400, share=0.2),
+    "1: theta 1": Knowledge(substitute_theta=1),
+    "1: w 0.05": Knowledge(substitute_weight=0.05),
+    "2: training 400": Knowledge(substitute_training=400),
+    "3: share 0.2": Knowledge(known_share=0.2),
+    "4: all three": Knowledge(substitute_weight=0.05, substitute_training=400, known_share=0.2),
 }
 
 
@@ -46,9 +45,9 @@ TABLES = {
     },
     "variants": {
         "cutoff 0.5": case(pgd={"cutoff": 0.5}),
-        "w 0.01": case(detector=LinLBP(0.01)),
-        "w 0.05": case(detector=LinLBP(0.05)),
-        "w 0.05, cutoff 0.5": case(detector=LinLBP(0.05), pgd={"cutoff": 0.5}),
+        "w 0.01": case(weight=0.01),
+        "w 0.05": case(weight=0.05),
+        "w 0.05, cutoff 0.5": case(weight=0.05, pgd={"cutoff": 0.5}),
         "1,000 cross edges": case(cross_edges=1000),
     },
     "figures": {
@@ -58,8 +57,8 @@ TABLES = {
         **{f"eta {value}": case(pgd={"rate": value}) for value in (1e-5, 1e-4, 1e-3, 1)},
     },
     "knowledge": {
-        f"{label}, {name}": case(knowledge=knowledge, detector=detector)
-        for name, detector in {"convergent": LinLBP(), "clamped": LinLBP(0.01)}.items()
+        f"{label}, {name}": case(knowledge=knowledge, weight=weight)
+        for name, weight in {"convergent": None, "clamped": 0.01}.items()
         for label, knowledge in KNOWLEDGE.items()
     },
     "collective": {method: case(method, COLLECTIVE) for method in ("pgd", "minimal", "random")},
@@ -68,13 +67,13 @@ TABLES = {
 
 
 @cache
-def world(edges, cross_edges, seed):
-    return World.mirrored(read_network(edges).network.graph, cross_edges, seed)
+def network(edges, cross_edges, seed):
+    return SybilGraph.mirrored(read_network(edges).network.graph, cross_edges, seed)
 
 
 def rows(edges, label, method, tuning, transfer, cross_edges, setting):
     outcomes = [
-        Trial.draw(world(edges, cross_edges, seed), Setting(seed=seed, **setting)).run(
+        SybilTrial.draw(network(edges, cross_edges, seed), SybilOptions(seed=seed, **setting)).run(
             METHODS.create(method, **tuning),
             [ATTACKERS.create(name, seed=seed if name in LEARNED else None) for name in transfer],
         )

@@ -1,23 +1,20 @@
--- The database format, for reading; shieldgraph/store/migrations.py makes it, and a test holds the two together.
--- Query the table `users` and the views, which go by users' own ids. docs/database.md describes them.
+-- Format 2, as the migrations in shieldgraph/store/sql leave it. A test holds the two together.
 
 CREATE TABLE imports (
     key INTEGER PRIMARY KEY CHECK (key = 1),
-    summary TEXT NOT NULL,  -- JSON
     sources TEXT NOT NULL  -- JSON: checksums of the input files' paths, which no export may overwrite
-) STRICT;
+, secret BLOB) STRICT;
 
--- Keys put friends near each other, and mean nothing outside this file.
-CREATE TABLE users (
+CREATE TABLE "user_rows" (
     key INTEGER PRIMARY KEY,
     id TEXT NOT NULL
 ) STRICT;
 
-CREATE UNIQUE INDEX users_by_id ON users (id);
+CREATE UNIQUE INDEX users_by_id ON "user_rows" (id);
 
 CREATE TABLE friendship_rows (
-    low INTEGER NOT NULL REFERENCES users,
-    high INTEGER NOT NULL REFERENCES users,
+    low INTEGER NOT NULL REFERENCES "user_rows",
+    high INTEGER NOT NULL REFERENCES "user_rows",
     PRIMARY KEY (low, high)
 ) STRICT, WITHOUT ROWID;
 
@@ -33,31 +30,10 @@ CREATE TABLE attribute_values (
 ) STRICT;
 
 CREATE TABLE label_rows (
-    user INTEGER NOT NULL REFERENCES users,
+    user INTEGER NOT NULL REFERENCES "user_rows",
     value INTEGER NOT NULL REFERENCES attribute_values,
     public INTEGER NOT NULL,
     PRIMARY KEY (user, value)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE audits (
-    attribute INTEGER PRIMARY KEY REFERENCES attributes,
-    settings TEXT NOT NULL,  -- JSON
-    calibration TEXT NOT NULL,  -- JSON
-    summary TEXT NOT NULL,  -- JSON
-    outdated INTEGER NOT NULL DEFAULT 0
-) STRICT;
-
-CREATE TABLE exposure_rows (
-    attribute INTEGER NOT NULL REFERENCES audits,
-    user INTEGER NOT NULL REFERENCES users,
-    visibility TEXT NOT NULL,
-    inferred INTEGER REFERENCES attribute_values,
-    confidence REAL,
-    risk REAL,
-    exposed INTEGER NOT NULL,
-    named_by TEXT,
-    linlbp_score REAL,
-    PRIMARY KEY (attribute, user)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
@@ -65,12 +41,12 @@ CREATE TABLE runs (
     method TEXT NOT NULL,
     summary TEXT NOT NULL,  -- JSON, with the settings
     outdated INTEGER NOT NULL DEFAULT 0
-) STRICT;
+, snapshot INTEGER REFERENCES snapshot_rows) STRICT;
 
 CREATE TABLE cost_rows (
     run INTEGER NOT NULL REFERENCES runs,
-    user INTEGER NOT NULL REFERENCES users,
-    friend INTEGER NOT NULL REFERENCES users,
+    user INTEGER NOT NULL REFERENCES "user_rows",
+    friend INTEGER NOT NULL REFERENCES "user_rows",
     cost REAL NOT NULL,  -- infinite for never
     PRIMARY KEY (run, user, friend)
 ) STRICT, WITHOUT ROWID;
@@ -78,16 +54,16 @@ CREATE TABLE cost_rows (
 CREATE TABLE barred_rows (
     run INTEGER NOT NULL REFERENCES runs,
     bar TEXT NOT NULL,
-    user INTEGER NOT NULL REFERENCES users,
+    user INTEGER NOT NULL REFERENCES "user_rows",
     PRIMARY KEY (run, bar, user)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE edit_rows (
     run INTEGER NOT NULL REFERENCES runs,
-    user INTEGER NOT NULL REFERENCES users,
+    user INTEGER NOT NULL REFERENCES "user_rows",
     step INTEGER NOT NULL,
     action TEXT NOT NULL,
-    friend INTEGER REFERENCES users,  -- for add and remove
+    friend INTEGER REFERENCES "user_rows",  -- for add and remove
     cost REAL,
     attribute INTEGER REFERENCES attributes,  -- for hide
     PRIMARY KEY (run, user, step)
@@ -96,7 +72,7 @@ CREATE TABLE edit_rows (
 CREATE TABLE residual_rows (
     run INTEGER NOT NULL REFERENCES runs,
     attribute INTEGER NOT NULL REFERENCES attributes,
-    user INTEGER NOT NULL REFERENCES users,
+    user INTEGER NOT NULL REFERENCES "user_rows",
     status TEXT NOT NULL,
     edits INTEGER NOT NULL,
     guess_before INTEGER REFERENCES attribute_values,
@@ -107,33 +83,98 @@ CREATE TABLE residual_rows (
     PRIMARY KEY (run, attribute, user)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE snapshot_rows (
+    key INTEGER PRIMARY KEY,
+    name TEXT UNIQUE,
+    summary TEXT NOT NULL  -- JSON
+) STRICT;
+
+CREATE TABLE absent_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    PRIMARY KEY (snapshot, user)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE friendship_change_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    low INTEGER NOT NULL REFERENCES user_rows,
+    high INTEGER NOT NULL REFERENCES user_rows,
+    PRIMARY KEY (snapshot, low, high)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE label_change_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    value INTEGER NOT NULL REFERENCES attribute_values,
+    public INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, user, value, public)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE audit_rows (
+    key INTEGER PRIMARY KEY,
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    attribute INTEGER NOT NULL REFERENCES attributes,
+    model TEXT,  -- JSON: what it fitted
+    summary TEXT NOT NULL,  -- JSON, with the settings
+    outdated INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE finding_rows (
+    audit INTEGER NOT NULL REFERENCES audit_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    visibility TEXT NOT NULL,
+    inferred INTEGER REFERENCES attribute_values,
+    confidence REAL,
+    risk REAL,
+    exposed INTEGER NOT NULL,
+    named_by TEXT,
+    linlbp_score REAL,
+    cause TEXT,
+    PRIMARY KEY (audit, user)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE run_audit_rows (
+    run INTEGER NOT NULL REFERENCES runs,
+    audit INTEGER NOT NULL REFERENCES audit_rows,
+    PRIMARY KEY (run, audit)
+) STRICT, WITHOUT ROWID;
+
+CREATE VIEW users AS
+SELECT key, id FROM user_rows
+WHERE key NOT IN (SELECT user FROM absent_rows WHERE snapshot = (SELECT max(key) FROM snapshot_rows));
+
+CREATE VIEW latest_audit_rows AS
+SELECT attribute, max(key) AS audit FROM audit_rows
+WHERE snapshot = (SELECT max(key) FROM snapshot_rows) GROUP BY attribute;
+
 CREATE VIEW friendships AS
 SELECT min(one.id, other.id) AS source, max(one.id, other.id) AS target
 FROM friendship_rows
-JOIN users AS one ON one.key = low
-JOIN users AS other ON other.key = high;
+JOIN user_rows AS one ON one.key = low
+JOIN user_rows AS other ON other.key = high;
 
 CREATE VIEW user_values AS
 SELECT users.id AS user, name AS attribute, held.value, public
 FROM label_rows
-JOIN users ON users.key = label_rows.user
+JOIN user_rows AS users ON users.key = label_rows.user
 JOIN attribute_values AS held ON held.key = label_rows.value
 JOIN attributes ON attributes.key = held.attribute;
 
 CREATE VIEW exposure AS
 SELECT users.id AS user, name AS attribute, visibility, guess.value AS inferred, confidence, risk, exposed,
     named_by, linlbp_score, outdated
-FROM audits
-JOIN attributes ON attributes.key = audits.attribute
-JOIN exposure_rows ON exposure_rows.attribute = audits.attribute
-JOIN users ON users.key = exposure_rows.user
-LEFT JOIN attribute_values AS guess ON guess.key = inferred;
+FROM audit_rows
+JOIN attributes ON attributes.key = audit_rows.attribute
+JOIN finding_rows ON finding_rows.audit = audit_rows.key
+JOIN user_rows AS users ON users.key = finding_rows.user
+LEFT JOIN attribute_values AS guess ON guess.key = inferred
+WHERE audit_rows.key IN (SELECT audit FROM latest_audit_rows);
 
 CREATE VIEW edits AS
 SELECT run, users.id AS user, step, action, friends.id AS friend, cost, name AS attribute
 FROM edit_rows
-JOIN users ON users.key = edit_rows.user
-LEFT JOIN users AS friends ON friends.key = edit_rows.friend
+JOIN user_rows AS users ON users.key = edit_rows.user
+LEFT JOIN user_rows AS friends ON friends.key = edit_rows.friend
 LEFT JOIN attributes ON attributes.key = edit_rows.attribute;
 
 CREATE VIEW residual AS
@@ -141,7 +182,7 @@ SELECT run, users.id AS user, name AS attribute, status, edits, earlier.value AS
     later.value AS guess_after, risk_before, risk_after, named_by, outdated
 FROM residual_rows
 JOIN runs USING (run)
-JOIN users ON users.key = residual_rows.user
+JOIN user_rows AS users ON users.key = residual_rows.user
 JOIN attributes ON attributes.key = residual_rows.attribute
 LEFT JOIN attribute_values AS earlier ON earlier.key = guess_before
 LEFT JOIN attribute_values AS later ON later.key = guess_after;

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
+from benchmarks.towns import write_files
 from shieldgraph import Project
 from shieldgraph.cli import main
-from shieldgraph.synthetic import town, write_files
+from shieldgraph.model.synthetic import town
 
 settings.register_profile(
     "seeded",

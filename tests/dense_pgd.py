@@ -25,18 +25,18 @@ def project(point, budget):
     return (point - breaks[low] - (breaks[high] - breaks[low]) * (above - budget) / (above - below)).clip(0, 1)
 
 
-def attack(brief, method):
+def attack(request, method):
     """The (target, other) pairs to flip."""
-    graph, limits, (model,) = brief.scene.graph, brief.limits, brief.scene.panel
+    graph, limits, (model,) = request.graph, request.limits, request.panel.attackers
     everyone, budget = np.arange(graph.user_count), limits.budget
-    columns = [(index, value) for index, secrets in enumerate(brief.secrets) for value in secrets.by_frequency]
-    wanted = np.stack([oracles.indicator(brief.secrets[index])[:, value] for index, value in columns], axis=1) > 0
-    public = [oracles.indicator(attribute.public) for attribute in brief.scene.attributes]
+    columns = [(index, value) for index, secrets in request.secrets.items() for value in secrets.by_frequency]
+    wanted = np.stack([oracles.indicator(request.secrets[index])[:, value] for index, value in columns], axis=1) > 0
+    public = {name: oracles.indicator(labels) for name, labels in request.panel.view.public.items()}
     # Single precision, like the kernel, so that the two order near ties in the same way.
     q = np.float32(
         [model.theta * (2 * public[index][:, value] - public[index].any(axis=1)) for index, value in columns]
     )
-    q, w, adjacency = q.T, np.float32(model.relay(graph).gain), graph.to_scipy(np.float32)
+    q, w, adjacency = q.T, np.float32(model.rule(graph).gain), graph.to_scipy(np.float32)
 
     targets = np.flatnonzero(wanted.any(axis=1))
     turns = sorted(range(len(targets)), key=lambda row: (wanted[targets] == wanted[targets[row]]).all(axis=1).argmax())

@@ -3,8 +3,10 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from shieldgraph.attributes import Attribute, Labels
-from shieldgraph.graph import Graph
+from shieldgraph.attackers import PANEL
+from shieldgraph.attackers.attack import Attack, attackers_with
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import Attribute, Graph, Labels, PublicView
 
 
 def random_case(seed, users=30, values=3, degree=4.0, attributes=1, several=0.1):
@@ -35,3 +37,16 @@ def cases(max_users=40, max_values=20, max_attributes=1):
         degree=st.floats(0, 8),
         attributes=st.integers(1, max_attributes),
     )
+
+
+def shown(graph, public):
+    """A view with one attribute, and its name."""
+    return PublicView(graph, {"a": public}), "a"
+
+
+def request_for(graph, attributes, secrets=None, *settings, attackers=None, **more):
+    """`secrets` go by position, and default to all the private values."""
+    panel = Attack(PublicView.of(graph, attributes), attackers or attackers_with(PANEL))
+    private = {each.name: each.private for each in attributes}
+    secrets = dict(zip(private, secrets, strict=True)) if secrets else private
+    return Request(panel, secrets, *settings, private=private, **more)

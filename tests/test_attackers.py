@@ -3,23 +3,22 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from shieldgraph.arrays import NONE
 from shieldgraph.attackers import PANEL
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.attack import attackers_with
+from shieldgraph.attackers.propagation.linlbp import LinLBP
+from shieldgraph.attackers.propagation.spectral_radius import spectral_radius
 from shieldgraph.attackers.ranking import rank
-from shieldgraph.attackers.spectrum import spectral_radius
-from shieldgraph.attributes import Labels
-from shieldgraph.graph import Graph
-from shieldgraph.workers import Threads
+from shieldgraph.model import NONE, Graph, Labels
+from shieldgraph.runtime.workers import Threads
 from tests import oracles
-from tests.strategies import cases, random_case
+from tests.strategies import cases, random_case, shown
 
 
 def every_score(attackers, graph, public):
     """By user, value and attacker."""
     users, values = np.indices((public.user_count, public.value_count)).reshape(2, -1)
     probes = Labels.from_pairs(public.user_count, public.value_count, users, values)
-    ranking = rank(attackers, graph, public, probes=probes)
+    ranking = rank(attackers, *shown(graph, public), probes=probes)
     return ranking, ranking.probed.reshape(public.user_count, public.value_count, -1)
 
 
@@ -30,7 +29,7 @@ def from_networkx(graph):
 @given(cases())
 def test_the_panel_agrees_with_dense_solves(case):
     graph, (attribute,) = case
-    ranking, scores = every_score(PANEL, graph, attribute.public)
+    ranking, scores = every_score(attackers_with(PANEL), graph, attribute.public)
     expected = oracles.panel_scores(oracles.dense(graph), oracles.indicator(attribute.public))
     for index, name in enumerate(ranking.attackers):
         assert scores[:, :, index] == pytest.approx(expected[name], rel=1e-4, abs=2e-6)
@@ -75,7 +74,7 @@ def test_spectral_radius(shape):
 @pytest.mark.parametrize(("spare", "winner"), [(NONE, 0), (1, 1)])
 def test_a_tie_goes_to_the_commoner_value_then_by_text_and_no_evidence_is_no_guess(spare, winner):
     graph = Graph.from_pairs(5, np.array([0, 1]), np.array([1, 2]))
-    ranking = rank(PANEL, graph, Labels.from_codes(np.array([1, NONE, 0, spare, NONE]), 2))
+    ranking = rank(attackers_with(PANEL), *shown(graph, Labels.from_codes(np.array([1, NONE, 0, spare, NONE]), 2)))
     assert ranking.guesses[1].tolist() == [winner] * 4
     assert ranking.guesses[4].tolist() == [NONE] * 4
     assert not ranking.concealed(Labels.from_codes(np.array([NONE, 1 - winner, NONE, NONE, NONE]), 2))[1]
@@ -85,7 +84,7 @@ def test_a_huge_hub_and_a_long_chain_converge():
     graph = from_networkx(nx.compose(nx.star_graph(200_000), nx.path_graph(range(200_000, 202_000))))
     codes = np.full(graph.user_count, NONE)
     codes[1:90_000], codes[90_000:100_000] = 1, 0
-    ranking = rank(PANEL, graph, Labels.from_codes(codes, 2))
+    ranking = rank(attackers_with(PANEL), *shown(graph, Labels.from_codes(codes, 2)))
     assert ranking.guesses[0].tolist() == [1] * 4
     assert np.isfinite(ranking.scores).all()
 
@@ -93,7 +92,7 @@ def test_a_huge_hub_and_a_long_chain_converge():
 def test_hundreds_of_values_rank_as_a_dense_solve_does():
     graph, (attribute,) = random_case(3, users=900, values=400, degree=12)
     assert len(attribute.public.by_frequency) > 256
-    ranking, scores = every_score(PANEL, graph, attribute.public)
+    ranking, scores = every_score(attackers_with(PANEL), graph, attribute.public)
     expected = np.stack([*oracles.panel_scores(oracles.dense(graph), oracles.indicator(attribute.public)).values()], 1)
     assert np.allclose(scores.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-6)
     assert np.allclose(ranking.scores, -np.sort(-expected)[:, :, :6], rtol=1e-4, atol=2e-6)
@@ -104,6 +103,8 @@ def test_hundreds_of_values_rank_as_a_dense_solve_does():
 
 def test_threads_change_nothing():
     graph, (attribute,) = random_case(2, users=500, values=40)
-    one, many = (rank(PANEL, graph, attribute.public, workers=Threads(count)) for count in (1, 5))
+    one, many = (
+        rank(attackers_with(PANEL), *shown(graph, attribute.public), workers=Threads(count)) for count in (1, 5)
+    )
     assert np.array_equal(one.scores, many.scores)
     assert np.array_equal(one.values, many.values)

@@ -7,26 +7,24 @@ from hypothesis import given
 from scipy.stats import binomtest
 
 from shieldgraph import Project, Refusal
-from shieldgraph.arrays import NONE
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import Labels
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.audit.exposure import audit
-from shieldgraph.audit.residual import twins
 from shieldgraph.audit.share import Share
-from shieldgraph.graph import Graph
-from shieldgraph.synthetic import town
+from shieldgraph.model import NONE, Graph, Labels, PublicView, blended
+from shieldgraph.model.synthetic import town
+from shieldgraph.options import AuditOptions
 from tests import oracles
 from tests.strategies import cases, random_case
 
 
 def audited(graph, attribute):
-    return audit(Scene(graph, (attribute,)), attribute)
+    return audit(Attack(PublicView.of(graph, [attribute])), attribute, AuditOptions())
 
 
 @given(cases(max_users=160))
 def test_findings_follow_their_definitions(case):
     graph, (attribute,) = case
-    exposure, known = audited(graph, attribute), oracles.indicator(attribute.public | attribute.private)
+    exposure, known = audited(graph, attribute), oracles.indicator(attribute.known)
     found, public, adjacency = exposure.findings, oracles.indicator(attribute.public), oracles.dense(graph)
     guessed, hidden = found.inferred != NONE, ~attribute.public.labelled
     truth = known.copy()
@@ -39,9 +37,9 @@ def test_findings_follow_their_definitions(case):
         right, wrong = (scores * truth).max(axis=1), (scores * (1 - truth)).max(axis=1)
         assert found.named[hidden & (right > 1.001 * wrong + 1e-12), at].all()
         assert not found.named[wrong > 1.001 * right + 1e-12, at].any()
-    risky = found.risk >= 0.2 if exposure.summary["calibrated"] else True
+    risky = found.risk >= 0.2 if exposure.summary.calibrated else True
     assert np.array_equal(found.exposed, hidden & found.named.any(axis=1) & risky)
-    assert np.array_equal(np.isnan(found.confidence), ~(hidden & guessed & exposure.summary["calibrated"]))
+    assert np.array_equal(np.isnan(found.confidence), ~(hidden & guessed & exposure.summary.calibrated))
 
 
 @given(cases(max_users=160))
@@ -50,7 +48,7 @@ def test_private_values_change_no_score_or_guess(case):
     private = attribute.private
     other = Labels.from_pairs(private.user_count, private.value_count, private.users, np.roll(private.values, 1))
     changed = replace(attribute, private=other)
-    first, second = (Scene(graph, (each,)).before.rankings[0] for each in (attribute, changed))
+    first, second = (Attack(PublicView.of(graph, [each])).ranking(each.name) for each in (attribute, changed))
     assert np.array_equal(first.scores, second.scores)
     first, second = (audited(graph, each).findings for each in (attribute, changed))
     assert np.array_equal(first.inferred, second.inferred)
@@ -72,10 +70,10 @@ def test_a_leak_is_flagged_and_luck_is_not():
     network = town(4000, 16000, 2)
     (leaky,) = network.attributes
     shuffled = leaky.renumbered(np.random.default_rng(0).permutation(4000))
-    leak, luck = (audited(network.graph, each).summary["private"] for each in (leaky, shuffled))
-    assert leak["exposed"] > 0.85 * leak["users"]
-    assert luck["named"] > 0.5 * luck["users"]
-    assert luck["exposed"] < 0.03 * luck["users"]
+    leak, luck = (audited(network.graph, each).summary.private for each in (leaky, shuffled))
+    assert leak.exposed > 0.85 * leak.users
+    assert luck.named > 0.5 * luck.users
+    assert luck.exposed < 0.03 * luck.users
 
 
 @pytest.mark.parametrize(("hits", "users"), [(0, 10), (3, 10), (10, 10), (480, 1000)])
@@ -97,19 +95,19 @@ def test_nothing_to_assess_is_a_refusal_not_zero_exposed(tmp_path, share, cause)
 def test_with_only_unknown_users_accuracy_comes_from_withheld_public_ones():
     network = town(600, 2400, 3, public=0.5, private=0)
     summary = audited(network.graph, network.attributes[0]).summary
-    assert summary["measured_on"] == "withheld public"
-    assert summary["accuracy"]["users"] == summary["public"]["users"]
-    assert 0.8 < summary["accuracy"]["share"] < 0.99
-    assert summary["exposed_share"] > 0.8
+    assert summary.measured_on == "withheld public"
+    assert summary.accuracy.users == summary.public.users
+    assert 0.8 < summary.accuracy.share < 0.99
+    assert summary.exposed_share > 0.8
 
 
 def test_confidence_stays_calibrated_when_few_users_are_public():
     network = town(30000, 165000, 16, public=0.03, private=0.3)
     summary = audited(network.graph, network.attributes[0]).summary
-    curve = summary["calibration_curve"]
-    assert np.average(
-        [each["confidence"] for each in curve], weights=[each["users"] for each in curve]
-    ) == pytest.approx(summary["accuracy"]["share"], abs=0.03)
+    curve = summary.calibration_curve
+    assert np.average([each.confidence for each in curve], weights=[each.users for each in curve]) == pytest.approx(
+        summary.accuracy.share, abs=0.03
+    )
 
 
 def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_public_ones(tmp_path):
@@ -130,11 +128,11 @@ def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_publ
 
 
 @pytest.mark.parametrize(
-    ("values", "blended"),
+    ("values", "covered"),
     [([0, 1], [0, 1]), ([0, 0], []), ([0, NONE], []), ([0, 0, 1], [0, 1, 2]), ([0, 0, 0, 1], [3])],
 )
-def test_twins_are_blended_only_with_enough_cover(values, blended):
+def test_twins_are_blended_only_with_enough_cover(values, covered):
     size = len(values)
     star = Graph.from_pairs(size + 1, np.arange(size), np.full(size, size))
     secret = Labels.from_codes(np.array([*values, NONE]), 2)
-    assert np.flatnonzero(twins(star, np.array([0] * size + [NONE]), secret) & secret.labelled).tolist() == blended
+    assert np.flatnonzero(blended(star, secret.labelled, secret)).tolist() == covered

@@ -7,20 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shieldgraph.arrays import NONE
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import Attribute, Labels
-from shieldgraph.audit.residual import twins
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.blend import Blend, schedule
 from shieldgraph.defences.blend.settle import settle
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
-from shieldgraph.defences.protocol import Brief, holders
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_keys
-from shieldgraph.synthetic import town
-from tests.strategies import cases, random_case
+from shieldgraph.model import NONE, Attribute, Graph, Labels, blended, holders, pair_keys
+from shieldgraph.model.synthetic import town
+from shieldgraph.runtime.errors import Refusal
+from tests.strategies import cases, random_case, request_for
 
 
 @pytest.fixture(autouse=True)
@@ -29,16 +24,12 @@ def short_search(monkeypatch):
     monkeypatch.setattr(schedule, "_MOST_SWEEPS", 30)
 
 
-def brief_of(graph, attributes, **settings):
-    return Brief(Scene(graph, attributes), tuple(attribute.private for attribute in attributes), **settings)
-
-
-def brief_from(pairs, codes, **settings):
+def request_from(pairs, codes, **settings):
     """The first users hold `codes` privately; the others are unknown."""
     graph = Graph.from_pairs(np.max(pairs) + 1, *np.transpose(pairs))
     secret = Labels.from_pairs(graph.user_count, max(codes) + 1, np.arange(len(codes)), np.array(codes))
     nothing = secret.of(np.zeros(graph.user_count, bool))
-    return brief_of(graph, (Attribute("a", tuple("abcdefgh"[: secret.value_count]), nothing, secret),), **settings)
+    return request_for(graph, (Attribute("a", tuple("abcdefgh"[: secret.value_count]), nothing, secret),), **settings)
 
 
 def steps_of(plans):
@@ -94,7 +85,7 @@ def assert_mixed(advice, group_size=None):
     assert not (~holders(advice.secrets) & (advice.groups != NONE)).any()
     for members in members_of(advice.groups):
         assert len(members) == group_size or (group_size is None and len(members) >= 2)
-        for secret in advice.secrets:
+        for secret in advice.secrets.values():
             holding = secret.labelled[members].sum()
             for count in Counter(secret.values[np.isin(secret.users, members)].tolist()).values():
                 assert count < holding and 2 * count <= holding + (group_size or 0) % 2
@@ -105,11 +96,14 @@ def assert_mixed(advice, group_size=None):
 def test_groups_are_mixed_exact_twins_within_every_limit(case, seed, group_size):
     graph, attributes = case
     limits = random_limits(seed, graph.user_count)
-    advice = Blend(group_size).advise(brief_of(graph, attributes, limits=limits, seed=seed))
+    advice = Blend(group_size).advise(request_for(graph, attributes, limits=limits, seed=seed))
     assert_twins_within_limits(graph, limits, advice.plans, advice.groups)
     assert_mixed(advice, group_size)
-    for secret in advice.secrets:
-        assert twins(graph.edited(advice.plans.edits), advice.groups, secret)[advice.groups != NONE].all()
+    for secret in advice.secrets.values():
+        assert np.array_equal(
+            blended(graph.edited(advice.plans.edits), grouped := advice.groups != NONE, secret, advice.groups),
+            grouped & secret.labelled,
+        )
 
 
 @given(cases(), st.integers(0, 2**32))
@@ -125,14 +119,14 @@ def test_even_a_random_draft_settles_within_the_limits(case, seed):
 
 def lead_over_baseline(advice):
     """The most that any attacker names, everyone left out and each group's commonest value, less the baseline."""
-    (secret,) = advice.secrets
+    (secret,) = advice.secrets.values()
     named = sum(np.bincount(secret.first[members]).max() for members in members_of(advice.groups))
     return (named + np.count_nonzero(advice.groups[secret.users] == NONE)) / len(secret) - secret.baseline
 
 
 def test_a_town_ends_near_its_baseline():
     network = town(users=3000, friendships=7000, private=0.1)
-    assert lead_over_baseline(METHODS.create("blend").advise(brief_of(network.graph, network.attributes))) < 0.1
+    assert lead_over_baseline(METHODS.create("blend").advise(request_for(network.graph, network.attributes))) < 0.1
 
 
 @pytest.mark.parametrize(("count", "lead"), [(1000, 0.07), (None, 0.15)])
@@ -144,22 +138,22 @@ def test_lastfm_ends_near_its_baseline(shared, monkeypatch, count, lead):
     known, random = Labels.from_pairs(len(rows), 18, *rows.T), np.random.default_rng(0)
     public = random.random(len(rows)) < 0.5
     country = Attribute("country", tuple(f"{code:02}" for code in range(18)), known.of(public), known.of(~public))
-    scene = Scene(Graph.from_pairs(len(rows), *edges.T), (country,))
-    named = np.flatnonzero(scene.before.rankings[0].named(country.private).any(axis=1))
+    request = request_for(Graph.from_pairs(len(rows), *edges.T), (country,))
+    named = np.flatnonzero(request.panel.ranking("country").named(country.private).any(axis=1))
     advised = np.isin(np.arange(len(rows)), random.permutation(named)[:count])
-    advice = Blend().advise(Brief(scene, (known.of(advised),)))
+    advice = Blend().advise(replace(request, secrets={"country": known.of(advised)}))
     assert lead_over_baseline(advice) <= lead
     assert len(advice.plans.edits) <= 11.5 * np.count_nonzero(advice.groups != NONE)
 
 
 @pytest.mark.parametrize("group_size", [2, 3, 4, 6])
 def test_two_values_fill_groups_of_any_size(group_size):
-    advice = Blend(group_size).advise(brief_from([(user, 24 + user) for user in range(24)], [0, 1] * 12))
+    advice = Blend(group_size).advise(request_from([(user, 24 + user) for user in range(24)], [0, 1] * 12))
     assert np.count_nonzero(advice.groups != NONE) >= 24 - group_size
 
 
 def test_members_who_share_friends_need_no_edits():
-    advice = Blend().advise(brief_from([(0, 4), (0, 5), (3, 4), (3, 5), (1, 6), (2, 6)], [0, 0, 1, 1]))
+    advice = Blend().advise(request_from([(0, 4), (0, 5), (3, 4), (3, 5), (1, 6), (2, 6)], [0, 0, 1, 1]))
     assert members_of(advice.groups) == [[0, 3], [1, 2]]
     assert not len(advice.plans)
 
@@ -168,7 +162,7 @@ def test_members_who_share_friends_need_no_edits():
 @pytest.mark.parametrize("dear", [2, 3])
 def test_the_friend_who_is_dear_to_drop_is_kept(dear, cost):
     costs = Costs(add=3.0, pairs=pair_keys(np.array([0]), np.array([dear])), pair_costs=np.array([cost]))
-    advice = Blend().advise(brief_from([(0, 2), (0, 3), (1, 4), (2, 4), (3, 4)], [0, 1], limits=Limits(costs=costs)))
+    advice = Blend().advise(request_from([(0, 2), (0, 3), (1, 4), (2, 4), (3, 4)], [0, 1], limits=Limits(costs=costs)))
     assert set(steps_of(advice.plans)) == {(0, 4), (0, 5 - dear), (1, dear)}
 
 
@@ -178,18 +172,18 @@ def test_rows_and_seed_do_not_tell_who_held_which_value():
     pairs = [(user, 2 * count + 2 * user + side) for user in range(2 * count) for side in (0, 1)]
     pairs += [(row, row + 1) for row in range(2 * count, 6 * count, 2)]
     limits = Limits(costs=Costs(remove=0.5))
-    brief = brief_from(pairs, [0] * count + [1] * count, limits=limits)
-    advice = Blend().advise(brief)
+    request = request_from(pairs, [0] * count + [1] * count, limits=limits)
+    advice = Blend().advise(request)
     firsts, seconds = np.transpose(members_of(advice.groups))
     assert firsts.tolist() == list(range(count))
     assert abs(np.corrcoef(firsts, seconds)[0, 1]) < 0.3
-    removed = advice.plans.friends[brief.scene.graph.are_friends(advice.plans.users, advice.plans.friends)]
+    removed = advice.plans.friends[request.graph.are_friends(advice.plans.users, advice.plans.friends)]
     assert np.mean(removed % 2) == pytest.approx(0.5, abs=0.12)
 
     # Replaying the seed on a guess gives unrelated groups, even when the guess is all but right.
-    nearly = brief_from(pairs, [1] + [0] * (count - 1) + [1] * (count - 1) + [0], limits=limits)
-    other_past = brief_from([*pairs, (2 * count, 6 * count - 1)], [0] * count + [1] * count, limits=limits)
-    for guess in (nearly, other_past, replace(brief, seed=1)):
+    nearly = request_from(pairs, [1] + [0] * (count - 1) + [1] * (count - 1) + [0], limits=limits)
+    other_past = request_from([*pairs, (2 * count, 6 * count - 1)], [0] * count + [1] * count, limits=limits)
+    for guess in (nearly, other_past, replace(request, seed=1)):
         replayed = members_of(Blend().advise(guess).groups)
         agreements.append(np.mean([members in replayed for members in members_of(advice.groups)]))
     assert max(agreements) < 0.05
@@ -197,7 +191,7 @@ def test_rows_and_seed_do_not_tell_who_held_which_value():
 
 def test_steps_are_additions_then_removals_by_row():
     graph, attributes = random_case(1, users=80)
-    plans = Blend().advise(brief_of(graph, attributes)).plans
+    plans = Blend().advise(request_for(graph, attributes)).plans
     order = np.lexsort((plans.friends, graph.are_friends(plans.users, plans.friends), plans.users))
     assert len(plans) and order.tolist() == list(range(len(plans)))
 
@@ -207,7 +201,7 @@ def test_advice_repeats_and_ignores_the_values_of_everyone_else():
     advised = np.arange(80) < 50
     secret, others = attribute.private.of(advised), attribute.private.of(~advised)
     changed = replace(attribute, private=secret | Labels.from_pairs(80, 3, others.users, (others.values + 1) % 3))
-    first, second = (Blend().advise(Brief(Scene(graph, (each,)), (secret,))) for each in (attribute, changed))
+    first, second = (Blend().advise(request_for(graph, (each,), (secret,))) for each in (attribute, changed))
     assert len(first.plans) and steps_of(first.plans) == steps_of(second.plans)
     assert np.array_equal(first.groups, second.groups)
 
@@ -218,36 +212,36 @@ def test_bystanders_are_taken_on_and_grouped():
 
     def newly_exposed(seen):
         looks.append(seen)
-        return (attribute.private.of(late),)
+        return {"a0": attribute.private.of(late)}
 
-    brief = Brief(Scene(graph, (attribute,)), (attribute.private.of(~late),), newly_exposed=newly_exposed)
-    advice = Blend().advise(brief)
-    assert np.array_equal(advice.secrets[0].users, attribute.private.users)
+    request = request_for(graph, (attribute,), (attribute.private.of(~late),), newly_exposed=newly_exposed)
+    advice = Blend().advise(request)
+    assert np.array_equal(advice.secrets["a0"].users, attribute.private.users)
     assert np.mean(advice.groups[late & attribute.private.labelled] != NONE) > 0.8
     assert len(looks) == 2
-    assert_twins_within_limits(graph, brief.limits, advice.plans, advice.groups)
+    assert_twins_within_limits(graph, request.limits, advice.plans, advice.groups)
     assert_mixed(advice)
 
 
 def test_the_budget_that_is_named_brings_most_in():
     graph, attributes = random_case(4, users=200, values=5, degree=12)
-    brief = brief_of(graph, attributes, limits=Limits(budget=4))
-    advice = Blend().advise(brief)
-    wider = Blend().advise(replace(brief, limits=Limits(budget=advice.notes["budget_for_most"])))
-    out_of_reach = brief.advised[advice.groups[brief.advised] == NONE]
+    request = request_for(graph, attributes, limits=Limits(budget=4))
+    advice = Blend().advise(request)
+    wider = Blend().advise(replace(request, limits=Limits(budget=advice.notes["budget_for_most"])))
+    out_of_reach = request.advised[advice.groups[request.advised] == NONE]
     assert np.mean(wider.groups[out_of_reach] != NONE) > 0.5
 
 
 @pytest.mark.parametrize(("codes", "grouped"), [([0, 1], 2), ([0, 0, 0], 0), ([0, 0, 0, 1], 2), ([0], 0)])
 def test_no_budget_is_named_where_none_would_help(codes, grouped):
-    advice = Blend().advise(brief_from([(user, 9) for user in range(9)], codes, limits=Limits(budget=3)))
+    advice = Blend().advise(request_from([(user, 9) for user in range(9)], codes, limits=Limits(budget=3)))
     assert np.count_nonzero(advice.groups != NONE) == grouped
     assert not advice.notes
 
 
 def test_nobody_to_advise():
     graph, (attribute,) = random_case(5)
-    advice = Blend().advise(Brief(Scene(graph, (attribute,)), (attribute.private.of(np.zeros(30, bool)),)))
+    advice = Blend().advise(request_for(graph, (attribute,), (attribute.private.of(np.zeros(30, bool)),)))
     assert not len(advice.plans) and (advice.groups == NONE).all()
 
 

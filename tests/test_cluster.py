@@ -13,11 +13,12 @@ from pathlib import Path
 import pytest
 
 import shieldgraph
-from shieldgraph import Project, Refusal, progress
-from shieldgraph.attributes import Labels
+from benchmarks.towns import write_files
+from shieldgraph import Project, Refusal
 from shieldgraph.defences.minimal import rounds
-from shieldgraph.graph import Graph
-from shieldgraph.synthetic import town, write_files
+from shieldgraph.model import Graph, Labels
+from shieldgraph.model.synthetic import town
+from shieldgraph.runtime import progress
 from tests.files import dump
 
 distributed = pytest.importorskip("distributed")
@@ -70,17 +71,17 @@ def midway(action):
 
 
 def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, processes, tmp_path, monkeypatch):
-    from shieldgraph.cluster import Cluster
+    from shieldgraph.runtime.cluster import Cluster
 
     monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
-    monkeypatch.setattr("shieldgraph.audit.alone._MAX_RUNS", 2)
+    monkeypatch.setattr("shieldgraph.residual.alone._MAX_RUNS", 2)
     edges, users = write_files(town(600, 2400, 20), tmp_path)
     workers, sent, send = processes.add_workers(2), [], Cluster._send
     monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))
 
     shieldgraph.run(edges, users, out=tmp_path / "local")
     cli("run", edges, "--users", users, "--out", tmp_path / "cluster", "--scheduler", processes.address)
-    assert sum(getattr(value, "call", [None])[0] is Graph for value in sent) == 1
+    assert sum(isinstance(value, Graph) and not value.origin for value in sent) == 1
     assert all(processes.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
     assert not any(
         processes.client.run(lambda dask_worker: [*filter(lambda name: "shield" in name, dask_worker.plugins)]).values()
@@ -95,7 +96,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
 def test_another_version_or_a_lost_scheduler_changes_nothing(processes, advised, tmp_path):
     before, other = dump(advised), tmp_path / "other" / "shieldgraph"
     shutil.copytree(Path(shieldgraph.__file__).parent, other, ignore=shutil.ignore_patterns("__pycache__"))
-    (other / "errors.py").write_text((other / "errors.py").read_text() + "# Another release.\n")
+    (other / "__main__.py").write_text((other / "__main__.py").read_text() + "# Another release.\n")
     (stranger,) = processes.add_workers(1, PYTHONPATH=str(other.parent))
     with pytest.raises(Refusal, match="another version"):
         Project(advised, processes.address).audit(min_risk=0.9)
@@ -109,7 +110,7 @@ def test_another_version_or_a_lost_scheduler_changes_nothing(processes, advised,
 
 
 def test_an_unreachable_scheduler_is_one_sentence(cli, advised, monkeypatch):
-    monkeypatch.setattr("shieldgraph.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("shieldgraph.runtime.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         refused = cli("audit", advised, "--scheduler", f"tcp://127.0.0.1:{unused.getsockname()[1]}", status=1)
@@ -121,7 +122,7 @@ def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan
     import io
     import pickle
 
-    from shieldgraph.workers import Threads
+    from shieldgraph.runtime.workers import Threads
 
     private, planned, spread = set(), [], Threads.map
     with Project(advised).transaction("read") as session:

@@ -9,19 +9,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from shieldgraph import extras
-from shieldgraph.arrays import NONE
 from shieldgraph.attackers import ATTACKERS
-from shieldgraph.attackers.beliefs import signs
-from shieldgraph.attackers.jwp import JWP
-from shieldgraph.attackers.lbp import LBP
+from shieldgraph.attackers.baselines.beliefs import signs
+from shieldgraph.attackers.baselines.jwp import JWP
+from shieldgraph.attackers.baselines.lbp import LBP
+from shieldgraph.attackers.propagation.rw import RandomWalk
 from shieldgraph.attackers.ranking import rank
-from shieldgraph.attackers.rw import RandomWalk
-from shieldgraph.attributes import Labels
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
+from shieldgraph.model import NONE, Graph, Labels
+from shieldgraph.runtime import extras
+from shieldgraph.runtime.errors import Refusal
 from tests import oracles
-from tests.strategies import cases
+from tests.strategies import cases, shown
 from tests.test_attackers import every_score, from_networkx
 
 LIBRARIES = {"line": "gensim", "deepwalk": "gensim", "node2vec": "gensim", "gcn": "torch_geometric"}
@@ -40,7 +38,7 @@ def test_each_finds_more_communities_than_fit_one_block(name):
     caves.add_edge(144, 145)  # No public user reaches these two, nor the friendless 146.
     graph, truth = Graph.from_pairs(147, *np.array(caves.edges).T), np.arange(144) // 8
     public = Labels.from_codes(np.append(np.where(np.arange(144) % 2, truth, NONE), [NONE] * 3), 18)
-    guesses = rank([detector(name)], graph, public).guesses[:, 0]
+    guesses = rank([detector(name)], *shown(graph, public)).guesses[:, 0]
     assert (guesses[:144] == truth)[::2].mean() > 0.9
     assert guesses[144:].tolist() == [NONE] * 3
 
@@ -53,10 +51,10 @@ def test_each_repeats_itself_and_can_be_sent_to_another_process(name, case):
     attacker, values, users = detector(name), attribute.public.by_frequency[:16], np.arange(1, graph.user_count)
     if name == "gcn":
         attacker = replace(attacker, epochs=3)
-    scores = attacker.prepare(graph, attribute.public)(values, None)
+    scores = attacker.prepare(*shown(graph, attribute.public))(values, None)
     assert scores.shape == (graph.user_count, len(values))
     assert np.isfinite(scores).all()
-    again = pickle.loads(pickle.dumps(attacker.prepare(graph, attribute.public)))
+    again = pickle.loads(pickle.dumps(attacker.prepare(*shown(graph, attribute.public))))
     assert np.array_equal(again(values, users), scores[users])
 
 

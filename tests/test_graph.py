@@ -3,8 +3,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldgraph.graph import Edits, Graph
-from shieldgraph.synthetic import town
+from shieldgraph.model import Edits, Graph
+from shieldgraph.model.synthetic import town
 
 pairs = st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=40)
 

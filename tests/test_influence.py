@@ -5,19 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import Attribute, Labels
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.influence.objective import Objective, Signal, influence
 from shieldgraph.defences.influence.search import Search, Strategy
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
-from shieldgraph.defences.protocol import Brief
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_keys
-from shieldgraph.synthetic import town
+from shieldgraph.model import Attribute, Graph, Labels, pair_keys
+from shieldgraph.model.synthetic import town
+from shieldgraph.runtime.errors import Refusal
 from tests.oracles import concealed, dense, flipped, indicator
-from tests.strategies import cases, random_case
+from tests.strategies import cases, random_case, request_for
 
 seeds = st.integers(0, 2**32)
 methods = st.builds(
@@ -36,8 +33,8 @@ def dense_influence(adjacency, target, others, signal, layers):
 
 
 def advise(graph, attributes, limits=None, method=None, secrets=None):
-    brief = Brief(Scene(graph, attributes), secrets or tuple(each.private for each in attributes), limits or Limits())
-    return (method or METHODS.create("influence")).advise(brief).plans
+    request = request_for(graph, attributes, secrets, limits or Limits())
+    return (method or METHODS.create("influence")).advise(request).plans
 
 
 @given(cases(), st.integers(1, 5), seeds)
@@ -57,7 +54,7 @@ def test_influence_matches_a_dense_power_of_the_edited_graph(case, layers, seed)
 @given(cases(max_values=3), st.integers(1, 4), st.booleans(), seeds)
 def test_each_step_is_the_best_for_its_price_by_brute_force(case, layers, iterative, seed):
     graph, (attribute,) = case
-    labels = replace(attribute.public | attribute.private, value_count=4)
+    labels = replace(attribute.known, value_count=4)
     adjacency, signal = dense(graph), indicator(labels) @ [-1, 1, 0, 0]
     ledger = Ledger.open(graph, Limits(max_loss=1, costs=Costs(remove=0.7, spread=3, seed=seed)))
     everyone = np.arange(graph.user_count)

@@ -6,25 +6,29 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shieldgraph.attackers.scene import Scene
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.findings import Assessor
-from shieldgraph.audit.residual import HIDDEN, NEWLY_EXPOSED, OUT_OF_REACH, STILL_NAMED, Watch
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.defences.minimal import Minimal, rounds
 from shieldgraph.defences.minimal.cover import Cover, Size, solve
-from shieldgraph.defences.protocol import Brief, holders
-from shieldgraph.graph import pair_keys
-from shieldgraph.synthetic import town
-from shieldgraph.workers import Threads
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import PublicView, holders, pair_keys
+from shieldgraph.model.synthetic import town
+from shieldgraph.residual.statuses import HIDDEN, NEWLY_EXPOSED, OUT_OF_REACH, STILL_NAMED, residuals_of
+from shieldgraph.runtime.workers import Threads
 from tests import oracles
-from tests.strategies import cases, random_case
+from tests.strategies import cases, random_case, request_for
 
 
-def brief_for(graph, attributes, limits=None):
+def request_of_named(graph, attributes, limits=None):
     """Every private user whom the panel names."""
-    watch = Watch(Scene(graph, attributes), [Assessor(None)] * len(attributes))
-    return Brief(watch.scene, watch.exposed_before, limits or Limits(), 0, watch.newly_exposed), watch
+    known = {each.name: each.known for each in attributes}
+    auditor = Auditor(Attack(PublicView.of(graph, attributes)), known, dict.fromkeys(known, Assessor(None, 0.2)))
+    return Request(
+        auditor.before, auditor.exposed, limits or Limits(), 0, auditor.private, auditor.newly_exposed
+    ), auditor
 
 
 def concealed(adjacency, attribute):
@@ -68,11 +72,11 @@ def assert_legal(graph, plans, limits):
 @given(cases(max_attributes=2), st.integers(0, 2**32))
 def test_plans_are_legal_and_whoever_is_called_hidden_is(case, seed):
     graph, attributes = case
-    brief, watch = brief_for(graph, attributes, random_limits(seed, graph.user_count))
-    advice = Minimal().advise(brief)
-    after = assert_legal(graph, advice.plans, brief.limits)
+    request, auditor = request_of_named(graph, attributes, random_limits(seed, graph.user_count))
+    advice = Minimal().advise(request)
+    after = assert_legal(graph, advice.plans, request.limits)
     assert holders(advice.secrets)[advice.plans.users].all()
-    for attribute, residual in zip(attributes, watch.residuals(advice), strict=True):
+    for attribute, residual in zip(attributes, residuals_of(auditor, advice).values(), strict=True):
         users, status = residual.before.users, residual.status
         assert concealed(after, attribute)[users[status == HIDDEN]].all()
         assert not np.isin(status, [STILL_NAMED, NEWLY_EXPOSED]).any()
@@ -81,10 +85,10 @@ def test_plans_are_legal_and_whoever_is_called_hidden_is(case, seed):
 
 def test_plans_work_alone():
     network = town(400, 1500, 4, seed=3)
-    brief, _ = brief_for(network.graph, network.attributes)
-    plans, adjacency = Minimal().advise(brief).plans, oracles.dense(network.graph)
+    request, _ = request_of_named(network.graph, network.attributes)
+    plans, adjacency = Minimal().advise(request).plans, oracles.dense(network.graph)
     users = np.unique(plans.users)
-    assert len(users) > 0.9 * len(brief.advised)
+    assert len(users) > 0.9 * len(request.advised)
     alone = [
         concealed(oracles.flipped(adjacency, user, plans.friends[plans.users == user]), network.attributes[0])[user]
         for user in users[::3]
@@ -97,9 +101,9 @@ def test_close_to_brute_force_with_the_attackers_run_again():
     for seed in range(40):
         graph, (attribute,) = random_case(seed, users=11, values=2, degree=2.5, several=0)
         adjacency, shown = oracles.dense(graph), attribute.public.labelled
-        brief, _ = brief_for(graph, (attribute,), Limits(budget=3))
-        for user in brief.advised[:2]:
-            alone = replace(brief, secrets=(attribute.private.of(np.arange(11) == user),), newly_exposed=None)
+        request, _ = request_of_named(graph, (attribute,), Limits(budget=3))
+        for user in request.advised[:2]:
+            alone = replace(request, secrets={"a0": attribute.private.of(np.arange(11) == user)}, newly_exposed=None)
             losable = [other for other in graph.friends(user) if graph.degrees[other] > 1]
             options = [
                 other for other in range(11) if other != user and (not adjacency[user, other] or other in losable)
@@ -143,7 +147,7 @@ def test_cheap_edits_are_preferred():
     network = town(400, 1500, 4)
     shares = []
     for costs in (Costs(add=5), Costs(remove=5)):
-        plans = Minimal().advise(brief_for(network.graph, network.attributes, Limits(costs=costs))[0]).plans
+        plans = Minimal().advise(request_of_named(network.graph, network.attributes, Limits(costs=costs))[0]).plans
         shares.append(network.graph.are_friends(plans.users, plans.friends).mean())
     assert shares[0] > 0.4 > 0.1 > shares[1]
 
@@ -151,12 +155,13 @@ def test_cheap_edits_are_preferred():
 def test_shards_keep_the_limits_whatever_the_threads(monkeypatch):
     monkeypatch.setattr(rounds, "SHARD_SIZE", 20)
     network = town(400, 1500, 4)
-    brief, _ = brief_for(network.graph, network.attributes, Limits(budget=8))
+    request, _ = request_of_named(network.graph, network.attributes, Limits(budget=8))
     one, many = (
-        Minimal().advise(replace(brief, scene=replace(brief.scene, workers=Threads(count)))).plans for count in (1, 4)
+        Minimal().advise(replace(request, panel=replace(request.panel, workers=Threads(count)))).plans
+        for count in (1, 4)
     )
-    assert_legal(network.graph, one, brief.limits)
-    assert len(np.unique(one.users)) > 0.6 * len(brief.advised)
+    assert_legal(network.graph, one, request.limits)
+    assert len(np.unique(one.users)) > 0.6 * len(request.advised)
     assert np.array_equal([one.users, one.friends], [many.users, many.friends])
 
 
@@ -170,9 +175,9 @@ def test_a_pairs_own_factor_is_uniform_and_symmetric():
 
 def test_a_plan_for_one_attribute_gives_no_other_away_to_more_attackers():
     graph, (first, second) = random_case(5, users=150, values=3, degree=6, attributes=2, several=0)
-    scene, adjacency = Scene(graph, (first, second)), oracles.dense(graph)
+    adjacency = oracles.dense(graph)
     nothing = second.private.of(np.zeros(150, bool))
-    plans = Minimal().advise(Brief(scene, (first.private, nothing))).plans
+    plans = Minimal().advise(request_for(graph, (first, second), (first.private, nothing))).plans
     public, truth = oracles.indicator(second.public), second.private.first
 
     def namers(edited, user):

@@ -7,25 +7,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import LinearConstraint, minimize
 
-from shieldgraph.attackers.linlbp import LinLBP
-from shieldgraph.attackers.scene import Scene
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.defences.pgd import PGD, shortlist
 from shieldgraph.defences.pgd.projection import project
-from shieldgraph.defences.protocol import Brief
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Edits
-from shieldgraph.studies.sybil import Setting, Trial
-from shieldgraph.studies.sybil.world import World
-from shieldgraph.synthetic import town
+from shieldgraph.model import Edits
+from shieldgraph.model.synthetic import town
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.studies.options import SybilOptions
+from shieldgraph.studies.sybil import SybilTrial
+from shieldgraph.studies.sybil.graphs import SybilGraph
 from tests import dense_pgd, oracles
-from tests.strategies import cases, random_case
+from tests.strategies import cases, random_case, request_for
 
 
 @st.composite
-def briefs(draw):
+def requests(draw):
     graph, attributes = draw(cases(max_users=60, max_attributes=2))
     random, count = np.random.default_rng(draw(st.integers(0, 2**32))), graph.user_count
     listed = Edits.from_pairs(*random.integers(count, size=(2, draw(st.sampled_from([0, 40]))))).keys
@@ -46,8 +45,8 @@ def briefs(draw):
         not_touched=random.integers(count, size=count // 20),
         costs=costs,
     )
-    scene = Scene(graph, attributes, panel=(LinLBP(draw(st.sampled_from([None, 0.05, 0.3]))),))
-    return Brief(scene, tuple(attribute.private for attribute in attributes), limits)
+    model = LinLBP(draw(st.sampled_from([None, 0.05, 0.3])))
+    return request_for(graph, attributes, None, limits, attackers=(model,))
 
 
 def steps(plans):
@@ -70,30 +69,32 @@ def test_the_projection_agrees_with_a_general_solver(entries, budget):
     assert dense_pgd.project(point, budget) == pytest.approx(solved.x, abs=1e-6)
 
 
-@given(briefs(), st.sampled_from([PGD(), PGD(cutoff=0.5), PGD(multiplier=137, rate=0.0713)]))
-def test_pgd_agrees_with_the_dense_equations(brief, method):
+@given(requests(), st.sampled_from([PGD(), PGD(cutoff=0.5), PGD(multiplier=137, rate=0.0713)]))
+def test_pgd_agrees_with_the_dense_equations(request, method):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortlist, "_FIRST_LOOK", 2)  # So that small graphs are not read whole.
-        assert steps(method.advise(brief).plans) == dense_pgd.attack(brief, method)
+        assert steps(method.advise(request).plans) == dense_pgd.attack(request, method)
 
 
 @pytest.mark.parametrize("weight", [None, 0.05])
 @pytest.mark.parametrize("costs", ["equal", "uniform", "categorical"])
 def test_pgd_agrees_with_the_dense_equations_in_the_sybil_study(costs, weight):
-    world = World.mirrored(town(600, 3000).graph, 300)
-    brief = Trial.draw(world, Setting(targets=15, training=30, budget=5, costs=costs, detector=LinLBP(weight))).brief
-    planned = steps(PGD(10_000).advise(brief).plans)
+    network = SybilGraph.mirrored(town(600, 3000).graph, 300)
+    request = SybilTrial.draw(
+        network, SybilOptions(targets=15, training=30, budget=5, costs=costs, weight=weight)
+    ).request
+    planned = steps(PGD(10_000).advise(request).plans)
     assert planned
-    assert planned == dense_pgd.attack(brief, PGD(10_000))
+    assert planned == dense_pgd.attack(request, PGD(10_000))
 
 
 @pytest.mark.parametrize("name", ["pgd", "random"])
-@given(briefs())
-def test_plans_keep_to_the_limits_at_both_ends(name, brief):
-    graph, limits = brief.scene.graph, brief.limits
-    plans = METHODS.create(name).advise(brief).plans
+@given(requests())
+def test_plans_keep_to_the_limits_at_both_ends(name, request):
+    graph, limits = request.graph, request.limits
+    plans = METHODS.create(name).advise(request).plans
     assert not Ledger.open(graph, limits).breaches(plans)
-    assert set(plans.users) <= set(brief.advised)
+    assert set(plans.users) <= set(request.advised)
     assert len(steps(plans)) == len(plans)
     before = oracles.dense(graph)
     after = oracles.flipped(before, plans.users, plans.friends)
@@ -105,7 +106,7 @@ def test_pgd_hides_every_secret_of_users_with_several():
     graph, attributes = random_case(3, users=400, values=2, degree=5, attributes=2, several=0)
     chosen = attributes[0].private.labelled & attributes[1].private.labelled & (np.arange(400) < 100)
     secrets = tuple(attribute.private.of(chosen) for attribute in attributes)
-    plans = PGD().advise(Brief(Scene(graph, attributes), secrets)).plans
+    plans = PGD().advise(request_for(graph, attributes, secrets)).plans
     edited = oracles.flipped(oracles.dense(graph), plans.users, plans.friends)
     for attribute, hidden in zip(attributes, secrets, strict=True):
         assert (
@@ -114,21 +115,21 @@ def test_pgd_hides_every_secret_of_users_with_several():
 
 
 def test_pgd_holds_no_targets_by_users_matrix():
-    trial = Trial.draw(World.mirrored(town(10_000, 20_000).graph, 1000), Setting(targets=1000, budget=2))
+    trial = SybilTrial.draw(SybilGraph.mirrored(town(10_000, 20_000).graph, 1000), SybilOptions(targets=1000, budget=2))
     method = PGD(outer_rounds=2)
-    method.advise(trial.brief)  # Loads the compiled code.
+    method.advise(trial.request)  # Loads the compiled code.
     tracemalloc.start()
-    method.advise(trial.brief)
+    method.advise(trial.request)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1000 * trial.world.graph.user_count / 2  # Half a byte a cell.
+    assert peak < 1000 * trial.network.graph.user_count / 2  # Half a byte a cell.
 
 
 @pytest.mark.parametrize("name", ["pgd", "random"])
 def test_nobody_to_advise(name):
     graph, (attribute,) = random_case(0)
     nobody = attribute.private.of(np.zeros(graph.user_count, bool))
-    assert not len(METHODS.create(name).advise(Brief(Scene(graph, (attribute,)), (nobody,))).plans)
+    assert not len(METHODS.create(name).advise(request_for(graph, (attribute,), (nobody,))).plans)
 
 
 @pytest.mark.parametrize("limits", [Limits(3), Limits(3, friends_of_friends=True), Limits(1, costs=Costs(add=NEVER))])
@@ -136,7 +137,7 @@ def test_random_spends_its_budget_and_follows_its_seed(limits):
     graph, (attribute,) = random_case(0, users=2000, degree=16)
     secrets = (attribute.private.of(np.arange(2000) < 20),)
     first, again, other = (
-        METHODS.create("random").advise(Brief(Scene(graph, (attribute,)), secrets, limits, seed)).plans
+        METHODS.create("random").advise(request_for(graph, (attribute,), secrets, limits, seed)).plans
         for seed in (0, 0, 1)
     )
     assert steps(first) == steps(again) != steps(other)

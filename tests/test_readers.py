@@ -8,6 +8,7 @@ import json
 import lzma
 import random
 import sys
+from dataclasses import asdict, replace
 
 import numpy as np
 import openpyxl
@@ -17,13 +18,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shieldgraph import memory
-from shieldgraph.errors import Refusal
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits
 from shieldgraph.readers.network import read_network
 from shieldgraph.readers.numbering import Numbering
-from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.splitting import split
+from shieldgraph.readers.summary import AttributeCounts
+from shieldgraph.runtime import memory
+from shieldgraph.runtime.errors import Refusal
 
 CHAIN = {("ana", "bo"), ("bo", "cy")}
 NUMBERS = {("1", "2"), ("2", "3")}
@@ -42,7 +44,7 @@ def read(tmp_path, monkeypatch):
     return read
 
 
-def brief(value):
+def request(value):
     """Packed files hold the time, which must stay out of a test's name."""
     return repr(value[:24] if isinstance(value, str) else value[:2])
 
@@ -97,12 +99,12 @@ def parquet(**columns):
         bz2.compress(EDGES.encode()),
         lzma.compress(EDGES.encode()),
     ],
-    ids=brief,
+    ids=request,
 )
 def test_edge_lists_as_they_are_saved(read, edges):
     imported = read(edges)
     assert friendships(imported) == CHAIN
-    assert imported.summary["users"] == 3
+    assert imported.summary.users == 3
 
 
 @pytest.mark.parametrize(
@@ -117,7 +119,7 @@ def test_edge_lists_as_they_are_saved(read, edges):
         workbook(About=[["Made in May"]], Data=[["A title"], [], [None, "To", "From"], [None, 2, 1], [None, 3.0, "2"]]),
         parquet(weight=[[1], [2]], src=[1, 2], dst=[2.0, 3.0]),
     ],
-    ids=brief,
+    ids=request,
 )
 def test_numbers_as_ids(read, edges):
     assert friendships(read(edges)) == NUMBERS
@@ -126,13 +128,13 @@ def test_numbers_as_ids(read, edges):
 @pytest.mark.parametrize("first", ["a,b", "user1,user2", "heron,finch"])
 def test_a_first_row_like_the_others_is_data(read, first):
     imported = read(f"{first}\nc,d\nuser3,user4\n")
-    assert (imported.summary["friendships"], imported.summary["header"]) == (3, False)
-    assert "row one was read as data" in imported.notes[0]
+    assert (imported.summary.friendships, imported.summary.header) == (3, False)
+    assert "row one was read as data" in imported.summary.notes[0]
 
 
 def test_options_override_what_is_found(read):
     assert friendships(read("who,whom\nana,bo\nbo,cy\n", header=True)) == CHAIN
-    assert read(EDGES, header=False).summary["users"] == 5
+    assert read(EDGES, header=False).summary.users == 5
     assert friendships(read("p:q:r\nx:ana:bo\nx:bo:cy\n", delimiter=":", source_column="Q", target_column="3")) == CHAIN
     assert friendships(read(EDGES.encode("utf-16"), encoding="utf-16")) == CHAIN
     assert friendships(read(workbook(One=[[7, 8]], Two=[[1, 2], [2, 3]]), sheet="two")) == NUMBERS
@@ -151,7 +153,7 @@ def test_ids_are_exact_text_in_byte_order(read):
 @pytest.mark.parametrize(("mutual_only", "kept", "one_way"), [(False, 2, 0), (True, 1, 1)])
 def test_what_merges_is_counted(read, mutual_only, kept, one_way):
     summary = read("1 2\n2 1\n2 3\n2 3\n4 4\n", mutual_only=mutual_only).summary
-    counts = [summary[key] for key in ("users", "friendships", "duplicates", "self_loops", "one_way_dropped")]
+    counts = [getattr(summary, key) for key in ("users", "friendships", "duplicates", "self_loops", "one_way_dropped")]
     assert counts == [4, kept, 2, 1, one_way]
 
 
@@ -181,7 +183,7 @@ def test_what_merges_is_counted(read, mutual_only, kept, one_way):
         (parquet(source=["a", None], target=["b", "c"]), "row 2: the source endpoint is empty"),
         (b"SQLite format 3\0", "is a SQLite database"),
     ],
-    ids=brief,
+    ids=request,
 )
 def test_refused_edges(read, edges, message):
     with pytest.raises(Refusal, match=message):
@@ -216,7 +218,7 @@ def test_limits_on_size(read, monkeypatch):
     ],
 )
 def test_doubts_are_voiced(read, edges, users, warning):
-    assert warning in " ".join(read(edges, users).warnings)
+    assert warning in " ".join(read(edges, users).summary.warnings)
 
 
 @pytest.mark.parametrize(
@@ -231,24 +233,28 @@ def test_doubts_are_voiced(read, edges, users, warning):
         workbook(Users=[["user", "city", "public"], ["ana", "Oslo", True], ["bo", "Lima"]]),
         parquet(user=["ana", "bo", "cy"], city=[["Oslo"], ["Lima"], None], public=[True, None, True]),
     ],
-    ids=brief,
+    ids=request,
 )
 def test_users_tables(read, users):
     imported = read(users=users, attributes=("city",))
     assert (held(imported, "public"), held(imported, "private")) == ({("ana", "Oslo")}, {("bo", "Lima")})
-    assert list(imported.summary["attributes"].values()) == [{"values": 2, "public": 1, "private": 1, "unknown": 1}]
+    assert list(imported.summary.attributes.values()) == [AttributeCounts(2, 1, 1, 1)]
 
 
 def test_users_without_a_header(read):
     imported = read(users="ana Oslo\nbo Lima\ndee Lima\n", attributes=("city",))
     assert held(imported, "public") == {("ana", "Oslo"), ("bo", "Lima"), ("dee", "Lima")}
-    assert [imported.summary[key] for key in ("only_in_edges", "only_in_users", "users_header")] == [1, 1, False]
-    assert "every given value is public" in imported.notes[-1]
+    assert [getattr(imported.summary, key) for key in ("only_in_edges", "only_in_users", "users_header")] == [
+        1,
+        1,
+        False,
+    ]
+    assert "every given value is public" in imported.summary.notes[-1]
     assert held(read(users="ana,Oslo,yes\nbo,Lima,no\n", users_header=False), "private") == {("bo", "Lima")}
 
 
 def test_users_with_no_attribute_or_under_a_nameless_index(read):
-    assert read(users="user\nana\ndee\n").summary["users"] == 4
+    assert read(users="user\nana\ndee\n").summary.users == 4
     assert held(read(users=",city\nana,Oslo\nbo,Lima\n"), "public") == {("ana", "Oslo"), ("bo", "Lima")}
 
 
@@ -267,10 +273,10 @@ def test_identifiers_are_left_out_but_many_real_values_are_not(read):
     rows = "".join(f"{user},m{user}@example.org,town {min(user, user // 2 + 200)}\n" for user in range(600))
     users = "user,contact,city\n" + rows
     imported = read("0,1\n", users)
-    assert list(imported.summary["attributes"]) == ["city"]
-    assert "contact was left out" in imported.warnings[0]
-    assert "example" not in imported.warnings[0]
-    assert list(read("0,1\n", users, attributes=("contact",)).summary["attributes"]) == ["contact"]
+    assert list(imported.summary.attributes) == ["city"]
+    assert "contact was left out" in imported.summary.warnings[0]
+    assert "example" not in imported.summary.warnings[0]
+    assert list(read("0,1\n", users, attributes=("contact",)).summary.attributes) == ["contact"]
 
 
 @pytest.mark.parametrize(
@@ -305,7 +311,12 @@ def test_row_order_changes_nothing(read):
     def outcome(order, seed=0):
         tables = ("".join(random.Random(order).sample(rows, len(rows))) for rows in (edges, users))
         imported = read(*map(str.__add__, ("source,target\n", "user,city\n"), tables), public_share=0.25, seed=seed)
-        return friendships(imported), held(imported, "public"), held(imported, "private"), imported.summary
+        return (
+            friendships(imported),
+            held(imported, "public"),
+            held(imported, "private"),
+            replace(imported.summary, notes=[], warnings=[]),
+        )
 
     assert outcome(1) == outcome(2) != outcome(1, seed=1)
     assert len(outcome(1)[1]) == 10
@@ -360,7 +371,7 @@ def test_shared_input_cases(shared):
                 read_network(*files)
             continue
         imported = read_network(*files)
-        found = imported.summary | {"user_ids": imported.network.ids.to_pylist()}
+        found = asdict(imported.summary) | {"user_ids": imported.network.ids.to_pylist()}
         found["attributes"] = list(found["attributes"])
         for city in imported.network.attributes:
             known = city.public | city.private
@@ -368,4 +379,4 @@ def test_shared_input_cases(shared):
             found |= {"city_sizes": sorted(known.counts), "public_users": city.public.labelled.sum()}
         for key in found.keys() & expected.keys():
             assert found[key] == (sorted(expected[key]) if isinstance(expected[key], list) else expected[key]), case
-        assert imported.warnings or "warning" not in expected, case
+        assert imported.summary.warnings or "warning" not in expected, case

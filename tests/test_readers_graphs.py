@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 
-from shieldgraph.errors import Refusal
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers.network import read_network
-from shieldgraph.readers.options import ReadOptions
+from shieldgraph.runtime.errors import Refusal
 from tests.test_readers import CHAIN, EDGES, NUMBERS, friendships, held, parquet, workbook
 
 CLUBS = sorted((Path(__file__).parent / "fixtures").glob("club.*"))
@@ -27,7 +27,7 @@ def test_graph_files_with_attributes_whatever_their_name(file, tmp_path):
     for path in (file, tmp_path / "unnamed"):
         imported = read_network(path)
         assert friendships(imported) == CHAIN
-        assert list(imported.summary["attributes"]) == ["city"]
+        assert list(imported.summary.attributes) == ["city"]
         assert held(imported, "public") == {("ana", "Oslo"), ("dee", "Oslo")}
         assert held(imported, "private") == {("bo", "Lima")}
 
@@ -48,8 +48,8 @@ def test_the_users_file_decides_between_ids_and_labels():
     file = CLUBS[0].with_suffix(".gexf")
     for user in ("bo", "Bo B."):
         imported = read_network(file, {"user": [user], "age": [30]})
-        assert (imported.summary["users"], held(imported, "public")) == (4, {(user, "30")})
-        assert "city" in imported.warnings[0]
+        assert (imported.summary.users, held(imported, "public")) == (4, {(user, "30")})
+        assert "city" in imported.summary.warnings[0]
 
 
 def test_vertices_that_share_a_label_stay_apart(tmp_path):
@@ -60,7 +60,7 @@ def test_vertices_that_share_a_label_stay_apart(tmp_path):
 def test_matrices(tmp_path):
     (tmp_path / "matrix.txt").write_text(MATRIX)
     imported = read_network(tmp_path / "matrix.txt")
-    assert (friendships(imported), imported.summary["users"]) == (NUMBERS, 4)
+    assert (friendships(imported), imported.summary.users) == (NUMBERS, 4)
     matrix = coo_array(([1, 1, 1], ([1, 2, 2], [2, 1, 11])), shape=(12, 12))
     cities = np.array([np.nan] * 11 + [7.0])
     imported = read_network(matrix, {"city": cities}, ReadOptions(mutual_only=True))
@@ -70,7 +70,7 @@ def test_matrices(tmp_path):
 
 
 def test_an_undirected_graph_is_mutual_already():
-    assert read_network(nx.path_graph(3), options=ReadOptions(mutual_only=True)).summary["friendships"] == 2
+    assert read_network(nx.path_graph(3), options=ReadOptions(mutual_only=True)).summary.friendships == 2
 
 
 def test_nodes_that_read_alike_are_refused():
@@ -127,4 +127,4 @@ def test_damage_gives_a_result_or_a_refusal(tmp_path, name, changes):
 def test_shared_formats(shared):
     for row in csv.DictReader((shared / "formats" / "expected.csv").read_text().splitlines()):
         summary = read_network(shared / "formats" / row["file"]).summary
-        assert (summary["users"], summary["friendships"]) == (int(row["users"]), int(row["friendships"])), row
+        assert (summary.users, summary.friendships) == (int(row["users"]), int(row["friendships"])), row

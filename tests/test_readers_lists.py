@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_ends
-from shieldgraph.readers.lists import read_costs, read_edits, read_users, rows_of
+from shieldgraph.model import Graph, pair_ends
+from shieldgraph.readers.lists import read_costs, read_edits, read_users
+from shieldgraph.runtime.errors import Refusal
 
 IDS = pa.array(["cy", "ana", "Lee, Bo", "#dee", "=1"], pa.large_string())
 GRAPH = Graph.from_pairs(5, np.array([0, 1]), np.array([1, 2]))
@@ -19,12 +19,6 @@ def file(tmp_path):
         return tmp_path / "list.csv"
 
     return file
-
-
-def test_rows_of():
-    assert rows_of([" ana", "cy", "ana"], IDS).tolist() == [1, 0, 1]
-    with pytest.raises(Refusal, match="no user 'Ana'"):
-        rows_of(["Ana"], IDS)
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_no_export_overwrites_the_database_or_an_input(advised, town_files, tmp_
 
 
 def test_a_job_too_large_for_memory_says_so_first(advised, monkeypatch):
-    monkeypatch.setattr("shieldgraph.memory.available_memory", lambda: 1000)
+    monkeypatch.setattr("shieldgraph.runtime.memory.available_memory", lambda: 1000)
     with pytest.raises(Refusal, match="memory"):
         Project(advised).audit()
 
@@ -188,3 +188,30 @@ def test_calls_in_a_transaction_are_stored_together_or_not_at_all(tmp_path):
         assert project.status()["users"] == 34
         project.audit()
     assert not project.path.exists()
+
+
+def test_a_run_stays_with_the_audit_that_it_was_made_on(cli, advised, tmp_path):
+    project, page = Project(advised), tmp_path / "report.html"
+    project.report(page)
+    first, exposed = page.read_bytes(), project.status()["audit"]["city"]["exposed"]
+    project.audit()
+    assert not project.status()["audited_since"]
+
+    for min_risk in (0.9, 0.95):
+        stricter = project.audit(min_risk=min_risk)["attributes"]["city"]["exposed"]
+    assert query(advised, "SELECT sum(exposed) FROM exposure") == [(stricter,)] != [(exposed,)]
+    assert query(advised, "SELECT count(*) FROM audit_rows") == [(2,)]
+    assert "made on an earlier audit" in cli("status", advised).out
+    assert project.status(run=1)["audit"]["city"]["exposed"] == exposed
+    assert project.report(page)["run"] is None and "Run 1 was made on an earlier audit" in page.read_text("utf-8")
+    project.report(page, run=1)
+    assert page.read_bytes() == first
+
+
+def test_replace_empties_every_table_of_ours(advised):
+    query(advised, "INSERT INTO absent_rows VALUES (1, 0)")
+    query(advised, "CREATE TABLE notes AS SELECT 1")
+    Project(advised).import_graph(nx.path_graph(3), replace=True)
+    tables = [name for (name,) in query(advised, "SELECT name FROM sqlite_schema WHERE type = 'table'")]
+    filled = {name for name in tables if query(advised, f"SELECT 1 FROM {name}")}
+    assert filled == {"_sqlite_migrations", "imports", "snapshot_rows", "user_rows", "friendship_rows", "notes"}

@@ -9,14 +9,14 @@ import typer
 from scipy.sparse import csr_array, save_npz
 from typer.testing import CliRunner
 
-from shieldgraph import extras
-from shieldgraph.arrays import NONE
 from shieldgraph.cli.study_gnn import gnn
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
-from shieldgraph.studies.gnn import GnnStudy, Trial
+from shieldgraph.model import NONE, Graph
+from shieldgraph.runtime import extras
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.studies.gnn import GnnTrial
 from shieldgraph.studies.gnn_attacks import VARIANTS
 from shieldgraph.studies.gnn_data import Dataset, read_dataset
+from shieldgraph.studies.options import GnnOptions
 from tests.oracles import dense, flipped
 from tests.strategies import random_case
 
@@ -26,7 +26,7 @@ QUICK = ["--targets", "12", "--epochs", "25", "--per-class", "8"]
 @pytest.fixture(scope="module")
 def dataset():
     graph, (attribute,) = random_case(0, users=120, values=4, degree=3, several=0)
-    classes = (attribute.public | attribute.private).first
+    classes = attribute.known.first
     words = np.random.default_rng(0).random((120, 16)) < 0.1 + 0.4 * (np.arange(16) % 4 == classes[:, None])
     return Dataset(graph, csr_array(words, dtype=np.float32), classes)
 
@@ -126,7 +126,7 @@ def test_features_follow_the_users_file_not_the_sorted_ids(tmp_path):
 @pytest.mark.parametrize(("name", "layers"), [("gcn", 2), ("gcn", 4), ("sgc", 3), ("gat", 2), ("jknet", 2)])
 def test_a_neighbourhood_is_classified_as_in_the_whole_edited_graph(torch, dataset, name, layers):
     state = torch.get_rng_state()
-    model = Trial(GnnStudy(epochs=15), dataset, 0).model(name, layers)
+    model = GnnTrial(GnnOptions(epochs=15), dataset, 0).model(name, layers)
     assert torch.equal(state, torch.get_rng_state())
     random, features = np.random.default_rng(0), torch.from_numpy(dataset.features.toarray())
     targets, *plans = random.permutation(120).reshape(5, 24)

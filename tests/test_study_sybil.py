@@ -6,19 +6,20 @@ import pytest
 from hypothesis import given
 from typer.testing import CliRunner
 
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.cli import app
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.pgd import PGD
-from shieldgraph.defences.protocol import Advice
-from shieldgraph.errors import Refusal
-from shieldgraph.plans import Plans
+from shieldgraph.defences.protocol import Advice, Defence
+from shieldgraph.model import Plans
+from shieldgraph.model.synthetic import town
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.studies.attribute import study_attribute
-from shieldgraph.studies.sybil import Setting, Trial
-from shieldgraph.studies.sybil.knowledge import Knowledge
+from shieldgraph.studies.evasion import LABEL
+from shieldgraph.studies.options import EvasionOptions, Knowledge, SybilOptions
+from shieldgraph.studies.sybil import SybilTrial
+from shieldgraph.studies.sybil.graphs import SybilGraph
 from shieldgraph.studies.sybil.targets import distance_sums
-from shieldgraph.studies.sybil.world import World
-from shieldgraph.synthetic import town
 from tests import oracles
 from tests.strategies import cases, random_case
 from tests.test_attackers import from_networkx
@@ -31,12 +32,12 @@ def to_networkx(graph):
 
 
 @pytest.fixture(scope="module")
-def world():
-    return World.mirrored(town(300, 1500).graph, 100)
+def network():
+    return SybilGraph.mirrored(town(300, 1500).graph, 100)
 
 
-def draw(world, **settings):
-    return Trial.draw(world, Setting(targets=10, training=30, **settings))
+def draw(network, **settings):
+    return SybilTrial.draw(network, SybilOptions(targets=10, training=30, **settings))
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +59,11 @@ def run(*arguments):
 
 def test_mirroring_copies_the_largest_component_and_adds_distinct_cross_edges():
     club = nx.karate_club_graph()
-    world = World.mirrored(from_networkx(nx.disjoint_union(nx.path_graph(5), club)), 900)
-    adjacency, expected = oracles.dense(world.graph), nx.to_numpy_array(club, weight=None)
-    assert np.array_equal(adjacency[world.benign][:, world.benign], expected)
-    assert np.array_equal(adjacency[world.sybils][:, world.sybils], expected)
-    assert adjacency[world.benign][:, world.sybils].sum() == 900
+    network = SybilGraph.mirrored(from_networkx(nx.disjoint_union(nx.path_graph(5), club)), 900)
+    adjacency, expected = oracles.dense(network.graph), nx.to_numpy_array(club, weight=None)
+    assert np.array_equal(adjacency[network.benign][:, network.benign], expected)
+    assert np.array_equal(adjacency[network.sybils][:, network.sybils], expected)
+    assert adjacency[network.benign][:, network.sybils].sum() == 900
 
 
 @given(cases())
@@ -74,70 +75,72 @@ def test_distance_sums_agree_with_networkx(case):
 
 
 @pytest.mark.parametrize("selection", ["rand", "cc", "close"])
-def test_targets_are_unlabelled_sybils_chosen_as_the_paper_says(world, selection):
-    trial, graph = draw(world, selection=selection), to_networkx(world.graph)
-    eligible = world.sybils & ~trial.training.labelled
+def test_targets_are_unlabelled_sybils_chosen_as_the_paper_says(network, selection):
+    trial, graph = draw(network, selection=selection), to_networkx(network.graph)
+    eligible = network.sybils & ~trial.training.labelled
     assert trial.training.counts.tolist() == [30, 30]
     assert trial.targets.sum() == (trial.targets & eligible).sum() == 10
     if selection == "cc":
-        passed_through = graph.subgraph(np.flatnonzero(trial.targets | (world.sybils & ~eligible)))
+        passed_through = graph.subgraph(np.flatnonzero(trial.targets | (network.sybils & ~eligible)))
         assert set(np.flatnonzero(trial.targets)) <= nx.node_connected_component(passed_through, trial.targets.argmax())
     if selection == "close":
-        sums = nx.floyd_warshall_numpy(graph)[world.benign].sum(axis=0)
+        sums = nx.floyd_warshall_numpy(graph)[network.benign].sum(axis=0)
         assert sums[trial.targets].max() <= sums[eligible & ~trial.targets].min()
 
 
-def test_the_outcome_agrees_with_dense_solves_and_networkx(world):
-    trial = draw(world, budget=4, costs="categorical")
-    outcome, plans = trial.run(PGD(10_000)), PGD(10_000).advise(trial.brief).plans
-    before = oracles.dense(world.graph)
+def test_the_outcome_agrees_with_dense_solves_and_networkx(network):
+    trial = draw(network, budget=4, costs="categorical")
+    outcome, plans = trial.run(PGD(10_000)), PGD(10_000).advise(trial.request).plans
+    before = oracles.dense(network.graph)
     after = oracles.flipped(before, plans.users, plans.friends)
     for when, adjacency in {"before": before, "after": after}.items():
         posterior = oracles.linlbp_posterior(adjacency, oracles.indicator(trial.training))[:, 1]
         clustering = nx.average_clustering(nx.from_numpy_array(adjacency), np.flatnonzero(trial.targets).tolist())
         assert getattr(outcome, f"fnr_{when}") == (posterior[trial.targets] < 0).mean()
-        assert getattr(outcome, f"fpr_{when}") == (posterior[world.benign & ~trial.training.labelled] >= 0).mean()
+        assert getattr(outcome, f"fpr_{when}") == (posterior[network.benign & ~trial.training.labelled] >= 0).mean()
         assert getattr(outcome, f"clustering_{when}") == pytest.approx(clustering)
     assert (outcome.added, outcome.removed) == ((after > before).sum() / 2, (after < before).sum() / 2)
-    factors = trial.brief.limits.costs.user_factors
+    factors = trial.request.limits.costs.user_factors
     assert outcome.cost == (np.maximum.outer(factors, factors) * (after != before)).sum() / 2
 
 
-def test_a_target_with_no_friends_left_counts_as_detected(world):
-    class Hermits:
-        def advise(self, brief):
-            users = np.repeat(np.arange(world.graph.user_count), world.graph.degrees)
-            return Advice(Plans.from_steps(users, world.graph.indices).of(brief.secrets[0].labelled), brief.secrets)
+def test_a_target_with_no_friends_left_counts_as_detected(network):
+    class Hermits(Defence):
+        def advise(self, request):
+            users = np.repeat(np.arange(network.graph.user_count), network.graph.degrees)
+            return Advice(
+                Plans.from_steps(users, network.graph.indices).of(request.secrets[LABEL].labelled), request.secrets
+            )
 
-    outcome = draw(world, budget=1000).run(Hermits())
+    outcome = draw(network, budget=1000).run(Hermits())
     assert (outcome.friendless, outcome.fnr_after) == (10, 0)
 
 
-def test_cost_models(world):
-    everyone, sybil = np.arange(world.graph.user_count - 1), world.graph.user_count - 1
+def test_cost_models(network):
+    everyone, sybil = np.arange(network.graph.user_count - 1), network.graph.user_count - 1
     equal, uniform, categorical = (
-        Ledger.open(world.graph, draw(world, costs=costs).brief.limits).prices(np.full(sybil, sybil), everyone)
+        Ledger.open(network.graph, draw(network, costs=costs).request.limits).prices(np.full(sybil, sybil), everyone)
         for costs in ("equal", "uniform", "categorical")
     )
     assert (equal == 1).all()
     assert np.quantile(uniform, [0, 0.5, 1]) == pytest.approx([1, 5.5, 10], abs=0.5)
-    assert np.array_equal(categorical == 1, world.sybils[:-1])
-    assert ((categorical == 10).sum(), (categorical == 100).sum()) == (100, world.benign.sum() - 100)
+    assert np.array_equal(categorical == 1, network.sybils[:-1])
+    assert ((categorical == 10).sum(), (categorical == 100).sum()) == (100, network.benign.sum() - 100)
 
 
-def test_partial_knowledge_changes_what_the_method_is_told_and_nothing_else(world):
-    full, partial = draw(world), draw(world, knowledge=Knowledge(theta=0.9, weight=0.02, training=20, share=0.3))
+def test_partial_knowledge_changes_what_the_method_is_told_and_nothing_else(network):
+    full, partial = draw(network), draw(network, knowledge=Knowledge(0.9, 0.02, 20, known_share=0.3))
     assert np.array_equal(full.targets, partial.targets)
     assert np.array_equal(full.training.users, partial.training.users)
-    assert (partial.detector, partial.brief.scene.panel) == (LinLBP(), (LinLBP(0.02, 0.9),))
+    assert (partial.detector, partial.request.panel.attackers) == (LinLBP(), (LinLBP(0.02, 0.9),))
 
-    scene, known = partial.brief.scene, np.ones(world.graph.user_count, bool)
-    known[partial.brief.limits.not_touched] = False
-    assert known[world.sybils].all()
-    assert known[world.benign].mean() == pytest.approx(0.3, abs=0.01)
-    assert nx.is_connected(to_networkx(scene.graph).subgraph(np.flatnonzero(known & world.benign)))
-    assert np.array_equal(oracles.dense(scene.graph), oracles.dense(world.graph) * np.outer(known, known))
-    assumed = scene.attributes[0].public
+    view, known = partial.request.panel.view, np.ones(network.graph.user_count, bool)
+    known[partial.request.limits.not_touched] = False
+    assert known[network.sybils].all()
+    assert known[network.benign].mean() == pytest.approx(0.3, abs=0.01)
+    assert nx.is_connected(to_networkx(view.graph).subgraph(np.flatnonzero(known & network.benign)))
+    assert np.array_equal(oracles.dense(view.graph), oracles.dense(network.graph) * np.outer(known, known))
+    assumed = view.public[LABEL]
     assert assumed.counts.tolist() == [10, 10]
     assert (known & ~partial.targets)[assumed.users].all()
 
@@ -146,13 +149,13 @@ def test_the_attribute_study_agrees_with_dense_solves():
     graph, (attribute,) = random_case(5, users=200, degree=8)
 
     class Recorded:
-        def advise(self, brief):
-            advice = PGD().advise(brief)
-            advised.append((brief.advised, advice.plans))
+        def advise(self, request):
+            advice = PGD().advise(request)
+            advised.append((request.advised, advice.plans))
             return advice
 
     advised, adjacency, public = [], oracles.dense(graph), oracles.indicator(attribute.public)
-    outcomes = list(study_attribute(graph, attribute, Recorded(), LinLBP(), budget=2, targets=12))
+    outcomes = list(study_attribute(graph, attribute, Recorded(), EvasionOptions(budget=2, targets=12)))
     for outcome, (targets, plans) in zip(outcomes, advised, strict=True):
         value = attribute.values.index(outcome.value)
         holders = oracles.indicator(attribute.private)[:, value] > 0

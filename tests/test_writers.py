@@ -14,14 +14,14 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
+from shieldgraph.model import Graph
 from shieldgraph.readers.lists import read_edits
 from shieldgraph.readers.network import read_network
-from shieldgraph.report import tables
-from shieldgraph.report.files import replacing
-from shieldgraph.report.graphs import write_graph
-from shieldgraph.report.tables import write_table
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.writers import tables
+from shieldgraph.writers.files import replacing
+from shieldgraph.writers.graphs import write_graph
+from shieldgraph.writers.tables import write_table
 from tests.test_readers import friendships
 
 TABLE = pa.table(

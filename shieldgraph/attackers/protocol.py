@@ -1,28 +1,32 @@
 """What every attacker is."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import ClassVar, Protocol
 
-from shieldgraph.arrays import Floats, Ints
-from shieldgraph.attributes import Labels
-from shieldgraph.graph import Graph
+from shieldgraph.attackers import ATTACKERS
+from shieldgraph.model import Floats, Ints, PublicView
 
 
 class Scorer(Protocol):
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         """Scores with a row for each of the sorted `users` (or for everyone) and a column for each of `values`.
 
-        At most `LANES` values are asked for at once, so memory does not grow with their number. Higher means
-        likelier, and zero or less means no evidence. Calls may run at once, or in another process.
+        Higher means likelier. A few values are asked for at a time, so memory does not grow with their number.
+        Calls may run at once, or in another process.
         """
         ...
 
 
-class Attacker(Protocol):
-    """Frozen settings for a way to infer values. It is given the graph and the public values, nothing else."""
+class Attacker(ABC):
+    """A frozen dataclass of settings for a way to infer values. It is given the public view, and nothing else."""
+
+    zero_is_no_evidence: ClassVar[bool] = False
+    """If so, scores are amounts of evidence. Otherwise they are any numbers, and read as logits."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        return ATTACKERS.name_of(self)
 
-    def prepare(self, graph: Graph, public: Labels) -> Scorer:
+    @abstractmethod
+    def prepare(self, view: PublicView, attribute: str) -> Scorer:
         """Do the work that all values share, such as training."""
-        ...

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask, distinct
-from shieldgraph.attackers.lanes import LANES
+from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.attributes import Labels
-from shieldgraph.compiled import compiled
-from shieldgraph.graph import Graph
-from shieldgraph.progress import track
-from shieldgraph.workers import Threads, Workers
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct
+from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.progress import track
+from shieldgraph.runtime.workers import Threads, Workers, default_threads
 
 DEPTH = 6
 _MOST_BLOCKS = 4
@@ -49,6 +48,12 @@ class Ranking:
         rows = np.searchsorted(self.users, users)
         return Ranking(self.attackers, users, self.values[rows], self.scores[rows], self.totals[rows], self.probed[:0])
 
+    def shares(self, rows: Ints, values: Ints) -> Floats:
+        """By pair of a row and a value, and by attacker: the value's part of the total score, if it is listed."""
+        shares = np.zeros((len(rows), len(self.attackers)), np.float32)
+        _look_up(self.values, self.scores, self.totals, np.array(rows, np.int64), np.array(values, np.int32), shares)
+        return shares
+
     def named(self, truth: Labels) -> Mask:
         """By user and attacker: whether the guess is one of the user's true values."""
         return truth.holds(self.users[:, None], self.guesses)
@@ -64,8 +69,8 @@ class Ranking:
 
 def rank(
     attackers: Sequence[Attacker],
-    graph: Graph,
-    public: Labels,
+    view: PublicView,
+    attribute: str,
     users: Ints | None = None,
     *,
     depth: int = DEPTH,
@@ -77,6 +82,7 @@ def rank(
     `probes` are pairs among those users whose scores are wanted however low they rank. They are read off
     the attackers' results, so they may be private.
     """
+    graph, public = view.graph, view.public[attribute]
     rows = np.arange(graph.user_count, dtype=np.int32) if users is None else users
     shape = len(rows), len(attackers)
     ranking = Ranking(
@@ -87,21 +93,47 @@ def rank(
         totals=np.zeros(shape, np.float32),
         probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
     )
-    scorers = tuple(attacker.prepare(graph, public) for attacker in attackers)
+    scorers = tuple(_evidence(attacker, view, attribute, users) for attacker in attackers)
     probed = np.empty(0, np.int32) if probes is None else distinct(probes.users.copy())
     order = public.by_frequency
     # With many values a task takes several blocks and sends back only their leaders: far less to move and merge.
-    stripe = LANES * int(np.clip(len(order) // (8 * LANES), 1, _MOST_BLOCKS))
+    stripe = BLOCK_WIDTH * int(np.clip(len(order) // (8 * BLOCK_WIDTH), 1, _MOST_BLOCKS))
     pieces = [(index, order[at : at + stripe]) for index in range(len(scorers)) for at in range(0, len(order), stripe)]
     parts = (workers or Threads()).map(_score, _Job(scorers, users, np.searchsorted(rows, probed), depth), pieces)
     for (index, values), part in track(zip(pieces, parts, strict=True), "Running the attackers", len(pieces)):
         _merge(part.scores, part.values, index, ranking.values, ranking.scores, ranking.totals)
         ranking.totals[:, index] += part.unlisted
         if probes is not None:
-            for lane, value in enumerate(values):
+            for column, value in enumerate(values):
                 asked = np.flatnonzero(probes.values == value)
-                ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), lane]
+                ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), column]
     return ranking
+
+
+def block_count(public: Labels) -> int:
+    """How many times each attacker goes over the graph for these values."""
+    return -(-len(public.by_frequency) // BLOCK_WIDTH)
+
+
+def bytes_a_user(attackers: int, value_count: int, rankings: int) -> int:
+    """The memory for keeping so many rankings, while making one."""
+    blocks = (2 * min(default_threads(), attackers) + 1) * 4 * BLOCK_WIDTH
+    return rankings * attackers * 8 * (min(DEPTH, value_count) + 1) + blocks
+
+
+def _evidence(attacker: Attacker, view: PublicView, attribute: str, users: Ints | None) -> Scorer:
+    """Logits become odds against each user's best value, so that every ranking has zero for no evidence."""
+    scorer, values = attacker.prepare(view, attribute), view.public[attribute].by_frequency
+    if attacker.zero_is_no_evidence or not len(values):
+        return scorer
+    blocks = np.split(values, range(BLOCK_WIDTH, len(values), BLOCK_WIDTH))
+    return partial(_odds, scorer, reduce(np.fmax, (np.fmax.reduce(scorer(block, users), axis=1) for block in blocks)))
+
+
+def _odds(scorer: Scorer, best: Floats, values: Ints, users: Ints | None) -> Floats:
+    with np.errstate(invalid="ignore"):
+        scores = scorer(values, users)
+        return np.nan_to_num(np.exp(np.where((scores == best[:, None]) & (scores > 0), 0, scores - best[:, None])))
 
 
 class _Job(NamedTuple):
@@ -125,12 +157,12 @@ class _Part(NamedTuple):
 
 def _score(job: _Job, piece: tuple[int, Ints]) -> _Part:
     def blocks() -> Iterator[_Part]:
-        for at in range(0, len(piece[1]), LANES):
-            values = piece[1][at : at + LANES]
+        for at in range(0, len(piece[1]), BLOCK_WIDTH):
+            values = piece[1][at : at + BLOCK_WIDTH]
             scores = np.asarray(job.scorers[piece[0]](values, job.users), np.float32)
             yield _Part(scores, values[None].copy(), 0.0, scores[job.probed_rows, : len(values)])
 
-    if len(piece[1]) <= LANES:
+    if len(piece[1]) <= BLOCK_WIDTH:
         return next(blocks())
     probed: list[Floats] = []
     for block in blocks():
@@ -149,8 +181,8 @@ def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Fl
     last, edge = leaders.shape[2] - 1, np.float32(1 + TIE)
     for row in range(len(block)):
         total, bar = np.float32(0), scores[row, attacker, last] * edge
-        for lane in range(values.shape[1]):
-            score = max(block[row, lane], np.float32(0))
+        for column in range(values.shape[1]):
+            score = max(block[row, column], np.float32(0))
             total += score
             if score > bar:
                 place = last
@@ -160,7 +192,16 @@ def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Fl
                     place -= 1
                 scores[row, attacker, place], leaders[row, attacker, place] = (
                     score,
-                    values[min(row, len(values) - 1), lane],
+                    values[min(row, len(values) - 1), column],
                 )
                 bar = scores[row, attacker, last] * edge
         totals[row, attacker] += total
+
+
+@compiled
+def _look_up(leaders: Ints, scores: Floats, totals: Floats, rows: Ints, values: Ints, shares: Floats) -> None:
+    for pair, row in enumerate(rows):
+        for attacker in range(leaders.shape[1]):
+            for place in range(leaders.shape[2]):
+                if leaders[row, attacker, place] == values[pair] != NONE:
+                    shares[pair, attacker] = scores[row, attacker, place] / totals[row, attacker]

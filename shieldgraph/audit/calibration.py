@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, distinct
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.propagation.vote import Vote
 from shieldgraph.attackers.ranking import Ranking, rank
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attackers.vote import Vote
-from shieldgraph.attributes import Labels
-from shieldgraph.compiled import compiled
+from shieldgraph.model import NONE, Floats, Ints, Labels, distinct
 
 MIN_USERS = 50
 """With evidence on fewer public users than this, a fitted chance would be noise."""
@@ -24,7 +22,8 @@ _CHUNK = 1 << 14
 class Calibration:
     """A logistic regression on (user, value) pairs."""
 
-    weights: tuple[float, ...]
+    weights: dict[str, float]
+    """By feature."""
     intercept: float
 
     def chance(self, ranking: Ranking, public: Labels, degrees: Ints, rows: Ints, values: Ints) -> Floats:
@@ -32,12 +31,13 @@ class Calibration:
         odds = np.empty(len(rows))
         for start in range(0, len(rows), _CHUNK):
             part = slice(start, start + _CHUNK)
-            odds[part] = np.einsum("pf,f", _features(ranking, public, degrees, rows[part], values[part]), self.weights)
+            features = _features(ranking, public, degrees, rows[part], values[part])
+            odds[part] = np.einsum("pf,f", np.column_stack([*features.values()]), [*map(self.weights.get, features)])
         return (1 + np.tanh((odds + self.intercept) / 2)) / 2
 
 
 @dataclass(frozen=True)
-class Trial:
+class Withheld:
     """The panel's view of some public users while their values were withheld."""
 
     ranking: Ranking
@@ -45,20 +45,21 @@ class Trial:
     """What was left for the attackers."""
 
 
-def withhold(scene: Scene, public: Labels, seed: int) -> list[Trial]:
+def withhold(attack: Attack, attribute: str, seed: int) -> list[Withheld]:
     """Hide a fifth of the public users at a time, until enough have had their turn."""
+    public = attack.view.public[attribute]
     users = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(public.labelled)).astype(np.int32)
-    trials: list[Trial] = []
+    trials: list[Withheld] = []
     for fold in np.array_split(users, _FOLDS):
         if len(fold) and sum(len(trial.ranking.users) for trial in trials) < _ENOUGH_USERS:
-            hidden, shown = np.sort(fold[:_MOST_USERS]), np.ones(public.user_count, bool)
-            shown[hidden] = False
-            rest = public.of(shown)
-            trials.append(Trial(rank(scene.panel, scene.graph, rest, hidden, workers=scene.workers), rest))
+            hidden = np.sort(fold[:_MOST_USERS])
+            rest = attack.view.hiding(attribute, hidden)
+            ranking = rank(attack.attackers, rest, attribute, hidden, workers=attack.workers)
+            trials.append(Withheld(ranking, rest.public[attribute]))
     return trials
 
 
-def calibrate(trials: list[Trial], public: Labels, degrees: Ints) -> Calibration | None:
+def calibrate(trials: list[Withheld], public: Labels, degrees: Ints) -> Calibration | None:
     """None where there are too few public users, or all hold one value, so that no guess can be wrong."""
     reached = sum(int(trial.ranking.totals.any(axis=1).sum()) for trial in trials)
     if reached < MIN_USERS or len(public.by_frequency) < 2:
@@ -70,7 +71,8 @@ def calibrate(trials: list[Trial], public: Labels, degrees: Ints) -> Calibration
     for trial in trials:
         # Runners-up are examples too, because a user's true value need not be anybody's guess.
         rows, values = distinct_pairs(trial.ranking.values[:, :, :2])
-        examples.append(_features(trial.ranking, trial.public, degrees, rows, values))
+        named = _features(trial.ranking, trial.public, degrees, rows, values)
+        examples.append(np.column_stack([*named.values()]))
         answers.append(public.holds(trial.ranking.users[rows], values))
     features = np.concatenate(examples)
     centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-6
@@ -86,7 +88,9 @@ def calibrate(trials: list[Trial], public: Labels, degrees: Ints) -> Calibration
             )
             spread = max(float(np.mean(model.coef_**2)), 1e-4)
     weights = model.coef_[0] / scale
-    return Calibration(tuple(weights.tolist()), float(model.intercept_[0] - (weights * centre).sum()))
+    return Calibration(
+        dict(zip(named, weights.tolist(), strict=True)), float(model.intercept_[0] - (weights * centre).sum())
+    )
 
 
 def distinct_pairs(values: Ints) -> tuple[Ints, Ints]:
@@ -101,32 +105,17 @@ def base_rates(public: Labels) -> Floats:
     return public.counts / max(int(np.count_nonzero(public.labelled)), 1)
 
 
-def _features(ranking: Ranking, public: Labels, degrees: Ints, rows: Ints, values: Ints) -> Floats:
+def _features(ranking: Ranking, public: Labels, degrees: Ints, rows: Ints, values: Ints) -> dict[str, Floats]:
     """Shares of scores, not the scores themselves, which are all smaller while a fifth of the public is hidden."""
-    shares, leading = np.empty((2, len(rows), len(ranking.attackers)))
-    pairs = np.array(rows, np.int64), np.array(values, np.int32)
-    _look_up(ranking.values, ranking.scores, ranking.totals, *pairs, shares, leading)
-    columns = [shares, _log_odds(shares, 0.02), leading, _log_odds(base_rates(public), 1e-3)[values]]
-    columns.append(np.log1p(degrees[ranking.users[rows]]))
-    if Vote.name in ranking.attackers:  # It counts public friends: all of them, and those with this value.
-        vote = ranking.attackers.index(Vote.name)
-        votes = ranking.totals[rows, vote]
-        columns += [np.log1p(votes), np.log1p(votes * shares[:, vote])]
-    return np.column_stack(columns)
+    shares = ranking.shares(rows, values).astype(np.float64)
+    kinds = {"share": shares, "odds": _log_odds(shares, 0.02), "leads": ranking.guesses[rows] == values[:, None]}
+    features = {f"{name} {kind}": kinds[kind][:, at] for kind in kinds for at, name in enumerate(ranking.attackers)}
+    features["base rate"] = _log_odds(base_rates(public), 1e-3)[values]
+    features["friends"] = np.log1p(degrees[ranking.users[rows]])
+    vote = ranking.attackers.index(Vote().name)  # It counts public friends: all of them, and those with this value.
+    votes = ranking.totals[rows, vote]
+    return features | {"public friends": np.log1p(votes), "votes": np.log1p(votes * shares[:, vote])}
 
 
 def _log_odds(shares: Floats, softening: float) -> Floats:
     return np.log((shares + softening) / (1 + softening - shares))
-
-
-@compiled
-def _look_up(
-    leaders: Ints, scores: Floats, totals: Floats, rows: Ints, values: Ints, shares: Floats, leading: Floats
-) -> None:
-    for pair in range(len(rows)):
-        for attacker in range(leaders.shape[1]):
-            row, shares[pair, attacker] = rows[pair], 0
-            leading[pair, attacker] = leaders[row, attacker, 0] == values[pair]
-            for place in range(leaders.shape[2]):
-                if leaders[row, attacker, place] == values[pair] != NONE:
-                    shares[pair, attacker] = scores[row, attacker, place] / totals[row, attacker]

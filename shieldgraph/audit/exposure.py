@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import VISIBILITIES, Attribute, Labels
-from shieldgraph.audit.calibration import Trial, base_rates, calibrate, withhold
+from shieldgraph.audit.calibration import Withheld, base_rates, calibrate, withhold
 from shieldgraph.audit.findings import Assessor, Findings
 from shieldgraph.audit.share import Share
+from shieldgraph.audit.summary import AuditSummary, CalibrationPoint, Headcount, Tally
+from shieldgraph.model import NONE, PRIVATE, UNKNOWN, Attribute, Floats, Ints, Labels, Mask
+from shieldgraph.options import AuditOptions
 
 _BINS = 10
 
@@ -25,7 +25,7 @@ class Exposure:
     findings: Findings
     """For every user. A public user's inferred value is the one that they show."""
     linlbp_score: Floats
-    summary: dict[str, Any]
+    summary: AuditSummary
 
 
 def obstacle(attribute: Attribute) -> str | None:
@@ -43,17 +43,16 @@ def obstacle(attribute: Attribute) -> str | None:
     return None
 
 
-def fit(scene: Scene, attribute: Attribute, min_risk: float, seed: int) -> tuple[Assessor, list[Trial]]:
-    trials = withhold(scene, attribute.public, seed)
-    return Assessor(calibrate(trials, attribute.public, scene.graph.degrees), min_risk), trials
+def fit(attack: Attack, attribute: str, options: AuditOptions) -> tuple[Assessor, list[Withheld]]:
+    trials = withhold(attack, attribute, options.seed)
+    return Assessor(calibrate(trials, attack.view.public[attribute], attack.graph.degrees), options.min_risk), trials
 
 
-def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int = 0) -> Exposure:
-    graph, public, private = scene.graph, attribute.public, attribute.private
-    assessor, trials = fit(scene, attribute, min_risk, seed)
-    known = public | private
-    depth = min(DEPTH, len(attribute.values))
-    ranking = rank(scene.panel, graph, public, depth=depth, probes=known, workers=scene.workers)
+def audit(attack: Attack, attribute: Attribute, options: AuditOptions) -> Exposure:
+    graph, public, private, min_risk = attack.graph, attribute.public, attribute.private, options.min_risk
+    assessor, trials = fit(attack, attribute.name, options)
+    depth, known = min(DEPTH, len(attribute.values)), attribute.known
+    ranking = rank(attack.attackers, attack.view, attribute.name, depth=depth, probes=known, workers=attack.workers)
     findings = assessor.assess(ranking, public, private, graph.degrees)
     if understates(findings, public, private, min_risk):
         assessor = replace(assessor, understated=True)
@@ -63,28 +62,37 @@ def audit(scene: Scene, attribute: Attribute, min_risk: float = 0.2, seed: int =
     findings.confidence[shown] = findings.risk[shown] = np.nan
     findings.named[shown] = findings.exposed[shown] = False
 
-    visibility = attribute.visibility
-    summary: dict[str, Any] = {
-        "values": len(attribute.values),
-        "calibrated": assessor.calibration is not None,
-        "understated": assessor.understated,
-        **{
-            name: _tally(findings, visibility == code, min_risk)
-            for code, name in enumerate(VISIBILITIES)
-            if name != "public"
-        },
-        "public": {"users": int(shown.sum())},
-        "exposed": int(findings.exposed.sum()),
-    }
+    tallies = [_tally(findings, attribute.visibility == code, min_risk) for code in (PRIVATE, UNKNOWN)]
     # Unknown users are flagged on a guess, so they decide the share only where no value is private.
-    counted = summary["private" if len(private) else "unknown"]
-    summary["exposed_share"] = counted["exposed"] / counted["users"]
-    if len(private):
-        summary |= {"measured_on": "private", **_accuracy([findings], private, ranking.attackers)}
-    else:
-        tried = [assessor.assess(trial.ranking, trial.public, public, graph.degrees) for trial in trials]
-        summary |= {"measured_on": "withheld public", **_accuracy(tried, public, ranking.attackers)}
-    return Exposure(assessor, findings, _linlbp_scores(scene, public, known, ranking, findings.inferred), summary)
+    counted, truth, parts = tallies[0], private, [findings]
+    if not len(private):
+        counted, truth = tallies[1], public
+        parts = [assessor.assess(trial.ranking, trial.public, public, graph.degrees) for trial in trials]
+    users, inferred, confidence, named = (
+        np.concatenate([getattr(part, name)[truth.labelled[part.users]] for part in parts])
+        for name in ("users", "inferred", "confidence", "named")
+    )
+    right = truth.holds(users, inferred)
+    curve = _calibration_curve(confidence, right)
+    errors = [abs(point.confidence - point.accuracy) for point in curve]
+    summary = AuditSummary(
+        values=len(attribute.values),
+        calibrated=assessor.calibration is not None,
+        understated=assessor.understated,
+        private=tallies[0],
+        unknown=tallies[1],
+        public=Headcount(int(shown.sum())),
+        exposed=int(findings.exposed.sum()),
+        exposed_share=counted.exposed / counted.users,
+        measured_on="private" if len(private) else "withheld public",
+        baseline=truth.baseline,
+        accuracy=Share.of(right),
+        attackers=dict(zip(ranking.attackers, map(Share.of, named.T), strict=True)),
+        calibration_error=float(np.average(errors, weights=[point.users for point in curve])) if curve else None,
+        calibration_curve=curve,
+        settings=options,
+    )
+    return Exposure(assessor, findings, _linlbp_scores(attack, attribute, ranking, findings.inferred), summary)
 
 
 def understates(findings: Findings, public: Labels, private: Labels, min_risk: float) -> bool:
@@ -100,48 +108,33 @@ def understates(findings: Findings, public: Labels, private: Labels, min_risk: f
     return bool(dismissed.any() and right.low > bars[dismissed].mean())
 
 
-def _linlbp_scores(scene: Scene, public: Labels, known: Labels, ranking: Ranking, inferred: Ints) -> Floats:
+def _linlbp_scores(attack: Attack, attribute: Attribute, ranking: Ranking, inferred: Ints) -> Floats:
     """p for the best true value, else for the inferred one; with neither, the p of a value that nobody holds."""
-    at, model = next((at, each) for at, each in enumerate(scene.panel) if isinstance(each, LinLBP))
+    model, public, known = LinLBP.among(attack.attackers), attribute.public, attribute.known
+    at = ranking.attackers.index(model.name)
     listed = ranking.values[:, at] == inferred[:, None]
     scores = (ranking.scores[:, at] * listed).max(axis=1)
     unlisted = ~listed.any(axis=1) & ~known.labelled & (ranking.values[:, at, -1] != NONE) & (inferred != NONE)
     if unlisted.any():  # Another attacker's guess, far down in LinLBP's order.
         probes = Labels.from_codes(np.where(unlisted, inferred, NONE), public.value_count)
         scores[unlisted] = rank(
-            [model], scene.graph, public, probes.users, probes=probes, workers=scene.workers
+            [model], attack.view, attribute.name, probes.users, probes=probes, workers=attack.workers
         ).probed[:, 0]
     scores[known.users] = 0
     np.maximum.at(scores, known.users, ranking.probed[:, at])
-    return (scores + model.floor(scene.graph, public)).astype(np.float64).round(9)
+    return (scores + model.floor(attack.graph, public)).astype(np.float64).round(9)
 
 
-def _tally(findings: Findings, chosen: Mask, min_risk: float) -> dict[str, int]:
-    return {
-        "users": int(chosen.sum()),
-        "named": int(findings.named[chosen].any(axis=1).sum()),
-        "exposed": int(findings.exposed[chosen].sum()),
-        "at_risk_unnamed": int(((findings.risk[chosen] >= min_risk) & ~findings.named[chosen].any(axis=1)).sum()),
-        "no_evidence": int((findings.inferred[chosen] == NONE).sum()),
-    }
+def _tally(findings: Findings, chosen: Mask, min_risk: float) -> Tally:
+    named = findings.named.any(axis=1)
+    kinds = chosen, named, findings.exposed, (findings.risk >= min_risk) & ~named, findings.inferred == NONE
+    return Tally(*(int((kind & chosen).sum()) for kind in kinds))
 
 
-def _accuracy(parts: list[Findings], truth: Labels, attackers: tuple[str, ...]) -> dict[str, Any]:
-    users, inferred, confidence, named = (
-        np.concatenate([getattr(part, name)[truth.labelled[part.users]] for part in parts])
-        for name in ("users", "inferred", "confidence", "named")
-    )
-    right, rated = truth.holds(users, inferred), ~np.isnan(confidence)
+def _calibration_curve(confidence: Floats, right: Mask) -> list[CalibrationPoint]:
+    rated = ~np.isnan(confidence)
     bins = np.minimum(confidence[rated] * _BINS, _BINS - 1).astype(int)
-    sizes, stated, seen = (np.bincount(bins, weights, _BINS) for weights in (None, confidence[rated], right[rated]))
-    return {
-        "baseline": truth.baseline,
-        "accuracy": asdict(Share.of(right)),
-        "attackers": {name: asdict(Share.of(named[:, at])) for at, name in enumerate(attackers)},
-        "calibration_error": float(np.abs(stated - seen).sum() / len(bins)) if len(bins) else None,
-        "calibration_curve": [
-            {"confidence": stated[at] / size, "accuracy": seen[at] / size, "users": size}
-            for at, size in enumerate(sizes.tolist())
-            if size
-        ],
-    }
+    sums = (np.bincount(bins, weights, _BINS).tolist() for weights in (None, confidence[rated], right[rated]))
+    return [
+        CalibrationPoint(stated / size, seen / size, size) for size, stated, seen in zip(*sums, strict=True) if size
+    ]

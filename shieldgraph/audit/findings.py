@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask, mask_of
 from shieldgraph.attackers.ranking import Ranking
-from shieldgraph.attributes import Labels
 from shieldgraph.audit.calibration import Calibration, base_rates, distinct_pairs
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, mask_of
 
 DIGITS = 6
 
@@ -22,6 +21,7 @@ class Findings:
     inferred: Ints
     confidence: Floats
     risk: Floats
+    attackers: tuple[str, ...]
     named: Mask
     """By user and attacker."""
     exposed: Mask
@@ -32,7 +32,7 @@ class Assessor:
     """How one attribute's rankings are read; an audit fits it, and every later measurement uses it."""
 
     calibration: Calibration | None
-    min_risk: float = 0.2
+    min_risk: float
     understated: bool = False
     """Whether the private users proved easier to guess than the calibration says. Then being named is enough."""
 
@@ -59,4 +59,4 @@ class Assessor:
         named[known] = truth.holds(users[known, None], guesses[known])
         risk = risk.round(DIGITS)
         exposed = named.any(axis=1) & (risk >= self.min_risk if self.calibration and not self.understated else True)
-        return Findings(users, inferred, confidence.round(DIGITS), risk, named, exposed)
+        return Findings(users, inferred, confidence.round(DIGITS), risk, ranking.attackers, named, exposed)

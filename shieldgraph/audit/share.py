@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from shieldgraph.arrays import Mask
+if TYPE_CHECKING:
+    from shieldgraph.model import Mask
 
 _Z = 1.959964
 
@@ -37,3 +40,8 @@ class Verdict:
     after: Share
     remark: str = ""
     """Anything that a reader needs in order to weigh the figure, in a few words."""
+
+    @classmethod
+    def each(cls, attackers: Sequence[str], before: Mask, after: Mask) -> list[Verdict]:
+        """From whom they name, by user and attacker."""
+        return list(map(cls, attackers, map(Share.of, before.T), map(Share.of, after.T)))

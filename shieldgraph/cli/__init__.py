@@ -8,7 +8,7 @@ import typer
 
 from shieldgraph.cli import commands, study_gnn, study_sybil
 from shieldgraph.cli.printing import progress_bars, warn
-from shieldgraph.errors import Refusal
+from shieldgraph.runtime.errors import Refusal
 
 app = typer.Typer(
     help="Find whose hidden attributes a social graph gives away, the fewest friendship edits that stop it, "

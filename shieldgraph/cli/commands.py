@@ -8,29 +8,20 @@ from typer import Argument, Exit, Option
 
 from shieldgraph import workflow
 from shieldgraph.cli import explanation, summaries
-from shieldgraph.cli.options import (
-    ADVISING,
-    ATTRIBUTES,
-    AUDITING,
-    CLUSTER,
-    ENCODING,
-    MEASURING,
-    READING,
-    SEED,
-    Database,
-    Edges,
-    FailAbove,
-    Json,
-    Run,
-    Users,
-    UsersFile,
-    taking,
-)
+from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, UsersFile, taking
 from shieldgraph.cli.printing import emit, say, warn
+from shieldgraph.defences import METHODS
+from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, RunOptions, Scope, Seeded
+from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.workflow import Project
+from shieldgraph.workflow.jobs import DEMO_FOLDER
+from shieldgraph.workflow.results import Result, Written
 
 TOO_EXPOSED = 3
 Replace = Annotated[bool, Option("--replace", help="Overwrite what is there, results included.")]
+FailAbove = Annotated[
+    float | None, Option(min=0, max=1, metavar="SHARE", help="Exit with status 3 if a larger share is exposed.")
+]
 OutFile = Annotated[Path, Argument(metavar="FILE", help="The file to write, replacing one that is there.")]
 
 
@@ -41,10 +32,10 @@ class Export(StrEnum):
     graph = "graph"
 
 
-@taking(SEED)
+@taking(Seeded)
 def demo(
-    out: Annotated[Path, Argument(metavar="[DIR]", help="The folder for the results.")] = Path("shieldgraph-demo"),
-    method: Annotated[str, Option(help="minimal or blend.")] = "minimal",
+    out: Annotated[Path, Argument(metavar="[DIR]", help="The folder for the results.")] = Path(DEMO_FOLDER),
+    method: Annotated[str, Option(help=", ".join(METHODS))] = AdviceOptions.method,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -55,12 +46,13 @@ def demo(
     emit(workflow.demo(out, method=method, **options), as_json, summaries.show_job)
 
 
-@taking(ATTRIBUTES, READING, AUDITING, ADVISING, SEED, CLUSTER)
+@taking(ReadOptions, AuditOptions, AdviceOptions)
 def run(
     edges: Edges,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the database, tables and report.")],
     users: UsersFile = None,
     replace: Replace = False,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -68,12 +60,12 @@ def run(
 
     Example: shieldgraph run edges.csv --users users.csv --out results
     """
-    result = workflow.run(edges, users, out=out, replace=replace, client=options.pop("scheduler"), **options)
-    _warn_about_import(result["import"])
+    result = workflow.run(edges, users, out=out, replace=replace, client=scheduler, **options)
+    _warn_about_import(result.record.imported)
     emit(result, as_json, summaries.show_job)
 
 
-@taking(ATTRIBUTES, READING, SEED)
+@taking(ReadOptions)
 def import_(
     database: Database,
     edges: Edges,
@@ -87,40 +79,39 @@ def import_(
     Example: shieldgraph import town.db edges.csv --users users.csv
     """
     result = Project(database).import_graph(edges, users, replace=replace, **options)
-    _warn_about_import(result)
+    _warn_about_import(result.record)
     emit(result, as_json, summaries.show_import)
 
 
-@taking(ATTRIBUTES, AUDITING, SEED, CLUSTER)
-def audit(database: Database, fail_above: FailAbove = None, as_json: Json = False, **options: Any) -> None:
+@taking(Scope, AuditOptions)
+def audit(
+    database: Database, fail_above: FailAbove = None, scheduler: Scheduler = None, as_json: Json = False, **options: Any
+) -> None:
     """Find whose hidden values can be inferred, and how surely.
 
     Example: shieldgraph audit town.db --attribute city
     """
-    result = Project(database, options.pop("scheduler")).audit(**options)
+    result = Project(database, scheduler).audit(**options)
     emit(result, as_json, summaries.show_audit)
-    for name, found in result["attributes"].items():
-        if fail_above is not None and found["exposed_share"] > fail_above:
-            warn(f"{name}: {found['exposed_share']:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
+    for name, found in result.record.attributes.items():
+        if fail_above is not None and found.exposed_share > fail_above:
+            warn(f"{name}: {found.exposed_share:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
             raise Exit(TOO_EXPOSED)
 
 
-@taking(ATTRIBUTES, ADVISING, ENCODING, SEED, CLUSTER)
-def recommend(database: Database, users: Users = None, as_json: Json = False, **options: Any) -> None:
+@taking(AdviceOptions)
+def recommend(database: Database, scheduler: Scheduler = None, as_json: Json = False, **options: Any) -> None:
     """Plan friendship edits for the exposed users, and measure what is left after them.
 
     Example: shieldgraph recommend town.db --budget 10 --add-from friends-of-friends
     """
-    emit(
-        Project(database, options.pop("scheduler")).recommend(users=users or (), **options), as_json, summaries.show_run
-    )
+    emit(Project(database, scheduler).recommend(**options), as_json, summaries.show_run)
 
 
-@taking(ATTRIBUTES, MEASURING, ENCODING, SEED)
+@taking(RunOptions)
 def check(
     database: Database,
     edits: Annotated[Path, Argument(metavar="EDITS", help="An edits export, or pairs to flip.")],
-    users: Users = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -128,10 +119,10 @@ def check(
 
     Example: shieldgraph check town.db followed.csv
     """
-    emit(Project(database).check(edits, users=users or (), **options), as_json, summaries.show_run)
+    emit(Project(database).check(edits, **options), as_json, summaries.show_run)
 
 
-@taking(ATTRIBUTES)
+@taking(Scope)
 def explain(
     database: Database,
     user: Annotated[str, Argument(metavar="USER", help="The user's id.")],
@@ -159,7 +150,7 @@ def export(
     Example: shieldgraph export town.db edits edits.csv
     """
     result = Project(database).export(what.value, file, run=run)
-    _show_written(result, as_json, f"Wrote {result['rows']:,} rows to {file}.")
+    _show_written(result, as_json, f"Wrote {result.record.rows:,} rows to {file}.")
 
 
 def report(database: Database, file: OutFile, run: Run = None, as_json: Json = False) -> None:
@@ -190,12 +181,12 @@ def forget(
     emit(Project(database).forget(users), as_json, summaries.show_forgotten)
 
 
-def _show_written(result: dict[str, Any], as_json: bool, text: str) -> None:
-    if result["outdated"]:
+def _show_written(result: Result[Written], as_json: bool, text: str) -> None:
+    if result.record.outdated:
         warn(summaries.OUTDATED)
     emit(result, as_json, lambda _: say(text))
 
 
-def _warn_about_import(result: dict[str, Any]) -> None:
-    for warning in result["warnings"]:
+def _warn_about_import(result: ImportSummary) -> None:
+    for warning in result.warnings:
         warn(warning)

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from shieldgraph import progress
+from shieldgraph.runtime import progress
+from shieldgraph.workflow.results import Answer, Result
 
 
-def emit(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+def emit(result: Result[Answer], as_json: bool, show: Callable[[Answer], None]) -> None:
     if as_json:
         print(json.dumps(result, indent=2, allow_nan=False))
     else:
-        show(result)
+        show(result.record)
 
 
 _after_gap = True

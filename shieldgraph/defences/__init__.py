@@ -1,13 +1,20 @@
 """Ways to choose friendship edits that hide users' values."""
 
-from shieldgraph.defences.protocol import Defence
-from shieldgraph.registry import Registry
+from typing import TYPE_CHECKING
 
-METHODS: Registry[Defence] = Registry(
+from shieldgraph.runtime.registry import Entry, Registry
+
+if TYPE_CHECKING:
+    from shieldgraph.defences.protocol import Defence
+
+PEOPLE, PUBLISHERS, RESEARCH = "for people who act on their own", "for whoever can apply all the edits", "for research"
+
+METHODS: "Registry[Defence]" = Registry(
     "method",
-    minimal="shieldgraph.defences.minimal:Minimal",
-    blend="shieldgraph.defences.blend:Blend",
-    pgd="shieldgraph.defences.pgd:PGD",
-    random="shieldgraph.defences.random:Random",
-    influence="shieldgraph.defences.influence.method:Influence",
+    __name__,
+    Entry("minimal", ".minimal:Minimal", PEOPLE, "Minimal", "seeks the cheapest edits that mislead the standard four"),
+    Entry("blend", ".blend:Blend", PUBLISHERS, "Blend", "gives users of different values exactly the same friends"),
+    Entry("pgd", ".pgd:PGD", RESEARCH, "Gradient descent", "is Wang and Gong’s attack on belief passing"),
+    Entry("random", ".random:Random", RESEARCH, "Random", "edits friendships at random"),
+    Entry("influence", ".influence.method:Influence", RESEARCH, "Influence", "is an attack on graph neural networks"),
 )

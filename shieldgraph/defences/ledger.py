@@ -6,11 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, Mask, offsets
-from shieldgraph.compiled import compiled, wide
 from shieldgraph.defences.limits import NEVER, Limits
-from shieldgraph.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
-from shieldgraph.plans import Plans
+from shieldgraph.model import (
+    Edits,
+    Floats,
+    Graph,
+    Ints,
+    Mask,
+    Plans,
+    Steps,
+    in_row,
+    mutual_friends,
+    offsets,
+    pair_ends,
+    pair_keys,
+    place_in_row,
+)
+from shieldgraph.runtime.compiled import compiled, wide
 
 
 class Ledger(NamedTuple):
@@ -63,6 +75,12 @@ class Ledger(NamedTuple):
         _prices(self, np.array(users, np.int32), np.array(friends, np.int32), prices)
         return prices
 
+    def step_prices(self, steps: Steps) -> Floats:
+        """Steps that edit no friendship are free."""
+        prices, plans = np.zeros(len(steps)), steps.plans
+        prices[steps.aimed_at("friend")] = self.prices(plans.users, plans.friends)
+        return prices
+
     def after(self, edits: Edits) -> Ledger:
         """A copy with these edits spent; room goes negative where they break a limit."""
         ledger = self._replace(edits_left=self.edits_left.copy(), losses_left=self.losses_left.copy())
@@ -73,14 +91,7 @@ class Ledger(NamedTuple):
         """Which of these steps are allowed and fit, first come first served. A repeated pair is spent once."""
         _, pair = np.unique(pair_keys(users, friends), return_inverse=True)
         taken, admitted = np.zeros(len(users), bool), np.zeros(len(users), bool)
-        _admit(
-            self.after(Edits.none()),
-            np.array(users, np.int32),
-            np.array(friends, np.int32),
-            pair,
-            taken,
-            admitted,
-        )
+        _admit(self.after(Edits.none()), np.array(users, np.int32), np.array(friends, np.int32), pair, taken, admitted)
         return admitted
 
     def breaches(self, plans: Plans) -> dict[str, int]:

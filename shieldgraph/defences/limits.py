@@ -7,8 +7,9 @@ from math import inf
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints
-from shieldgraph.errors import Refusal
+from shieldgraph.model import Floats, Ints
+from shieldgraph.options import LimitOptions
+from shieldgraph.runtime.errors import Refusal
 
 NEVER = inf
 
@@ -21,9 +22,9 @@ def _nobody() -> Ints:
 class Costs:
     """An edit costs what is listed for its pair, else `add` or `remove` times the factors below."""
 
-    add: float = 1.0
+    add: float = LimitOptions.add_cost
     """`NEVER` forbids all additions, listed or not."""
-    remove: float = 1.0
+    remove: float = LimitOptions.remove_cost
     pairs: Ints = field(default_factory=_nobody)
     """Sorted, distinct `pair_keys`."""
     pair_costs: Floats = field(default_factory=lambda: np.empty(0))
@@ -42,9 +43,9 @@ class Costs:
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    budget: int = 20
+    budget: int = LimitOptions.budget
     """K: the most edits that a user takes part in, at either end and over all attributes."""
-    max_loss: float = 0.5
+    max_loss: float = LimitOptions.max_loss
     """The largest share of their friends that anyone loses."""
     friends_of_friends: bool = False
     """Whether an added friend must be a friend's friend in the unedited graph."""

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, distinct
 from shieldgraph.defences.limits import NEVER, Limits
-from shieldgraph.graph import Graph
+from shieldgraph.model import Graph, Ints, distinct
 
 
 def allows_strangers(limits: Limits) -> bool:

@@ -2,59 +2,63 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, Mask
-from shieldgraph.attackers.scene import Observation, Scene
-from shieldgraph.attributes import Labels
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.defences import METHODS
 from shieldgraph.defences.limits import Limits
-from shieldgraph.plans import Plans
-
-Secrets = tuple[Labels, ...]
-"""For each attribute of a scene, the values to hide: true ones, or the inferred ones of unknown users."""
-
-
-def holders(secrets: Secrets) -> Mask:
-    return np.logical_or.reduce([labels.labelled for labels in secrets])
+from shieldgraph.model import Edits, Graph, Ints, Plans, Secrets, holders, with_more
 
 
 @dataclass(frozen=True, eq=False)
-class Brief:
-    scene: Scene
+class Request:
+    panel: Attack
+    """The attackers to plan against, on the view as it stands."""
     secrets: Secrets
+    """The values to hide: true ones, or the inferred ones of unknown users."""
     limits: Limits = field(default_factory=Limits)
     seed: int = 0
-    newly_exposed: Callable[[Observation], Secrets] | None = None
-    """Given an edited graph, the further secrets that it gives away and that the method should take on."""
+    private: Secrets = field(default_factory=dict)
+    """Every private value of those attributes, which the edits should not give away."""
+    newly_exposed: Callable[[Edits], Secrets] | None = None
+    """The further secrets that some edits give away, and that the method should take on."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.panel.graph
 
     @property
     def advised(self) -> Ints:
         return np.flatnonzero(holders(self.secrets)).astype(np.int32)
 
+    def widened(self, secrets: Secrets, edits: Edits) -> Secrets:
+        return with_more(secrets, self.newly_exposed(edits)) if self.newly_exposed else secrets
+
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """A proposal. It claims nothing: the residual runs the attackers to see what it achieves."""
+    """It claims nothing: the residual runs the attackers to see what it achieves."""
 
     plans: Plans
     secrets: Secrets
-    """The brief's, and any that the method took on."""
+    """The request's, and any that the method took on."""
     groups: Ints | None = None
     """For methods that make users alike: each user's group number, or `NONE`."""
     notes: Mapping[str, float] = field(default_factory=dict)
     """Figures for the summary that only the method knows."""
 
 
-class Defence(Protocol):
-    """Frozen settings for a way to choose edits."""
+class Defence(ABC):
+    """A frozen dataclass of settings for a way to choose edits."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        return METHODS.name_of(self)
 
-    def advise(self, brief: Brief) -> Advice:
-        """Plans that keep to `brief.limits`."""
-        ...
+    @abstractmethod
+    def advise(self, request: Request) -> Advice:
+        """Plans that keep to `request.limits`."""

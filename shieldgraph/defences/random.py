@@ -4,24 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.nearby import allows_strangers, nearby
-from shieldgraph.defences.protocol import Advice, Brief
-from shieldgraph.plans import Plans
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import NONE, Plans
 
 _DRAWS = 4  # For each edit wanted, since the limits refuse some.
 
 
 @dataclass(frozen=True)
-class Random:
+class Random(Defence):
     """Each advised user flips their friendship with K users drawn at random, as far as the limits allow."""
 
-    name: str = "random"
-
-    def advise(self, brief: Brief) -> Advice:
-        graph, limits, advised = brief.scene.graph, brief.limits, brief.advised
-        random, everyone = np.random.default_rng(brief.seed), np.arange(graph.user_count)
+    def advise(self, request: Request) -> Advice:
+        graph, limits, advised = request.graph, request.limits, request.advised
+        random, everyone = np.random.default_rng(request.seed), np.arange(graph.user_count)
         drawn = np.full((min(_DRAWS * limits.budget, graph.user_count), len(advised)), NONE, np.int32)
         for column, user in zip(drawn.T, advised, strict=True):
             pool = everyone if allows_strangers(limits) else nearby(graph, limits, user)
@@ -30,4 +27,4 @@ class Random:
         turns, columns = np.nonzero(drawn != NONE)
         users, friends = advised[columns], drawn[turns, columns]
         admitted = Ledger.open(graph, limits).admits(users, friends)
-        return Advice(Plans.from_steps(users[admitted], friends[admitted]), brief.secrets)
+        return Advice(Plans.from_steps(users[admitted], friends[admitted]), request.secrets)

@@ -9,12 +9,12 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
-from shieldgraph.errors import Refusal
 from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
 from shieldgraph.readers.remarks import Remarks, counted, shown
 from shieldgraph.readers.source import Source, line_ends
 from shieldgraph.readers.splitting import Rows, sample, split
 from shieldgraph.readers.table import Layout, Sample, Table
+from shieldgraph.runtime.errors import Refusal
 
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 _COMMENTS = re.compile(r"(?:[ \t]*([#%][^\r\n]*)?(?:\r\n?|\n))*")

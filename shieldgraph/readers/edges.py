@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import Ints
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
+from shieldgraph.model import Ints
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers.numbering import Numbering
-from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed
 from shieldgraph.readers.table import Block, Layout, Sample, Table, named_column, plain, refuse_repeated
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 _PERSON = r"(?:user|node|vertex|person|member|account|profile|friend|actor|screen)?(?:id|name)?"
 _ROLES = (

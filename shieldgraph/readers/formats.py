@@ -2,13 +2,13 @@
 
 import re
 
-from shieldgraph.errors import Refusal
 from shieldgraph.readers.delimited import delimited_table
 from shieldgraph.readers.records import json_lines_table, json_table, parquet_table
 from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.source import Source
 from shieldgraph.readers.table import Layout, Table
 from shieldgraph.readers.workbook import workbook_table
+from shieldgraph.runtime.errors import Refusal
 
 GRAPH_FORMATS = ("graphml", "gexf", "gml", "pajek", "matrix market", "json")
 

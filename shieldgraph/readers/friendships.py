@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, distinct
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_keys
-from shieldgraph.memory import require_memory
+from shieldgraph.model import Graph, Ints, distinct, pair_keys
 from shieldgraph.readers.edges import Ties
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 
-def friendships_of(ties: Ties, rows: Ints, user_count: int, mutual_only: bool) -> tuple[Graph, dict[str, int]]:
-    """The graph in which `ties.ids[i]` is user `rows[i]`, and what was dropped. This uses up `ties.ends`."""
+def friendships_of(ties: Ties, rows: Ints, user_count: int, mutual_only: bool) -> tuple[Graph, tuple[int, int, int]]:
+    """The graph in which `ties.ids[i]` is user `rows[i]`, and the repeats, self loops and one-way ties dropped.
+
+    This uses up `ties.ends`.
+    """
     given = sum(len(sources) for sources, _ in ties.ends)
     require_memory(10 * given + 32 * user_count, f"Reading {ties.name}")
     keys: Ints = np.empty(given, np.int64)
@@ -33,5 +35,4 @@ def friendships_of(ties: Ties, rows: Ints, user_count: int, mutual_only: bool) -
         pairs -= len(keys)
         if not len(keys):
             raise Refusal(f"{ties.name} gives no tie in both directions, so --mutual-only leaves no friendships.")
-    dropped = {"duplicates": count - pairs, "self_loops": given - count, "one_way_dropped": pairs - len(keys)}
-    return Graph.from_keys(user_count, keys), dropped
+    return Graph.from_keys(user_count, keys), (count - pairs, given - count, pairs - len(keys))

@@ -6,13 +6,13 @@ import warnings
 from typing import Any
 from xml.parsers import expat
 
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_ties
 from shieldgraph.readers.records import cell_text
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source, parsing
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 _GROWTH = 25
 """About how many bytes of Python objects one byte of these files becomes."""

@@ -6,12 +6,12 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import Ints
-from shieldgraph.errors import Refusal
+from shieldgraph.model import Ints
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import Remarks, counted, listed
 from shieldgraph.readers.splitting import Rows
 from shieldgraph.readers.table import TOO_LONG, Block, Layout, Sample, Table
+from shieldgraph.runtime.errors import Refusal
 
 SAMPLE_ROWS = 200
 TITLE_ROWS = 30

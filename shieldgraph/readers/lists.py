@@ -1,6 +1,5 @@
 """Lists about users who are already stored: whom to advise, what edits cost, and edits made elsewhere."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,20 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask, distinct
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_keys
-from shieldgraph.plans import Plans
+from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, Plans, distinct, pair_keys
+from shieldgraph.options import PathLike, ReadOptions
 from shieldgraph.readers.edges import edge_layout, end_columns
 from shieldgraph.readers.formats import format_of, read_table
 from shieldgraph.readers.numbering import places
-from shieldgraph.readers.options import ReadOptions
-from shieldgraph.readers.remarks import Remarks, shown
+from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.source import Source, opened
 from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, lengths, plain
 from shieldgraph.readers.user_columns import ID_NAMES
+from shieldgraph.runtime.errors import Refusal
 
-PathLike = str | os.PathLike[str]
 _UNKNOWN = "there is no user {} in the database"
 _POSITIVE = r"^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _MAY_BE_EMPTY = ("friend", "attribute")  # A step that hides a value has no friend; the others have no attribute.
@@ -29,16 +25,7 @@ _ADDING = ("add", "added", "addition", "insert", "+")
 _REMOVING = ("remove", "removed", "removal", "delete", "del", "drop", "-")
 
 
-def rows_of(wanted: Sequence[str], ids: pa.Array) -> Ints:
-    """The row of each id, in the order given."""
-    texts = pa.array([str(text).encode(errors="replace") for text in wanted], pa.large_string())
-    rows = places(pc.utf8_trim_whitespace(texts), ids)
-    if len(unknown := np.flatnonzero(rows == NONE)):
-        raise Refusal(f"There is no user {shown(texts[unknown[0]].as_py())} in the database.")
-    return rows
-
-
-def read_users(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> Ints:
+def read_users(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encoding) -> Ints:
     """The distinct rows, sorted, of a file with one id a line or of a table with an id column."""
     with opened(path, encoding) as source:
         rows = _listed_users(source, ids) if format_of(source) == "text" else _tabled_users(source, ids)
@@ -72,7 +59,7 @@ def _tabled_users(source: Source, ids: pa.Array) -> Ints:
     return listing.rows("user id", ids)
 
 
-def read_costs(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> tuple[Ints, Floats]:
+def read_costs(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encoding) -> tuple[Ints, Floats]:
     """Sorted, distinct `pair_keys` and the cost of each; `never` is infinite."""
     with opened(path, encoding) as source:
         listing = _pairs(source, ids, "cost", ("cost", "costs", "price", "weight"))
@@ -98,7 +85,9 @@ def read_costs(path: PathLike, ids: pa.Array, encoding: str = "utf-8") -> tuple[
     return keys[first], costs[first]
 
 
-def read_edits(path: PathLike, ids: pa.Array, graph: Graph, encoding: str = "utf-8") -> tuple[Plans, dict[str, Ints]]:
+def read_edits(
+    path: PathLike, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding
+) -> tuple[Plans, dict[str, Ints]]:
     """The plans, and by attribute the users who hide their value. Without an action, a row flips the pair.
 
     A row is a step of the plan of whoever stands under `user`; with no such column, of both ends' plans.
@@ -186,7 +175,7 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
         raise Refusal(f"{table.name} must have the columns user, friend and {role}.") from None
     columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
     listing = _Listing.of(table, {name: place for name, place in columns.items() if place is not None})
-    # There is no summary to carry a doubt here, and a row that went missing would change the answer.
+    # There is no summary to carry a warning here, and a row that went missing would change the answer.
     if remarks.warnings:
         raise Refusal(remarks.warnings[0])
     return replace(listing, owned=find_column(header or (), ("user",)) == user)

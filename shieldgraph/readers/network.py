@@ -1,6 +1,7 @@
 """Friendships and a users table, joined into one network."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,26 +9,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.arrays import NONE, Ints
-from shieldgraph.attributes import VISIBILITIES, Attribute
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
-from shieldgraph.network import Network
-from shieldgraph.progress import stage
-from shieldgraph.readers import doubts, graph_files
+from shieldgraph.model import NONE, Attribute, Ints, Network
+from shieldgraph.options import ReadOptions
+from shieldgraph.readers import graph_files, id_checks
 from shieldgraph.readers.edges import Ties, edge_layout, read_ties
 from shieldgraph.readers.formats import format_of, read_table
 from shieldgraph.readers.friendships import friendships_of
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_table
 from shieldgraph.readers.numbering import places, sorted_with_ranks
-from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.pajek import pajek_ties
 from shieldgraph.readers.records import columns_table, parse_json, records_table
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.source import opened
+from shieldgraph.readers.summary import AttributeCounts, ImportSettings, ImportSummary
 from shieldgraph.readers.table import find_column
 from shieldgraph.readers.user_columns import ID_NAMES, users_layout
 from shieldgraph.readers.users import UsersTable, attributes_of, read_users_table
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
+from shieldgraph.runtime.progress import stage
 
 _GRAPH_READERS = {
     "graphml": graph_files.graphml_ties,
@@ -44,11 +44,8 @@ _DEFAULTS = ReadOptions()
 class Imported:
     network: Network
     """Users are sorted by id, attributes by name and values by text."""
-    summary: dict[str, Any]
-    notes: tuple[str, ...]
-    """What was assumed, for the summary."""
-    warnings: tuple[str, ...]
-    sources: tuple[Path, ...]
+    summary: ImportSummary
+    sources: tuple[Path, ...] = ()
     """The files that were read, which no export may overwrite."""
 
 
@@ -59,8 +56,8 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     or a mapping from each column's name to its cells.
 
     >>> import networkx
-    >>> read_network(networkx.karate_club_graph()).summary["attributes"]
-    {'club': {'values': 2, 'public': 34, 'private': 0, 'unknown': 0}}
+    >>> read_network(networkx.karate_club_graph()).summary.attributes
+    {'club': AttributeCounts(values=2, public=34, private=0, unknown=0)}
     """
     paths = [os.fspath(given) for given in (edges, users) if isinstance(given, str | os.PathLike)]
     if paths == ["-", "-"]:
@@ -76,27 +73,29 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         in_table = np.zeros(len(ids), bool)
         in_table[table_users] = True
         if ties.header is False and options.header is None:
-            doubts.check_first_row(ties, in_table, remarks)
-        doubts.check_ids(ties.name, ties.ids, remarks)
+            id_checks.check_first_row(ties, in_table, remarks)
+        id_checks.check_ids(ties.name, ties.ids, remarks)
         ids, rows = sorted_with_ranks(ids)
     if options.mutual_only and not ties.directed:
         remarks.notes.append(f"{ties.name} is undirected, so --mutual-only drops nothing.")
     with stage("Merging friendships"):
         graph, dropped = friendships_of(ties, rows, len(ids), options.mutual_only and ties.directed)
     attributes = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ()
-    summary = {
-        "users": len(ids),
-        "friendships": graph.friendship_count,
-        **dropped,
-        "only_in_edges": int(np.count_nonzero(~in_table)) if table else 0,
-        "only_in_users": len(ids) - len(ties.ids),
-        "header": ties.header,
-        "users_header": table.header if table and users is not None else None,
-        "settings": {"public_share": options.public_share, "seed": options.seed, "mutual_only": options.mutual_only},
-        "attributes": {attribute.name: counts_of(attribute) for attribute in attributes},
-    }
+    summary = ImportSummary(
+        len(ids),
+        graph.friendship_count,
+        counts_of(attributes),
+        *dropped,
+        only_in_edges=int(np.count_nonzero(~in_table)) if table else 0,
+        only_in_users=len(ids) - len(ties.ids),
+        header=ties.header,
+        users_header=table.header if table and users is not None else None,
+        settings=ImportSettings(options.public_share, options.seed, options.mutual_only),
+        notes=remarks.notes,
+        warnings=remarks.warnings,
+    )
     sources = tuple(Path(path).resolve() for path in paths if path != "-" and os.path.isfile(path))
-    return Imported(Network(ids, graph, attributes), summary, tuple(remarks.notes), tuple(remarks.warnings), sources)
+    return Imported(Network(ids, graph, attributes), summary, sources)
 
 
 def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> Ties:
@@ -176,13 +175,15 @@ def _joined(ties: Ties, table: UsersTable | None, remarks: Remarks) -> tuple[pa.
             raise Refusal(f"{table.name} needs a column named user, or a row for each of the {len(ties.ids):,} users.")
         return ties.ids, np.arange(len(ties.ids))
     found = places(table.ids, ties.ids).copy()
-    doubts.check_join(ties, table.name, table.ids, found, remarks)
+    id_checks.check_join(ties, table.name, table.ids, found, remarks)
     strangers = table.ids.filter(found == NONE).dictionary_encode()
-    doubts.check_ids(table.name, strangers.dictionary, remarks)
+    id_checks.check_ids(table.name, strangers.dictionary, remarks)
     found[found == NONE] = strangers.indices.to_numpy() + len(ties.ids)
     return pa.concat_arrays([ties.ids, strangers.dictionary]), found
 
 
-def counts_of(attribute: Attribute) -> dict[str, int]:
-    counts = np.bincount(attribute.visibility, minlength=len(VISIBILITIES)).tolist()
-    return {"values": len(attribute.values), **dict(zip(VISIBILITIES, counts, strict=True))}
+def counts_of(attributes: Sequence[Attribute]) -> dict[str, AttributeCounts]:
+    return {
+        each.name: AttributeCounts(len(each.values), *np.bincount(each.visibility, minlength=3).tolist())
+        for each in attributes
+    }

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
 from shieldgraph.readers import limits
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.records import cell_text, columns_of, columns_table, text_column
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.table import TOO_LONG, Table, lengths
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 Nodes = Mapping[Hashable, Mapping[Any, Any]]
 _LABELS = ("label", "name")

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import NONE, Ints
-from shieldgraph.compiled import compiled
+from shieldgraph.model import NONE, Ints
+from shieldgraph.runtime.compiled import compiled
 
 _BLOCK = 1 << 18
 _GROUP = 128

@@ -2,12 +2,12 @@
 
 import re
 
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.nodes import node_ties
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 _SECTIONS = ("network", "vertices", "edges", "arcs", "edgeslist", "arcslist", "matrix")
 _WORD = re.compile(r'"([^"]*)"|(\S+)')

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import Ints
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
-from shieldgraph.progress import track
+from shieldgraph.model import Ints
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source, parsing
 from shieldgraph.readers.table import Block, Table
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
+from shieldgraph.runtime.progress import track
 
 _BATCH_ROWS = 1 << 18
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)

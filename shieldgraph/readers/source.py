@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
-from shieldgraph.progress import track
+from shieldgraph.options import PathLike
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import shown
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
+from shieldgraph.runtime.progress import track
 
 PIECE_BYTES = 1 << 20
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
@@ -95,7 +96,7 @@ def line_ends(text: str) -> int:
 
 
 @contextmanager
-def opened(path: str | os.PathLike[str], encoding: str) -> Iterator[Source]:
+def opened(path: PathLike, encoding: str) -> Iterator[Source]:
     """Open a file, or standard input for "-"."""
     try:
         "a".encode(encoding)

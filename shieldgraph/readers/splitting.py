@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import Ints, Mask, offsets
-from shieldgraph.compiled import compiled
-from shieldgraph.errors import Refusal
-from shieldgraph.formulas import unescaped
+from shieldgraph.model import Ints, Mask, offsets
 from shieldgraph.readers import limits
+from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.writers.formulas import unescaped
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT = b'\t\n\r "#%'
 _OPEN_QUOTE, _STRAY_QUOTE = 1, 2

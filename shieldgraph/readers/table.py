@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import Ints, Mask
-from shieldgraph.errors import Refusal
+from shieldgraph.model import Ints, Mask
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import listed, shown
+from shieldgraph.runtime.errors import Refusal
 
 Sample = Sequence[Sequence[str]]
 TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.errors import Refusal
-from shieldgraph.readers.options import ReadOptions
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
+from shieldgraph.runtime.errors import Refusal
 
 _PEOPLE = ("node", "vertex", "member", "person", "account", "profile")
 ID_NAMES = ("userid", "user", "uid", *(word + "id" for word in _PEOPLE), "id", *_PEOPLE)

@@ -9,16 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import NONE, Ints, Mask, distinct
-from shieldgraph.attributes import Attribute, Labels
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
+from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask, distinct
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits, values
 from shieldgraph.readers.numbering import Numbering
-from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.table import TOO_LONG, Block, Table, lengths, plain
 from shieldgraph.readers.user_columns import attribute_columns, default_header, flag_like_columns, id_column
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 
 _PERSONAL = re.compile(
     r"(user|screen|full|display|real|first|last|sur|nick)?name|e?mail(address)?|phone(number)?|label"

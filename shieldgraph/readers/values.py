@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.arrays import NONE, Ints
+from shieldgraph.model import NONE, Ints
 from shieldgraph.readers.remarks import Remarks, listed, shown
 
 PLACEHOLDERS = frozenset(

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from shieldgraph.errors import Refusal
 from shieldgraph.readers import limits
 from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
 from shieldgraph.readers.records import cell_text
@@ -17,6 +16,7 @@ from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.source import Source, parsing, too_packed
 from shieldgraph.readers.splitting import Rows
 from shieldgraph.readers.table import Layout, Table, plain
+from shieldgraph.runtime.errors import Refusal
 
 _KIND = "an xlsx workbook"
 _BATCH_ROWS = 1000

@@ -1,1 +1,1 @@
-"""What leaves the database: tables, graphs, and the HTML page. Nothing here knows SQL."""
+"""The HTML page. Nothing here knows SQL."""

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.attributes import Labels
-from shieldgraph.report.facts import CalibrationPoint, Summary
+from shieldgraph.audit.summary import CalibrationPoint
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask
 from shieldgraph.report.groups import MIN_USERS, Group, bins_of, merged_starts, worth_naming
 
 FRIEND_FLOORS = (0, 1, 2, 3, 5, 10, 20, 50, 100)
@@ -73,16 +72,17 @@ def singled_out(users: Ints, inferred: Ints, confidence: Floats, truth: Labels) 
     return right & (confidence > bars[inferred])
 
 
-def calibration(curve: Sequence[Summary]) -> tuple[CalibrationPoint, ...]:
-    users = np.array([point["users"] for point in curve], int)
+def calibration(curve: Sequence[CalibrationPoint]) -> tuple[CalibrationPoint, ...]:
+    users = np.array([point.users for point in curve], int)
     if users.sum() < MIN_USERS:
         return ()
     starts = merged_starts(users)
     sizes = np.add.reduceat(users, starts)
     stated, seen = (
-        np.add.reduceat(users * [point[name] for point in curve], starts) / sizes for name in ("confidence", "accuracy")
+        np.add.reduceat(users * [getattr(point, name) for point in curve], starts) / sizes
+        for name in ("confidence", "accuracy")
     )
-    return tuple(map(CalibrationPoint, sizes.tolist(), stated.tolist(), seen.tolist()))
+    return tuple(map(CalibrationPoint, stated.tolist(), seen.tolist(), sizes.tolist()))
 
 
 def by_plan_length(protected: dict[int, int], advised: int) -> tuple[Group, ...]:

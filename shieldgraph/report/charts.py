@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from shieldgraph.audit.share import Share
-from shieldgraph.report.facts import CalibrationPoint
+from shieldgraph.audit.summary import CalibrationPoint
 from shieldgraph.report.groups import Group
 
 _INK, _GREY, _FAINT, _BLUE, _RUST = "#1d2733", "#566270", "#e1e5ea", "#2b5f8e", "#a8401c"

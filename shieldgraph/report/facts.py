@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from shieldgraph.audit.share import Share, Verdict
+from shieldgraph.audit.summary import AuditSummary, CalibrationPoint
+from shieldgraph.options import AuditOptions
+from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.groups import MIN_USERS, Group
+from shieldgraph.residual.summary import ResidualSummary, RunSettings, RunSummary
 
-Summary = dict[str, Any]
 Finding = Literal["leaks", "unclear", "near blind"]
 _NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
 
 
 @dataclass(frozen=True)
-class Attack:
+class Accuracies:
     """How the attackers fare on one group of users."""
 
     shares: dict[str, Share]
@@ -24,7 +27,7 @@ class Attack:
     """With two values, the most that betting against a guess would name, if that beats every attacker."""
 
     @classmethod
-    def of(cls, shares: dict[str, Share], baseline: float, wrong: float) -> Attack:
+    def of(cls, shares: dict[str, Share], baseline: float, wrong: float) -> Accuracies:
         ranked = dict(sorted(shares.items(), key=lambda item: -item[1].share))
         return cls(ranked, baseline, wrong if wrong > max(baseline, *(s.share for s in shares.values())) else None)
 
@@ -41,30 +44,30 @@ class Attack:
 
 
 @dataclass(frozen=True)
-class Exposure:
+class AuditFacts:
     """One attribute's audit. A part is `None` if there are too few users for it."""
 
     private: Group | None
     unknown: Group | None
     has_private: bool
-    attack: Attack | None
+    attack: Accuracies | None
     calibrated: bool
-    settings: Summary
+    settings: AuditOptions
     outdated: bool
 
     @classmethod
-    def of(cls, audit: Summary) -> Exposure:
+    def of(cls, audit: AuditSummary) -> AuditFacts:
         private, unknown = (
-            Group(kind, audit[kind]["users"], audit[kind]["exposed"]) if audit[kind]["users"] >= MIN_USERS else None
-            for kind in ("private", "unknown")
+            Group(kind, tally.users, tally.exposed) if tally.users >= MIN_USERS else None
+            for kind, tally in (("private", audit.private), ("unknown", audit.unknown))
         )
-        attack, tried = None, audit["accuracy"]
-        if tried["users"] >= MIN_USERS:
-            shares = {name: Share(**share) for name, share in (audit["attackers"] | {"panel": tried}).items()}
-            wrong = 1 - tried["share"] - audit["private"]["no_evidence"] / tried["users"]
-            attack = Attack.of(shares, audit["baseline"], wrong if audit["values"] == 2 else 0)
-        has_private = bool(audit["private"]["users"])
-        return cls(private, unknown, has_private, attack, audit["calibrated"], audit["settings"], audit["outdated"])
+        attack, tried = None, audit.accuracy
+        if tried.users >= MIN_USERS:
+            shares = audit.attackers | {"panel": tried}
+            wrong = 1 - tried.share - audit.private.no_evidence / tried.users
+            attack = Accuracies.of(shares, audit.baseline, wrong if audit.values == 2 else 0)
+        has_private = bool(audit.private.users)
+        return cls(private, unknown, has_private, attack, audit.calibrated, audit.settings, audit.outdated)
 
     @property
     def counted(self) -> Group | None:
@@ -82,42 +85,32 @@ class Exposure:
 
 
 @dataclass(frozen=True)
-class Residual:
+class ResidualFacts:
     """What a run left of one attribute, among enough advised users."""
 
     advised: int
     statuses: dict[str, int]
     verdicts: tuple[Verdict, ...]
     """The strongest attacker after the edits comes first."""
-    attack: Attack
+    attack: Accuracies
     two_values: bool
     on_a_guess: bool
     """Whether some of the advised have no known value."""
 
     @classmethod
-    def of(cls, residual: Summary, on_a_guess: bool) -> Residual | None:
-        if residual["advised"] < MIN_USERS:
+    def of(cls, residual: ResidualSummary, on_a_guess: bool) -> ResidualFacts | None:
+        if residual.advised < MIN_USERS:
             return None
-        verdicts = tuple(
-            Verdict(each["attacker"], Share(**each["before"]), Share(**each["after"]), each["remark"])
-            for each in residual["attackers"]
-        )
-        shares, two_values = {each.attacker: each.after for each in verdicts}, residual["two_values"]
+        verdicts = tuple(residual.attackers)
+        shares, two_values = {each.attacker: each.after for each in verdicts}, residual.two_values
         wrong = 1 - min(each.share for each in shares.values()) if two_values else 0
-        attack = Attack.of(shares, residual["baseline"], wrong)
-        return cls(residual["advised"], residual["statuses"], verdicts, attack, two_values, on_a_guess)
+        attack = Accuracies.of(shares, residual.baseline or 0, wrong)
+        return cls(residual.advised, residual.statuses, verdicts, attack, two_values, on_a_guess)
 
     @property
     def finding(self) -> Finding:
         """Against a guessed value, an attacker's failure proves nothing."""
         return "unclear" if self.on_a_guess and self.attack.finding == "near blind" else self.attack.finding
-
-
-@dataclass(frozen=True)
-class CalibrationPoint:
-    users: int
-    confidence: float
-    accuracy: float
 
 
 @dataclass(frozen=True)
@@ -137,8 +130,8 @@ class Topic:
     """An attribute that was audited, covered by the run, or both."""
 
     name: str
-    exposure: Exposure | None
-    residual: Residual | None
+    exposure: AuditFacts | None
+    residual: ResidualFacts | None
     coverage: Literal["left out", "nobody", "some"]
     """Whether the run measured this attribute, and advised anyone on it."""
     unadvised: int
@@ -157,20 +150,20 @@ class Cost:
     budget_for_most: float | None
 
     @classmethod
-    def of(cls, run: Summary) -> Cost | None:
-        if run["advised"] < MIN_USERS:
+    def of(cls, run: RunSummary) -> Cost | None:
+        if run.advised < MIN_USERS:
             return None
         # Edits for each protected user tell how many those are, and so the fate of an attribute's few.
-        withheld = any(0 < each["advised"] < MIN_USERS for each in run["residual"].values())
-        alone = run["hidden_alone"]
+        withheld = any(0 < each.advised < MIN_USERS for each in run.residual.values())
+        alone = run.hidden_alone
         return cls(
-            run["advised"],
-            run["additions"],
-            run["removals"],
-            run["cost"],
-            None if withheld or run["protected"] < MIN_USERS else run["edits_each"],
-            Share(**alone) if alone and alone["users"] >= MIN_USERS else None,
-            run["notes"].get("budget_for_most"),
+            run.advised,
+            run.additions,
+            run.removals,
+            run.cost,
+            None if withheld or run.protected < MIN_USERS else run.edits_each,
+            alone if alone and alone.users >= MIN_USERS else None,
+            run.notes.get("budget_for_most"),
         )
 
     @property
@@ -191,7 +184,7 @@ class Shape:
 class Run:
     number: int
     method: str
-    settings: Summary
+    settings: RunSettings
     outdated: bool
     advised_anyone: bool
     breaches: tuple[str, ...]
@@ -204,18 +197,25 @@ class Report:
     users: int
     friendships: int
     synthetic: bool
-    importing: dict[str, Any]
+    importing: ImportSettings | None
     """The settings of the import that shape the results."""
     topics: tuple[Topic, ...]
     """The most exposed comes first."""
     unassessed: dict[str, str]
     """Why, by attribute."""
     run: Run | None
+    superseded_run: int | None
+    """The latest run, if it is left out because it was made on an earlier audit."""
     version: str
 
     @property
     def outdated(self) -> bool:
         return any(part.outdated for part in (self.run, *(each.exposure for each in self.topics)) if part)
+
+    @property
+    def attackers(self) -> set[str]:
+        parts = (part for each in self.topics for part in (each.exposure, each.residual) if part)
+        return {name for part in parts if part.attack for name in part.attack.shares}
 
     @property
     def before(self) -> Finding:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import Ints
+from shieldgraph.model import Ints
 
 MIN_USERS = 10
 

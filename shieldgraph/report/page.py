@@ -4,27 +4,23 @@ import shlex
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from shieldgraph.attackers import ATTACKERS
+from shieldgraph.defences import METHODS
 from shieldgraph.report import charts
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
+from shieldgraph.runtime.registry import Entry
 
 _MOST_LISTED = 100  # Attributes; more would only swell the page.
-_ATTACKER_TITLES = {
-    "informed": "Informed attacker",
-    "mutual": "Close friends",
-    "embedding": "Map of the network",
-    "linlbp": "Belief passing",
-    "spreading": "Spreading",
-    "harmonic": "Averaging",
-    "vote": "Friends’ vote",
-    "panel": "Standard four, combined",
-}
+_COMBINED = Entry("panel", "", "", "Standard four, combined", "takes the surest guess of these four")
 
 
 def render(report: Report) -> str:
     templates = Environment(loader=PackageLoader("shieldgraph.report"), autoescape=True, undefined=StrictUndefined)
     templates.filters |= {"count": "{:,.0f}".format, "percent": percent, "legible": legible, "quoted": shlex.quote}
-    templates.filters["attacker"] = lambda key: _ATTACKER_TITLES.get(key, key)
+    attackers = ATTACKERS.entries | {_COMBINED.name: _COMBINED}
+    templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
+    templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
     templates.globals |= {"charts": charts, "MIN_USERS": MIN_USERS, "MOST_LISTED": _MOST_LISTED}
     page = templates.get_template("page.html").render(report=report, run=report.run)
     return "".join(f"{line}\n" for line in page.split("\n") if line.strip())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shieldgraph.graph import Graph
+from shieldgraph.model import Graph
 from shieldgraph.report.breakdowns import FRIEND_FLOORS, friend_labels
 from shieldgraph.report.facts import Shape
 from shieldgraph.report.groups import MIN_USERS, Group, bins_of, merged_starts

@@ -1,65 +1,61 @@
-"""Each attribute's latest audit."""
+"""Audits: each attribute's latest, and those that runs were made on."""
 
-from __future__ import annotations
-
-import json
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, Mask
-from shieldgraph.attributes import VISIBILITIES, Attribute
-from shieldgraph.audit.calibration import Calibration
+from shieldgraph.attackers import ATTACKERS, MEASURED, PANEL
 from shieldgraph.audit.exposure import Exposure
-from shieldgraph.audit.findings import Assessor
-from shieldgraph.settings import AuditSettings
+from shieldgraph.audit.findings import Assessor, Findings
+from shieldgraph.audit.summary import AuditSummary
+from shieldgraph.model import VISIBILITIES, Attribute, Ints
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.summaries import LATEST_SNAPSHOT, audits, from_text, to_text
 
 
-def save_audit(stored: StoredNetwork, attribute: Attribute, settings: AuditSettings, exposure: Exposure) -> None:
-    db, key, findings = stored.db, stored.attribute_keys[attribute.name], exposure.findings
-    calibration = exposure.assessor.calibration
-    db.execute("DELETE FROM exposure_rows WHERE attribute = ?", [key])
-    record = {
-        "settings": asdict(settings),
-        "calibration": calibration and asdict(calibration),
-        "summary": exposure.summary,
-    }
-    db.table("audits").insert(
-        {"attribute": key, **{name: json.dumps(part) for name, part in record.items()}}, replace=True
-    )
+def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) -> AuditSummary:
+    db, findings, summary = stored.db, exposure.findings, exposure.summary
+    latest = audits(db).get(attribute.name)
+    if latest and replace(latest, audit=0) == summary and load_assessor(stored, latest) == exposure.assessor:
+        return latest  # The same audit again, so the runs that were made on it still stand.
+    key = stored.attribute_keys[attribute.name]
+    query = f"INSERT INTO audit_rows (snapshot, attribute, model, summary) VALUES ({LATEST_SNAPSHOT}, ?, ?, ?)"
+    audit = db.execute(query, [key, to_text(exposure.assessor), to_text(summary)]).lastrowid or 0
+    if latest and not db.table("run_audit_rows").count_where("audit = ?", [latest.audit]):
+        db.execute("DELETE FROM finding_rows WHERE audit = ?", [latest.audit])
+        db.execute("DELETE FROM audit_rows WHERE key = ?", [latest.audit])
     insert(
         db,
-        "exposure_rows",
-        attribute=key,
+        "finding_rows",
+        audit=audit,
         user=stored.users.keys(findings.users),
         visibility=texts(VISIBILITIES, attribute.visibility),
         inferred=stored.values(attribute.name).keys(findings.inferred),
         confidence=findings.confidence,
         risk=findings.risk,
         exposed=findings.exposed.view(np.int8),
-        named_by=namers(tuple(exposure.summary["attackers"]), findings.named),
+        named_by=namers(findings),
         linlbp_score=exposure.linlbp_score,
     )
+    return replace(summary, audit=audit)
 
 
-def load_audit(stored: StoredNetwork, name: str) -> tuple[AuditSettings, Assessor | None] | None:
-    """The settings of an attribute's audit, and what it fitted unless that is outdated."""
-    for row in stored.db.query("SELECT * FROM audits WHERE attribute = ?", [stored.attribute_keys[name]]):
-        settings, fitted = AuditSettings(**json.loads(row["settings"])), json.loads(row["calibration"])
-        calibration = fitted and Calibration(tuple(fitted["weights"]), fitted["intercept"])
-        understated = json.loads(row["summary"])["understated"]
-        return settings, None if row["outdated"] else Assessor(calibration, settings.min_risk, understated)
-    return None
+def load_assessor(stored: StoredNetwork, audit: AuditSummary) -> Assessor | None:
+    """What an audit fitted, unless that no longer holds."""
+    model = stored.db.table("audit_rows").get(audit.audit)["model"]
+    same_attackers = list(audit.attackers) == ATTACKERS.with_role(PANEL, MEASURED)
+    return from_text(Assessor, model) if model and same_attackers and not audit.outdated else None
 
 
-def texts(choices: tuple[str | None, ...], codes: Ints) -> np.ndarray:
+def texts(choices: Sequence[str | None], codes: Ints) -> np.ndarray:
     return np.array(choices, object)[codes]
 
 
-def namers(attackers: tuple[str, ...], named: Mask) -> np.ndarray:
+def namers(findings: Findings) -> np.ndarray:
     """For each user, the attackers who name them, parted by spaces."""
-    sets = range(2 ** len(attackers))
-    choices = tuple(" ".join(name for at, name in enumerate(attackers) if bits >> at & 1) or None for bits in sets)
-    return texts(choices, np.packbits(named, axis=1, bitorder="little")[:, 0])
+    sets = np.ascontiguousarray(findings.named).view(f"S{len(findings.attackers)}").ravel()
+    _, first, codes = np.unique(sets, return_index=True, return_inverse=True)
+    return texts([" ".join(compress(findings.attackers, named)) or None for named in findings.named[first]], codes)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlite_utils import Database
 
-from shieldgraph.arrays import NONE, Ints
-from shieldgraph.progress import track
+from shieldgraph.model import NONE, Ints
+from shieldgraph.runtime.progress import track
 
 _STATEMENT_ROWS = 200
 _CHUNK_ROWS = 500 * _STATEMENT_ROWS
@@ -53,7 +53,7 @@ def integers(db: Database, expression: str, table: str, user: str) -> Iterator[I
             yield pc.split_pattern(pa.array([text]), ",").flatten().cast(pa.int64()).to_numpy()
 
 
-class Numbering:
+class RowKeys:
     """Between the model's rows and the sorted keys of a table, which have gaps once a user has been forgotten."""
 
     def __init__(self, keys: Ints | Sequence[int]) -> None:

@@ -9,8 +9,9 @@ from typing import Literal
 
 from sqlite_utils import Database
 
-from shieldgraph.errors import Refusal
-from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrations
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrate
+from shieldgraph.store.summaries import has_graph
 
 Access = Literal["read", "write", "create"]
 CACHE_KIB = 200_000
@@ -36,8 +37,7 @@ def transaction(path: Path, access: Access) -> Iterator[Database]:
         with _connection(path) as db:
             # Writers take their lock first, so that nobody changes the graph under a long computation.
             db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
-            _bring_up_to_date(db, path, access)
-            yield db
+            yield _up_to_date(db, path, access)
             db.commit()
         on_failure.pop_all()
 
@@ -64,7 +64,7 @@ def _connection(path: Path) -> Iterator[Database]:
         raise Refusal(f"{path} {cause or f'cannot be used: {error}'}.") from error
 
 
-def _bring_up_to_date(db: Database, path: Path, access: Access) -> None:
+def _up_to_date(db: Database, path: Path, access: Access) -> Database:
     owner, version = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version"))
     if owner != APPLICATION_ID:
         if owner or db.execute("SELECT 1 FROM sqlite_schema").fetchone():
@@ -76,9 +76,12 @@ def _bring_up_to_date(db: Database, path: Path, access: Access) -> None:
     elif version > FORMAT:
         raise Refusal(f"{path} is from a newer release of shieldgraph (format {version}); upgrade to open it.")
     if owner != APPLICATION_ID or version < FORMAT:
-        migrations.apply(db)
-    if access != "create" and not db.execute("SELECT 1 FROM imports").fetchone():
+        if access == "read" and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            db.conn.backup((db := Database(memory=True, execute_plugins=False)).conn)  # An archive: migrate a copy.
+        migrate(db)
+    if access != "create" and not has_graph(db):
         raise _no_graph(path)
+    return db
 
 
 def _no_graph(path: Path) -> Refusal:

@@ -1,168 +1,45 @@
-"""The format's history. A released migration never changes; db/schema.sql shows where they all lead."""
+"""The format's history, in sql/. A released migration never changes; db/schema.sql shows where they all lead."""
 
-import re
+from functools import cache, partial
+from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = int.from_bytes(b"ShGr")
-migrations = Migrations("shieldgraph")
-
-_FORMAT_1 = """
-CREATE TABLE imports (
-    key INTEGER PRIMARY KEY CHECK (key = 1),
-    summary TEXT NOT NULL,  -- JSON
-    sources TEXT NOT NULL  -- JSON: checksums of the input files' paths, which no export may overwrite
-) STRICT;
-
--- Keys put friends near each other, and mean nothing outside this file.
-CREATE TABLE users (
-    key INTEGER PRIMARY KEY,
-    id TEXT NOT NULL
-) STRICT;
-
-CREATE UNIQUE INDEX users_by_id ON users (id);
-
-CREATE TABLE friendship_rows (
-    low INTEGER NOT NULL REFERENCES users,
-    high INTEGER NOT NULL REFERENCES users,
-    PRIMARY KEY (low, high)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE attributes (
-    key INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE
-) STRICT;
-
-CREATE TABLE attribute_values (
-    key INTEGER PRIMARY KEY,
-    attribute INTEGER NOT NULL REFERENCES attributes,
-    value TEXT NOT NULL
-) STRICT;
-
-CREATE TABLE label_rows (
-    user INTEGER NOT NULL REFERENCES users,
-    value INTEGER NOT NULL REFERENCES attribute_values,
-    public INTEGER NOT NULL,
-    PRIMARY KEY (user, value)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE audits (
-    attribute INTEGER PRIMARY KEY REFERENCES attributes,
-    settings TEXT NOT NULL,  -- JSON
-    calibration TEXT NOT NULL,  -- JSON
-    summary TEXT NOT NULL,  -- JSON
-    outdated INTEGER NOT NULL DEFAULT 0
-) STRICT;
-
-CREATE TABLE exposure_rows (
-    attribute INTEGER NOT NULL REFERENCES audits,
-    user INTEGER NOT NULL REFERENCES users,
-    visibility TEXT NOT NULL,
-    inferred INTEGER REFERENCES attribute_values,
-    confidence REAL,
-    risk REAL,
-    exposed INTEGER NOT NULL,
-    named_by TEXT,
-    linlbp_score REAL,
-    PRIMARY KEY (attribute, user)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE runs (
-    run INTEGER PRIMARY KEY,
-    method TEXT NOT NULL,
-    summary TEXT NOT NULL,  -- JSON, with the settings
-    outdated INTEGER NOT NULL DEFAULT 0
-) STRICT;
-
-CREATE TABLE cost_rows (
-    run INTEGER NOT NULL REFERENCES runs,
-    user INTEGER NOT NULL REFERENCES users,
-    friend INTEGER NOT NULL REFERENCES users,
-    cost REAL NOT NULL,  -- infinite for never
-    PRIMARY KEY (run, user, friend)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE barred_rows (
-    run INTEGER NOT NULL REFERENCES runs,
-    bar TEXT NOT NULL,
-    user INTEGER NOT NULL REFERENCES users,
-    PRIMARY KEY (run, bar, user)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE edit_rows (
-    run INTEGER NOT NULL REFERENCES runs,
-    user INTEGER NOT NULL REFERENCES users,
-    step INTEGER NOT NULL,
-    action TEXT NOT NULL,
-    friend INTEGER REFERENCES users,  -- for add and remove
-    cost REAL,
-    attribute INTEGER REFERENCES attributes,  -- for hide
-    PRIMARY KEY (run, user, step)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE residual_rows (
-    run INTEGER NOT NULL REFERENCES runs,
-    attribute INTEGER NOT NULL REFERENCES attributes,
-    user INTEGER NOT NULL REFERENCES users,
-    status TEXT NOT NULL,
-    edits INTEGER NOT NULL,
-    guess_before INTEGER REFERENCES attribute_values,
-    guess_after INTEGER REFERENCES attribute_values,
-    risk_before REAL,
-    risk_after REAL,
-    named_by TEXT,
-    PRIMARY KEY (run, attribute, user)
-) STRICT, WITHOUT ROWID;
-
-CREATE VIEW friendships AS
-SELECT min(one.id, other.id) AS source, max(one.id, other.id) AS target
-FROM friendship_rows
-JOIN users AS one ON one.key = low
-JOIN users AS other ON other.key = high;
-
-CREATE VIEW user_values AS
-SELECT users.id AS user, name AS attribute, held.value, public
-FROM label_rows
-JOIN users ON users.key = label_rows.user
-JOIN attribute_values AS held ON held.key = label_rows.value
-JOIN attributes ON attributes.key = held.attribute;
-
-CREATE VIEW exposure AS
-SELECT users.id AS user, name AS attribute, visibility, guess.value AS inferred, confidence, risk, exposed,
-    named_by, linlbp_score, outdated
-FROM audits
-JOIN attributes ON attributes.key = audits.attribute
-JOIN exposure_rows ON exposure_rows.attribute = audits.attribute
-JOIN users ON users.key = exposure_rows.user
-LEFT JOIN attribute_values AS guess ON guess.key = inferred;
-
-CREATE VIEW edits AS
-SELECT run, users.id AS user, step, action, friends.id AS friend, cost, name AS attribute
-FROM edit_rows
-JOIN users ON users.key = edit_rows.user
-LEFT JOIN users AS friends ON friends.key = edit_rows.friend
-LEFT JOIN attributes ON attributes.key = edit_rows.attribute;
-
-CREATE VIEW residual AS
-SELECT run, users.id AS user, name AS attribute, status, edits, earlier.value AS guess_before,
-    later.value AS guess_after, risk_before, risk_after, named_by, outdated
-FROM residual_rows
-JOIN runs USING (run)
-JOIN users ON users.key = residual_rows.user
-JOIN attributes ON attributes.key = residual_rows.attribute
-LEFT JOIN attribute_values AS earlier ON earlier.key = guess_before
-LEFT JOIN attribute_values AS later ON later.key = guess_after;
-"""
+FORMAT = 2
+_migrations = Migrations("shieldgraph")
 
 
-@migrations()
-def format_1(db: Database) -> None:
-    for statement in _FORMAT_1.split(";\n"):  # `executescript` would commit.
-        db.execute(statement)
+def _run(db: Database, script: str) -> None:
+    for statement in files(__package__).joinpath("sql", f"{script}.sql").read_text("utf-8").split(";\n"):
+        db.execute(statement)  # `executescript` would commit.
+
+
+for _number in range(1, FORMAT + 1):
+    _migrations(name=f"format_{_number}")(partial(_run, script=f"format_{_number}"))  # type: ignore[type-var]
+
+
+def migrate(db: Database) -> None:
+    """Views are set aside meanwhile, or SQLite would rewrite people's own, or stop at one that is broken."""
+    query = (
+        "SELECT tbl_name, sql FROM sqlite_schema WHERE tbl_name IN (SELECT name FROM sqlite_schema WHERE type = 'view')"
+    )
+    views = db.execute(query).fetchall()
+    for view in db.views:
+        view.drop()
+    _migrations.apply(db)
+    _run(db, "views")
+    ours = db.view_names()
+    for name, sql in views:
+        if name not in ours:
+            db.execute(sql)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute("PRAGMA user_version = 1")
+    db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
-FORMAT = 1
-TABLES = re.findall(r"CREATE TABLE (\w+)", _FORMAT_1)
-"""Ours; people may keep tables of their own beside them."""
+@cache
+def our_tables() -> list[str]:
+    """Those that the migrations make; people may keep tables of their own beside them."""
+    with Database(memory=True, execute_plugins=False) as db:
+        migrate(db)
+        return [name for name in db.table_names() if name != _migrations.migrations_table]

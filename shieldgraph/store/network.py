@@ -4,31 +4,30 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.arrays import Ints, distinct
-from shieldgraph.attributes import Attribute, Labels
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph, pair_ends, pair_keys
-from shieldgraph.network import Network
-from shieldgraph.store.bulk import Numbering, insert, integers
-from shieldgraph.store.migrations import TABLES
-from shieldgraph.store.summaries import key_of
+from shieldgraph.model import Attribute, Graph, Ints, Labels, Network, distinct, pair_ends, pair_keys
+from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.store.bulk import RowKeys, insert, integers
+from shieldgraph.store.migrations import our_tables
+from shieldgraph.store.summaries import key_of, to_text
 
 
-def save_network(db: Database, network: Network, summary: dict[str, Any], source_marks: Sequence[str]) -> None:
+def save_network(db: Database, network: Network, summary: ImportSummary, source_marks: Sequence[str]) -> None:
     """In place of all that the database holds, results included."""
-    for table in TABLES:
+    for table in our_tables():
         db.execute(f"DELETE FROM {table}")
-    db.table("imports").insert({"key": 1, "summary": json.dumps(summary), "sources": json.dumps(source_marks)})
+    db.table("imports").insert({"key": 1, "sources": json.dumps(source_marks)})
+    db.table("snapshot_rows").insert({"key": 1, "summary": to_text(replace(summary, notes=[], warnings=[]))})
     (index,) = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'users_by_id'").fetchone()
     db.execute("DROP INDEX users_by_id")  # One sort afterwards is far quicker than an insertion a user.
-    insert(db, "users", key=np.arange(len(network.ids)), id=network.ids)
+    insert(db, "user_rows", key=np.arange(len(network.ids)), id=network.ids)
     db.execute(index)
     low, high = network.graph.pairs()
     insert(db, "friendship_rows", low=low, high=high)
@@ -37,7 +36,7 @@ def save_network(db: Database, network: Network, summary: dict[str, Any], source
         db.table("attributes").insert({"key": key, "name": attribute.name})
         values = np.array(attribute.values, object)
         insert(db, "attribute_values", attribute=key, key=first_value + np.arange(len(values)), value=values)
-        known = attribute.public | attribute.private
+        known = attribute.known
         public = attribute.public.labelled[known.users]
         insert(db, "label_rows", user=known.users, value=first_value + known.values, public=public)
         first_value += len(values)
@@ -50,15 +49,17 @@ class StoredNetwork:
         self.db = db
 
     @cached_property
-    def users(self) -> Numbering:
-        count, last = self.db.execute("SELECT (SELECT count(*) FROM users), (SELECT max(key) FROM users)").fetchone()
+    def users(self) -> RowKeys:
+        count, last = self.db.execute(
+            "SELECT (SELECT count(*) FROM user_rows), (SELECT max(key) FROM user_rows)"
+        ).fetchone()
         if not count or last == count - 1:
-            return Numbering(np.arange(count))
-        return Numbering(distinct(np.concatenate([*integers(self.db, "key", "users", "key")])))
+            return RowKeys(np.arange(count))
+        return RowKeys(distinct(np.concatenate([*integers(self.db, "key", "user_rows", "key")])))
 
     @cached_property
     def ids(self) -> pa.Array:
-        cursor = self.db.execute("SELECT id FROM users ORDER BY key")
+        cursor = self.db.execute("SELECT id FROM user_rows ORDER BY key")
         chunks = iter(lambda: cursor.fetchmany(100_000), [])
         texts = [pa.array([text for (text,) in chunk], pa.large_string()) for chunk in chunks]
         return pa.chunked_array(texts, pa.large_string()).combine_chunks()
@@ -83,16 +84,16 @@ class StoredNetwork:
             if name.casefold() not in stored:
                 raise Refusal(f"There is no attribute {name!r}; choose from {', '.join(self.attribute_keys)}.")
         wanted = {name if name in self.attribute_keys else stored[name.casefold()] for name in names}
-        return tuple(self._attribute(name) for name in self.attribute_keys if name in wanted or not names)
+        return tuple(each for each in self._attributes if each.name in wanted or not names)
 
-    def values(self, name: str) -> Numbering:
-        return Numbering([key for key, _ in self._values(name)])
+    def values(self, name: str) -> RowKeys:
+        return RowKeys([key for key, _ in self._values(name)])
 
     def rows_of(self, ids: Sequence[str]) -> Ints:
         return self.users.rows(np.array([key_of(self.db, str(text)) for text in ids], np.int32))
 
     def ids_of(self, rows: Ints) -> list[str]:
-        query = "SELECT id FROM users WHERE key = ?"
+        query = "SELECT id FROM user_rows WHERE key = ?"
         return [self.db.execute(query, [key]).fetchone()[0] for key in self.users.keys(rows).tolist()]
 
     def _values(self, name: str) -> list[tuple[int, str]]:
@@ -100,12 +101,12 @@ class StoredNetwork:
         return self.db.execute(query, [self.attribute_keys[name]]).fetchall()
 
     @cached_property
-    def _labels(self) -> Ints:
-        return np.concatenate([*integers(self.db, "user << 32 | value * 2 + public", "label_rows", "user")])
+    def _attributes(self) -> list[Attribute]:
+        labels = np.concatenate([*integers(self.db, "user << 32 | value * 2 + public", "label_rows", "user")])
+        return [self._attribute(name, *pair_ends(labels)) for name in self.attribute_keys]
 
-    def _attribute(self, name: str) -> Attribute:
+    def _attribute(self, name: str, users: Ints, tagged: Ints) -> Attribute:
         keys, texts = [key for key, _ in self._values(name)], tuple(text for _, text in self._values(name))
-        users, tagged = pair_ends(self._labels)
         held = np.isin(tagged >> 1, keys)
         public, private = (
             Labels.from_pairs(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.graph import pair_ends
+from shieldgraph.model import NONE, Floats, Ints, Mask, pair_ends
+from shieldgraph.residual.summary import RunSummary
 from shieldgraph.store.bulk import integers
 from shieldgraph.store.network import StoredNetwork
 
@@ -24,9 +24,9 @@ class Audited:
     confidence: Floats
 
 
-def audited(stored: StoredNetwork, name: str, visibility: str) -> Audited:
-    db, key = stored.db, stored.attribute_keys[name]
-    rows = f"(SELECT * FROM exposure_rows WHERE attribute = {key} AND visibility = {db.quote(visibility)})"
+def audited(stored: StoredNetwork, name: str, audit: int, visibility: str) -> Audited:
+    db = stored.db
+    rows = f"(SELECT * FROM finding_rows WHERE audit = {audit} AND visibility = {db.quote(visibility)})"
 
     def columns(high: str, low: str) -> tuple[Ints, Ints]:
         return pair_ends(np.concatenate([*integers(db, f"({high}) << 32 | ({low})", rows, "user")]))
@@ -50,27 +50,29 @@ def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict
     return dict(stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchall())
 
 
-def exposed_without_advice(stored: StoredNetwork, run: int, name: str) -> int:
+def exposed_without_advice(stored: StoredNetwork, run: RunSummary, name: str) -> int:
     """Private or unknown, they are flagged by the audit, and the run says nothing about them."""
     query = """
-        SELECT count(*) FROM exposure_rows AS found WHERE attribute = ? AND exposed AND NOT EXISTS (
+        SELECT count(*) FROM finding_rows AS found WHERE audit = ? AND exposed AND NOT EXISTS (
             SELECT 1 FROM residual_rows
-            WHERE run = ? AND attribute = found.attribute AND user = found.user AND status != 'newly_exposed'
+            WHERE run = ? AND attribute = ? AND user = found.user AND status != 'newly_exposed'
         )
     """
-    return stored.db.execute(query, [stored.attribute_keys[name], run]).fetchone()[0]
+    return stored.db.execute(query, [run.audits.get(name), run.run, stored.attribute_keys[name]]).fetchone()[0]
 
 
 def advised_on_a_guess(stored: StoredNetwork, run: int, name: str) -> int:
     query = """
-        SELECT count(*) FROM residual_rows CROSS JOIN exposure_rows USING (attribute, user)
-        WHERE run = ? AND attribute = ? AND visibility = 'unknown'
+        SELECT count(*) FROM residual_rows AS advised WHERE run = ? AND attribute = ? AND NOT EXISTS (
+            SELECT 1 FROM label_rows JOIN attribute_values ON key = label_rows.value
+            WHERE user = advised.user AND attribute = advised.attribute
+        )
     """
     return stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchone()[0]
 
 
 def ids_among(stored: StoredNetwork, texts: Sequence[str]) -> set[str]:
-    query = f"SELECT id FROM users WHERE id IN ({', '.join('?' * len(texts))})"
+    query = f"SELECT id FROM user_rows WHERE id IN ({', '.join('?' * len(texts))})"
     return {text for (text,) in stored.db.execute(query, list(texts))}
 
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.progress import track
+from shieldgraph.runtime.progress import track
 
 _KINDS = {"TEXT": pa.large_string(), "INTEGER": pa.int64(), "REAL": pa.float64()}
 _FLAGS = ("exposed", "outdated")

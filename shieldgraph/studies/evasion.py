@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Mask
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.protocol import Attacker
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import Attribute, Labels
+from shieldgraph.defences import METHODS
 from shieldgraph.defences.limits import Limits
-from shieldgraph.defences.protocol import Brief
-from shieldgraph.graph import Graph
+from shieldgraph.defences.protocol import Defence, Request
+from shieldgraph.model import NONE, Floats, Graph, Labels, Mask, PublicView
+from shieldgraph.studies.options import EvasionOptions
 
 NEGATIVE, POSITIVE = 0, 1
+LABEL = "label"
+"""The one attribute of these studies' views."""
 
 
 def binary(positives: Mask, negatives: Mask) -> Labels:
@@ -19,21 +21,17 @@ def binary(positives: Mask, negatives: Mask) -> Labels:
 
 def margins(detector: Attacker, graph: Graph, training: Labels) -> Floats:
     """By how much each user seems positive. Only a user below zero passes as negative (section 3.1)."""
-    scores = detector.prepare(graph, training)(np.array([NEGATIVE, POSITIVE]), None)
+    scores = detector.prepare(PublicView(graph, {LABEL: training}), LABEL)(np.array([NEGATIVE, POSITIVE]), None)
     return scores[:, POSITIVE] - scores[:, NEGATIVE]
 
 
-def evasion_brief(
+def evasion_request(
     graph: Graph, training: Labels, targets: Mask, detector: Attacker, limits: Limits, seed: int
-) -> Brief:
+) -> Request:
     """Asks a method to make the targets pass as negative."""
-    secrets = binary(targets, np.zeros_like(targets))
-    attribute = Attribute("label", ("negative", "positive"), training, secrets)
-    return Brief(Scene(graph, (attribute,), panel=(detector,)), (secrets,), limits, seed)
+    panel = Attack(PublicView(graph, {LABEL: training}), (detector,))
+    return Request(panel, {LABEL: binary(targets, np.zeros_like(targets))}, limits, seed)
 
 
-def sample(among: Mask, count: int, random: np.random.Generator) -> Mask:
-    """`count` of these users, or all of them if they are fewer."""
-    chosen = np.zeros_like(among)
-    chosen[random.permutation(np.flatnonzero(among))[:count]] = True
-    return chosen
+def method_for(options: EvasionOptions) -> Defence:
+    return METHODS.create(options.method, multiplier=options.multiplier, rate=options.rate, cutoff=options.cutoff)

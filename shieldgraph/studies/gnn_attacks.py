@@ -8,13 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints
-from shieldgraph.attributes import Labels
 from shieldgraph.defences.influence.objective import Signal
 from shieldgraph.defences.influence.search import Search, Strategy
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.graph import Graph
+from shieldgraph.model import Floats, Graph, Ints, Labels
 
 
 class Victim(Protocol):

@@ -11,16 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, eye_array, load_npz
 
-from shieldgraph.arrays import NONE, Ints
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
+from shieldgraph.model import NONE, Graph, Ints
+from shieldgraph.options import ReadOptions
 from shieldgraph.readers.formats import read_table
 from shieldgraph.readers.network import read_network
-from shieldgraph.readers.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.source import opened
 from shieldgraph.readers.user_columns import users_layout
 from shieldgraph.readers.users import read_users_table
+from shieldgraph.runtime.errors import Refusal
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ def read_dataset(edges: Path, users: Path, features: Path | None = None, attribu
     if len(network.attributes) != 1:
         names = ", ".join(each.name for each in network.attributes) or "none"
         raise Refusal(f"{users} must have one column of classes, but has {names}; name it with --attribute.")
-    labels = network.attributes[0].public | network.attributes[0].private
+    labels = network.attributes[0].known
     classes = np.where(np.diff(labels.indptr) == 1, labels.first, NONE)
     if features is None:
         return Dataset(network.graph, eye_array(len(classes), dtype=np.float32, format="csr"), classes)

@@ -12,8 +12,7 @@ import torch
 from scipy.sparse import csr_array
 from torch_geometric.nn.models import GAT, GCN
 
-from shieldgraph.arrays import Floats, Ints, offsets
-from shieldgraph.graph import Edits, Graph
+from shieldgraph.model import Edits, Floats, Graph, Ints, offsets
 from shieldgraph.studies.gnn_data import Dataset
 
 # Edge weights come normalised, so that a part of the graph keeps the degrees of the whole.
@@ -70,9 +69,7 @@ class Model:
         """The class of each target once its own plan, and no other, is applied."""
         parts = [
             _Part.around(
-                self.graph.edited(Edits.from_pairs(np.full(len(plan), target), plan)),
-                np.array([target]),
-                self.layers,
+                self.graph.edited(Edits.from_pairs(np.full(len(plan), target), plan)), np.array([target]), self.layers
             )
             for target, plan in zip(targets, plans, strict=True)
         ]
@@ -99,8 +96,7 @@ class _Part:
         for _ in range(layers):
             receivers = np.flatnonzero(inside)
             counts = graph.degrees[receivers]
-            starts = offsets(counts)
-            senders = graph.indices[np.repeat(graph.indptr[receivers] - starts[:-1], counts) + np.arange(starts[-1])]
+            senders = graph.friends_of(receivers)
             inside[senders] = True
         edges = np.stack([np.append(senders, receivers), np.append(np.repeat(receivers, counts), receivers)])
         weights = (graph.degrees[edges] + 1.0).prod(axis=0) ** -0.5

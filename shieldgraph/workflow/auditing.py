@@ -1,32 +1,29 @@
-"""Audit the stored graph, and set the scene for whatever builds on an audit."""
+"""Audit the stored graph, and hand the audit to whatever builds on it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import asdict
 
-from shieldgraph.attackers import PANEL
-from shieldgraph.attackers.lanes import LANES
-from shieldgraph.attackers.linlbp import LinLBP
-from shieldgraph.attackers.ranking import DEPTH
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.attributes import Attribute
+from shieldgraph.attackers import MEASURED, PANEL
+from shieldgraph.attackers.attack import Attack, attackers_with
+from shieldgraph.attackers.ranking import bytes_a_user
 from shieldgraph.audit import exposure
-from shieldgraph.audit.findings import Assessor
-from shieldgraph.audit.residual import Watch
-from shieldgraph.errors import Refusal
-from shieldgraph.memory import require_memory
-from shieldgraph.settings import AuditSettings
+from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.summary import Audits
+from shieldgraph.model import Attribute, PublicView
+from shieldgraph.options import AuditOptions
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.memory import require_memory
 from shieldgraph.store import summaries
-from shieldgraph.store.audits import load_audit, save_audit
-from shieldgraph.workers import default_threads
+from shieldgraph.store.audits import load_assessor, save_audit
 from shieldgraph.workflow.session import Session
 
 
-def audit(session: Session, names: Sequence[str], settings: AuditSettings) -> dict[str, Any]:
+def audit(session: Session, names: Sequence[str], options: AuditOptions) -> Audits:
     attributes, skipped = assessable(session, names, need_hidden=True)
-    scene = _scene(session, attributes, settings, observations=0)
-    found = {each.name: _audit(session, scene, each, settings, store=True).summary for each in attributes}
-    return {"attributes": found, "not_assessed": skipped, "settings": asdict(settings)}
+    attack = _attack(session, attributes, options, rankings=1)
+    found = {each.name: save_audit(session.stored, each, exposure.audit(attack, each, options)) for each in attributes}
+    return Audits(found, skipped, options)
 
 
 def assessable(
@@ -41,34 +38,31 @@ def assessable(
     return tuple(each for each in attributes if each.name not in skipped), skipped
 
 
-def watch_over(session: Session, attributes: tuple[Attribute, ...], seed: int, store: bool) -> Watch:
-    """Under each attribute's latest audit. One that is missing or outdated is made now, and kept if `store`."""
-    audits = [load_audit(session.stored, each.name) or (AuditSettings(seed=seed), None) for each in attributes]
-    if len({settings.weight for settings, _ in audits}) > 1:
+def auditor_for(
+    session: Session, attributes: Sequence[Attribute], seed: int, store: bool, run: RunSummary | None = None
+) -> Auditor:
+    """Under each attribute's latest audit, or the run's. A missing or stale one is made now, and kept if `store`."""
+    audits, assessors = summaries.audits(session.db, run), {}
+    settings = [audits[each.name].settings if each.name in audits else AuditOptions(seed=seed) for each in attributes]
+    if len({options.weight for options in settings}) > 1:
         raise Refusal("These attributes were audited with different --weight; audit them together first.")
-    scene = _scene(session, attributes, audits[0][0], observations=2 * len(attributes))
-    assessors: list[Assessor] = []
-    for attribute, (settings, assessor) in zip(attributes, audits, strict=True):
-        if assessor is None and exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
-            assessor = exposure.fit(scene, attribute, settings.min_risk, settings.seed)[0]
-        assessors.append(assessor or _audit(session, scene, attribute, settings, store).assessor)
-    return Watch(scene, assessors)
+    attack = _attack(session, attributes, settings[0], rankings=2 * len(attributes))
+    for attribute, options in zip(attributes, settings, strict=True):
+        name = attribute.name
+        if assessor := load_assessor(session.stored, audits[name]) if name in audits else None:
+            assessors[name] = assessor
+        elif exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
+            assessors[name] = exposure.fit(attack, name, options)[0]
+        else:
+            found = exposure.audit(attack, attribute, options)
+            assessors[name] = found.assessor
+            if store:
+                save_audit(session.stored, attribute, found)
+    return Auditor(attack, {each.name: each.known for each in attributes}, assessors)
 
 
-def _audit(
-    session: Session, scene: Scene, attribute: Attribute, settings: AuditSettings, store: bool
-) -> exposure.Exposure:
-    found = exposure.audit(scene, attribute, settings.min_risk, settings.seed)
-    if store:
-        save_audit(session.stored, attribute, settings, found)
-    return found
-
-
-def _scene(session: Session, attributes: tuple[Attribute, ...], settings: AuditSettings, observations: int) -> Scene:
-    size = summaries.imported(session.db) or {}
-    depth = min(DEPTH, max(len(each.values) for each in attributes))
-    rankings = max(observations, 1) * len(PANEL) * (8 * depth + 8)
-    blocks = (2 * min(default_threads(), len(PANEL)) + 1) * 4 * LANES
-    require_memory(size["users"] * (rankings + blocks) + size["friendships"] * 16, "Running the attackers")
-    panel = tuple(replace(each, weight=settings.weight) if isinstance(each, LinLBP) else each for each in PANEL)
-    return Scene(session.stored.graph, attributes, panel, session.workers)
+def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
+    size, attackers = summaries.imported(session.db), attackers_with(PANEL, MEASURED, **asdict(options))
+    each_user = bytes_a_user(len(attackers), max(len(each.values) for each in attributes), rankings)
+    require_memory(size.users * each_user + size.friendships * 16, "Running the attackers")
+    return Attack(PublicView.of(session.stored.graph, session.stored.attributes()), attackers, session.workers)

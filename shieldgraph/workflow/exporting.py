@@ -1,15 +1,16 @@
 """Results out of the store, as tables and files."""
 
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from shieldgraph.errors import Refusal
-from shieldgraph.report.tables import write_table
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.tables import read_view
+from shieldgraph.workflow.results import Written
 from shieldgraph.workflow.session import Session
+from shieldgraph.writers.tables import write_table
 
 TABLES = ("exposure", "edits", "residual")
 
@@ -24,10 +25,10 @@ def table(session: Session, name: str, number: int | None) -> pa.Table:
         return read_view(session.db, name, None)
     if run is None:
         raise Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
-    return read_view(session.db, name, run["run"])
+    return read_view(session.db, name, run.run)
 
 
-def export(session: Session, what: str, file: Path, number: int | None) -> dict[str, Any]:
+def export(session: Session, what: str, file: Path, number: int | None) -> Written:
     run = summaries.run(session.db, number)
     protected = session.protected(file)
     if what == "graph":
@@ -36,21 +37,17 @@ def export(session: Session, what: str, file: Path, number: int | None) -> dict[
         written = table(session, what, number)
         write_table(written, file, protected)
         rows = len(written)
-    sources = list(summaries.audits(session.db).values()) if what == "exposure" else [run] if run else []
-    return {
-        "file": str(file),
-        "rows": rows,
-        "run": run["run"] if run and what != "exposure" else None,
-        "outdated": any(source["outdated"] for source in sources),
-    }
+    if what == "exposure":
+        return Written(str(file), rows, None, any(each.outdated for each in summaries.audits(session.db).values()))
+    return Written(str(file), rows, run.run if run else None, bool(run and run.outdated))
 
 
-def _export_graph(session: Session, run: dict[str, Any] | None, file: Path, protected: list[Path]) -> int:
-    from shieldgraph.report.graphs import write_graph
-    from shieldgraph.store.runs import load_plans
+def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> int:
+    from shieldgraph.store.runs import load_steps
+    from shieldgraph.writers.graphs import write_graph
 
     graph = session.stored.graph
     if run:
-        graph = graph.edited(load_plans(session.stored, run["run"]).edits)
+        graph = graph.edited(load_steps(session.stored, run.run).plans.edits)
     write_graph(session.stored.ids, graph, file, protected)
     return graph.friendship_count

@@ -7,22 +7,22 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shieldgraph.errors import Refusal
-from shieldgraph.readers.options import ReadOptions
-from shieldgraph.settings import Audience, AuditSettings, LimitFiles, LimitSettings, PathLike, check_seed, listed
+from shieldgraph.audit.summary import Audits
+from shieldgraph.options import AdviceOptions, AuditOptions, PathLike, ReadOptions, RunOptions, listed, options_from
+from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.database import Access, compact, transaction
-from shieldgraph.store.erasure import erase
+from shieldgraph.store.erasure import Forgotten, erase
+from shieldgraph.store.summaries import Status
+from shieldgraph.workflow.results import Result, Written, status_result
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from sqlite_utils import Database
 
-    from shieldgraph.defences.protocol import Defence
-    from shieldgraph.readers.network import Imported
+    from shieldgraph.residual.explanation import Explanation
     from shieldgraph.workflow.session import Session
-
-Summary = dict[str, Any]
 
 
 class Project:
@@ -35,93 +35,47 @@ class Project:
         self.path, self.client = Path(path), client
         self._held: Session | None = None
 
-    def import_graph(self, edges: Any, users: Any = None, *, replace: bool = False, **options: Any) -> Summary:
+    def import_graph(
+        self, edges: Any, users: Any = None, *, replace: bool = False, **options: Any
+    ) -> Result[ImportSummary]:
         """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
         from shieldgraph.readers.network import read_network
 
-        reading = ReadOptions(attributes=listed(options.pop("attributes", ())), **options)
-        check_seed(reading.seed)
+        reading = options_from(ReadOptions, options)
         with self.transaction("create") as session:
-            self._refuse_overwrite(session.db, replace)
-            return self.store(read_network(edges, users, reading), replace=True)
+            if summaries.has_graph(session.db) and not replace:
+                raise Refusal(f"{self.path} already holds a graph; --replace drops it, with its results.")
+            return Result(session.store(read_network(edges, users, reading)))
 
-    def store(self, imported: Imported, *, replace: bool = False) -> Summary:
-        """Store a network that is already in memory."""
-        from shieldgraph.workflow.importing import store
-
-        with self.transaction("create") as session:
-            self._refuse_overwrite(session.db, replace)
-            return store(session, imported)
-
-    def audit(
-        self, attributes: Sequence[str] = (), *, min_risk: float = 0.2, weight: float | None = None, seed: int = 0
-    ) -> Summary:
-        """Find whose hidden values can be inferred, and store each user's exposure."""
+    def audit(self, attributes: Sequence[str] = (), **options: Any) -> Result[Audits]:
+        """Find whose hidden values can be inferred, and store each user's exposure; `options` are `AuditOptions`."""
         from shieldgraph.workflow.auditing import audit
 
-        settings = AuditSettings(min_risk, weight, seed)
         with self.transaction("write") as session:
-            return audit(session, listed(attributes), settings)
+            return Result(audit(session, listed(attributes), options_from(AuditOptions, options)))
 
-    def recommend(
-        self,
-        attributes: Sequence[str] = (),
-        *,
-        users: Sequence[str] = (),
-        only: PathLike | None = None,
-        include_unknown: bool = False,
-        method: str | Defence = "minimal",
-        group_size: int | None = None,
-        layers: int | None = None,
-        attackers: Sequence[str] = (),
-        costs: PathLike | None = None,
-        no_suggest: PathLike | None = None,
-        no_touch: PathLike | None = None,
-        encoding: str = "utf-8",
-        seed: int = 0,
-        **limits: Any,
-    ) -> Summary:
-        """Plan edits, measure what is left after them, and store both as a run; `limits` are `LimitSettings`."""
-        from shieldgraph.defences import METHODS
+    def recommend(self, attributes: Sequence[str] = (), **options: Any) -> Result[RunSummary]:
+        """Plan edits, measure what is left after them, and store both as a run; `options` are `AdviceOptions`."""
         from shieldgraph.workflow.advising import recommend
 
-        check_seed(seed)
-        defence = METHODS.create(method, group_size=group_size, layers=layers) if isinstance(method, str) else method
-        audience, files = Audience(listed(users), only, include_unknown), LimitFiles(costs, no_suggest, no_touch)
         with self.transaction("write") as session:
-            settings = LimitSettings(**limits)
-            return recommend(
-                session, listed(attributes), audience, defence, settings, files, listed(attackers), encoding, seed
-            )
+            return Result(recommend(session, options_from(AdviceOptions, options | {"attributes": attributes})))
 
-    def check(
-        self,
-        edits: PathLike,
-        attributes: Sequence[str] = (),
-        *,
-        users: Sequence[str] = (),
-        only: PathLike | None = None,
-        attackers: Sequence[str] = (),
-        encoding: str = "utf-8",
-        seed: int = 0,
-        **limits: Any,
-    ) -> Summary:
-        """Measure what is left after the edits in a file, and store that as a run."""
+    def check(self, edits: PathLike, attributes: Sequence[str] = (), **options: Any) -> Result[RunSummary]:
+        """Measure what is left after the edits in a file, and store that as a run; `options` are `RunOptions`."""
         from shieldgraph.workflow.advising import check
 
-        check_seed(seed)
         with self.transaction("write") as session:
-            audience, settings = Audience(listed(users), only), LimitSettings(**limits)
-            return check(session, edits, listed(attributes), audience, settings, listed(attackers), encoding, seed)
+            return Result(check(session, edits, options_from(RunOptions, options | {"attributes": attributes})))
 
     def explain(
         self, user: str, attributes: Sequence[str] = (), *, run: int | None = None, budget: int | None = None
-    ) -> Summary:
+    ) -> Result[Explanation]:
         """What gives one user away and what they can do, fit to show to that user."""
         from shieldgraph.workflow.explaining import explain
 
         with self.transaction("read") as session:
-            return explain(session, user, listed(attributes), run, budget)
+            return Result(explain(session, user, listed(attributes), run, budget))
 
     def table(self, name: str, *, run: int | None = None) -> pa.Table:
         """The `exposure`, `edits` or `residual` table."""
@@ -130,26 +84,26 @@ class Project:
         with self.transaction("read") as session:
             return table(session, name, run)
 
-    def export(self, what: str, file: PathLike, *, run: int | None = None) -> Summary:
+    def export(self, what: str, file: PathLike, *, run: int | None = None) -> Result[Written]:
         """Write `exposure`, `edits`, `residual` or the edited `graph`, in the format that the file's suffix names."""
         from shieldgraph.workflow.exporting import export
 
         with self.transaction("read") as session:
-            return export(session, what, Path(file), run)
+            return Result(export(session, what, Path(file), run))
 
-    def report(self, file: PathLike, *, run: int | None = None) -> Summary:
+    def report(self, file: PathLike, *, run: int | None = None) -> Result[Written]:
         """Write one HTML page that names no user."""
         from shieldgraph.workflow.reporting import report
 
         with self.transaction("read") as session:
-            return report(session, Path(file), run)
+            return Result(report(session, Path(file), run))
 
-    def status(self, *, run: int | None = None) -> Summary:
+    def status(self, *, run: int | None = None) -> Result[Status]:
         """The graph, each attribute's audit, and the latest run or the one asked for."""
         with nullcontext(self._held.db) if self._held else transaction(self.path, "read") as db:
-            return summaries.status(db, run)
+            return status_result(Status.of(db, run))
 
-    def forget(self, users: Sequence[str]) -> Summary:
+    def forget(self, users: Sequence[str]) -> Result[Forgotten]:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
         if self._held:
             raise Refusal("forget rewrites the whole file, so it cannot be part of a transaction.")
@@ -161,7 +115,7 @@ class Project:
             raise Refusal(
                 f"The users were deleted, but stale bytes may remain until the file is vacuumed: {refusal}"
             ) from refusal
-        return counts
+        return Result(counts)
 
     @contextmanager
     def transaction(self, access: Access = "create") -> Iterator[Session]:
@@ -178,7 +132,3 @@ class Project:
                 yield self._held
             finally:
                 self._held = None
-
-    def _refuse_overwrite(self, db: Database, replace: bool) -> None:
-        if summaries.imported(db) and not replace:
-            raise Refusal(f"{self.path} already holds a graph; --replace drops it, with its results.")

@@ -4,56 +4,65 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from shieldgraph.errors import Refusal
+from shieldgraph.audit.summary import AuditSummary
+from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.report import breakdowns
-from shieldgraph.report.facts import Breakdowns, Cost, Exposure, Report, Residual, Run, Summary, Topic
-from shieldgraph.report.files import replacing
+from shieldgraph.report.facts import AuditFacts, Breakdowns, Cost, Report, ResidualFacts, Run, Topic
 from shieldgraph.report.page import render
 from shieldgraph.report.shapes import shapes
-from shieldgraph.store import statistics, summaries
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.store import statistics
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.runs import load_plans
+from shieldgraph.store.runs import load_steps
+from shieldgraph.store.summaries import Status
+from shieldgraph.workflow.results import Written
 from shieldgraph.workflow.session import Session
+from shieldgraph.writers.files import replacing
 
 _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
 
-def report(session: Session, file: Path, number: int | None) -> Summary:
-    audits, run = summaries.audits(session.db), summaries.run(session.db, number)
-    if not (audits or run):
+def report(session: Session, file: Path, number: int | None) -> Written:
+    """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
+    status = Status.of(session.db, number)
+    run = None if status.audited_since else status.run
+    if not (status.audit or run):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
     with replacing(file, session.protected(file)) as page:
-        facts = _gather(session.stored, summaries.imported(session.db) or {}, audits, run)
+        facts = _gather(session.stored, status, run)
         page.write(render(facts).encode())
-    return {"file": str(file), "run": run and run["run"], "outdated": facts.outdated}
+    return Written(str(file), None, run.run if run else None, facts.outdated)
 
 
-def _gather(stored: StoredNetwork, imported: Summary, audits: dict[str, Summary], run: Summary | None) -> Report:
-    covered = audits.keys() | (run["residual"] if run else ())
+def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None) -> Report:
+    audits, imported = status.audit, status.imported
+    covered = audits.keys() | (run.residual if run else ())
     topics = sorted((_topic(stored, name, audits.get(name), run) for name in sorted(covered)), key=_gravest_first)
     for at, topic in enumerate(topics[:_MOST_DETAILED]):
         topics[at] = replace(topic, breakdowns=_breakdowns(stored, topic, audits.get(topic.name), run))
     return Report(
-        imported["users"],
-        imported["friendships"],
-        imported.get("synthetic", False),
-        imported.get("settings", {}),
+        imported.users,
+        imported.friendships,
+        imported.synthetic,
+        imported.settings,
         tuple(topics),
-        {name: _obstacle(counts) for name, counts in imported["attributes"].items() if name not in covered},
+        {name: _obstacle(counts) for name, counts in imported.attributes.items() if name not in covered},
         _run(stored, run) if run else None,
+        status.run.run if status.run and not run else None,
         version("shieldgraph"),
     )
 
 
-def _topic(stored: StoredNetwork, name: str, audit: Summary | None, run: Summary | None) -> Topic:
-    exposure = Exposure.of(audit) if audit else None
-    if not run or name not in run["residual"]:
+def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: RunSummary | None) -> Topic:
+    exposure = AuditFacts.of(audit) if audit else None
+    if not run or name not in run.residual:
         return Topic(name, exposure, None, "left out", 0)
-    left = run["residual"][name]
-    residual = Residual.of(left, statistics.advised_on_a_guess(stored, run["run"], name) > 0)
+    left = run.residual[name]
+    residual = ResidualFacts.of(left, statistics.advised_on_a_guess(stored, run.run, name) > 0)
     # Beside the audit's count, this would tell whether a few advised or forgotten users were exposed.
-    unadvised = statistics.exposed_without_advice(stored, run["run"], name) if residual and not run["outdated"] else 0
-    return Topic(name, exposure, residual, "some" if left["advised"] else "nobody", unadvised)
+    unadvised = statistics.exposed_without_advice(stored, run, name) if residual and not run.outdated else 0
+    return Topic(name, exposure, residual, "some" if left.advised else "nobody", unadvised)
 
 
 def _gravest_first(topic: Topic) -> float:
@@ -61,21 +70,21 @@ def _gravest_first(topic: Topic) -> float:
     return -counted.share if counted else 0
 
 
-def _breakdowns(stored: StoredNetwork, topic: Topic, audit: Summary | None, run: Summary | None) -> Breakdowns:
+def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None, run: RunSummary | None) -> Breakdowns:
     """None from outdated rows: what they lack of the stored totals would describe the users who were forgotten."""
     found = Breakdowns()
-    if audit and topic.exposure and topic.exposure.counted and not audit["outdated"]:
-        found = _exposure_breakdowns(stored, topic.name, topic.exposure)
-        found = replace(found, calibration=breakdowns.calibration(audit["calibration_curve"]))
-    if run and topic.residual and not run["outdated"]:
-        protected = statistics.protected_by_plan_length(stored, run["run"], topic.name)
+    if audit and topic.exposure and topic.exposure.counted and not audit.outdated:
+        found = _exposure_breakdowns(stored, topic.name, audit.audit, topic.exposure)
+        found = replace(found, calibration=breakdowns.calibration(audit.calibration_curve))
+    if run and topic.residual and not run.outdated:
+        protected = statistics.protected_by_plan_length(stored, run.run, topic.name)
         found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, topic.residual.advised))
     return found
 
 
-def _exposure_breakdowns(stored: StoredNetwork, name: str, exposure: Exposure) -> Breakdowns:
+def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure: AuditFacts) -> Breakdowns:
     (attribute,) = stored.attributes([name])
-    rows = statistics.audited(stored, name, "private" if exposure.has_private else "unknown")
+    rows = statistics.audited(stored, name, audit, "private" if exposure.has_private else "unknown")
     values = breakdowns.commonest_held(attribute.private) if exposure.has_private else rows.inferred
     names = {value: attribute.values[value] for value in breakdowns.commonest(values)}
     # A value may be a person, such as a manager. Bare numbers are codes, which equal ids by chance.
@@ -92,16 +101,14 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, exposure: Exposure) -
     return replace(found, singled_out=breakdowns.by_value(values, names, singled_out))
 
 
-def _run(stored: StoredNetwork, run: Summary) -> Run:
+def _run(stored: StoredNetwork, run: RunSummary) -> Run:
     cost, both = Cost.of(run), None
-    if cost and cost.edits and not run["outdated"]:
-        both = shapes(stored.graph, stored.graph.edited(load_plans(stored, run["run"]).edits))
-    settings = {name: setting for name, setting in run["settings"].items() if name != "edits_file"}
-    advised_anyone, breaches = bool(run["advised"]), tuple(run["breaches"])
-    return Run(run["run"], run["method"], settings, run["outdated"], advised_anyone, breaches, cost, both)
+    if cost and cost.edits and not run.outdated:
+        both = shapes(stored.graph, stored.graph.edited(load_steps(stored, run.run).plans.edits))
+    return Run(run.run, run.method, run.settings, run.outdated, bool(run.advised), tuple(run.breaches), cost, both)
 
 
-def _obstacle(counts: Summary) -> str:
-    if not counts["public"]:
+def _obstacle(counts: AttributeCounts) -> str:
+    if not counts.public:
         return "nobody shows it, so there was nothing to infer from"
-    return "it has not been audited" if counts["private"] or counts["unknown"] else "everybody shows it"
+    return "it has not been audited" if counts.private or counts.unknown else "everybody shows it"

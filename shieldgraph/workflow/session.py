@@ -12,11 +12,15 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from shieldgraph.extras import require
-from shieldgraph.settings import PathLike
+from shieldgraph.model.locality import neighbourly_order
+from shieldgraph.options import PathLike
+from shieldgraph.readers.network import Imported
+from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.runtime.extras import require
+from shieldgraph.runtime.progress import stage
+from shieldgraph.runtime.workers import Threads, Workers
 from shieldgraph.store import summaries
-from shieldgraph.store.network import StoredNetwork
-from shieldgraph.workers import Threads, Workers
+from shieldgraph.store.network import StoredNetwork, save_network
 
 
 @dataclass
@@ -28,6 +32,13 @@ class Session:
 
     def __post_init__(self) -> None:
         self.stored = StoredNetwork(self.db)
+
+    def store(self, imported: Imported) -> ImportSummary:
+        with stage("Putting friends near each other"):
+            network = imported.network.reordered(neighbourly_order(imported.network.graph))
+        save_network(self.db, network, imported.summary, [mark(source) for source in imported.sources])
+        self.stored = StoredNetwork(self.db)
+        return imported.summary
 
     def protected(self, file: Path) -> list[Path]:
         """What writing to `file` must not replace: the database, and `file` itself if it was an input."""
@@ -46,7 +57,7 @@ def workers_for(client: Any) -> Iterator[Workers]:
         yield Threads()
         return
     require("distributed", "distributed")
-    from shieldgraph.cluster import cluster
+    from shieldgraph.runtime.cluster import cluster
 
     with cluster(client) as workers:
         yield workers

@@ -4,36 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE
 from shieldgraph.defences.blend.search import Search
-from shieldgraph.defences.protocol import Advice, Brief, holders
-from shieldgraph.errors import Refusal
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import NONE, holders
+from shieldgraph.runtime.errors import Refusal
 
 _BYSTANDER_ROUNDS = 6
 _TRIES, _BYSTANDER_TRIES = 30, 100
 
 
 @dataclass(frozen=True)
-class Blend:
+class Blend(Defence):
     """Search for groups, then take on whoever their edits expose."""
 
     group_size: int | None = None
     """The size of every group; without it, each is as large as its values and the limits make worthwhile."""
-    name: str = "blend"
 
     def __post_init__(self) -> None:
         if self.group_size is not None and not 2 <= self.group_size <= 1000:
             raise Refusal(f"--group-size must be from 2 to 1,000, not {self.group_size}.")
 
-    def advise(self, brief: Brief) -> Advice:
-        search, secrets = Search(brief, self.group_size), brief.secrets
+    def advise(self, request: Request) -> Advice:
+        search, secrets = Search(request, self.group_size), request.secrets
         search.anneal()
         search.seat(_TRIES)
         plans, groups = search.result()
         for _ in range(_BYSTANDER_ROUNDS):
-            exposed = brief.newly_exposed(brief.scene.after(plans.edits)) if brief.newly_exposed else secrets
-            wider = tuple(old | new for old, new in zip(secrets, exposed, strict=True))
-            if sum(map(len, wider)) == sum(map(len, secrets)):
+            wider = request.widened(secrets, plans.edits)
+            if sum(map(len, wider.values())) == sum(map(len, secrets.values())):
                 break
             secrets, given_up = wider, search.left_out
             search.take_on(secrets)

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from shieldgraph.arrays import NONE
-from shieldgraph.compiled import inner, wide
-from shieldgraph.defences.blend.draft import Draft
-from shieldgraph.defences.blend.mix import Mix, judge
-from shieldgraph.defences.blend.tariff import Tariff, fee
+from shieldgraph.defences.blend.group_values import GroupValues, count_named
+from shieldgraph.defences.blend.grouping import Grouping
+from shieldgraph.defences.blend.prices import Prices, fee
+from shieldgraph.model import NONE
+from shieldgraph.runtime.compiled import inner, wide
 
 
 class Weights(NamedTuple):
@@ -21,23 +21,23 @@ class Weights(NamedTuple):
 
 
 @inner
-def edit_cost(draft: Draft, tariff: Tariff, weights: Weights) -> float:
+def edit_cost(grouping: Grouping, prices: Prices, weights: Weights) -> float:
     """What the move on trial adds to the cost of the edits and of the broken limits."""
-    total = weights.overdraft * draft.tally[0].overdraft
-    for index in range(draft.tally[0].flips):
-        entry = draft.journal[index]
+    total = weights.overdraft * grouping.tally[0].overdraft
+    for index in range(grouping.tally[0].flips):
+        entry = grouping.journal[index]
         removal = entry.place != NONE
-        if tariff.flat:
-            total += entry.times * (tariff.remove if removal else tariff.add)
+        if prices.flat:
+            total += entry.times * (prices.remove if removal else prices.add)
         else:
-            total += entry.times * fee(tariff, wide(entry.user), wide(entry.other), removal)
+            total += entry.times * fee(prices, wide(entry.user), wide(entry.other), removal)
     return total
 
 
 @inner
-def group_cost(users: NDArray[Any], mix: Mix, weights: Weights, member: int) -> float:
-    named, mixed = judge(users, mix, member)
+def group_cost(users: NDArray[Any], held: GroupValues, weights: Weights, member: int) -> float:
+    named, mixed = count_named(users, held, member)
     size = users[member].size
     # A group that is still too small earns part of its reward, or none would ever be started.
-    unfinished = max(0, mix.smallest - size) / (mix.smallest - 1) if mixed else 1.0
+    unfinished = max(0, held.smallest - size) / (held.smallest - 1) if mixed else 1.0
     return weights.named * (named + unfinished * max(0, size - named)) + weights.left_out * unfinished * size

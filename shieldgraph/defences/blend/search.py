@@ -1,41 +1,42 @@
-"""The search for groups, from the first draft to the last free seat."""
+"""The search for groups, from the first grouping to the last free seat."""
 
 import hashlib
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask
 from shieldgraph.defences.blend.annealing import sweep
 from shieldgraph.defences.blend.costs import Weights
-from shieldgraph.defences.blend.draft import Draft
-from shieldgraph.defences.blend.mix import Mix, review
+from shieldgraph.defences.blend.group_values import GroupValues, review
+from shieldgraph.defences.blend.grouping import Grouping
+from shieldgraph.defences.blend.prices import Prices
 from shieldgraph.defences.blend.schedule import closing, cooling, sweep_count
 from shieldgraph.defences.blend.settle import friendships, settle
-from shieldgraph.defences.blend.tariff import Tariff
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.defences.protocol import Brief, Secrets, holders
-from shieldgraph.plans import Plans
-from shieldgraph.progress import track
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import NONE, Ints, Mask, Plans, Secrets, holders
+from shieldgraph.runtime.progress import track
 
 _REPAIRS = 25
 
 
 class Search:
-    """Works on one draft in place, so that a late arrival disturbs few of the groups."""
+    """Works on one grouping in place, so that a late arrival disturbs few of the groups."""
 
-    def __init__(self, brief: Brief, group_size: int | None) -> None:
-        self.budget, self._group_size = brief.limits.budget, group_size
-        self._ledger, self._random = Ledger.open(brief.scene.graph, brief.limits), _keyed_random(brief)
-        self._draft = Draft.open(self._ledger, self._random)
-        private = tuple(attribute.private for attribute in brief.scene.attributes)
-        self._tariff = Tariff.of(self._ledger, brief.limits, holders(brief.secrets + private))
-        self._most_friends = int(brief.scene.graph.degrees.max(initial=0))
-        self.take_on(brief.secrets)
+    def __init__(self, request: Request, group_size: int | None) -> None:
+        self.budget, self._group_size = request.limits.budget, group_size
+        self._ledger, self._random = Ledger.open(request.graph, request.limits), _keyed_random(request)
+        self._grouping = Grouping.open(self._ledger, self._random)
+        self._prices = Prices.of(self._ledger, request.limits, holders(request.secrets, request.private))
+        self._most_friends = int(request.graph.degrees.max(initial=0))
+        self.take_on(request.secrets)
 
     def take_on(self, secrets: Secrets) -> None:
-        self._mix, self._advised = Mix.of(secrets, self._group_size), np.flatnonzero(holders(secrets))
-        self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets))
-        self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets)
+        self._held, self._advised = (
+            GroupValues.of([*secrets.values()], self._group_size),
+            np.flatnonzero(holders(secrets)),
+        )
+        self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets.values()))
+        self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets.values())
 
     @property
     def left_out(self) -> Ints:
@@ -44,11 +45,11 @@ class Search:
     @property
     def budget_binds(self) -> bool:
         """Whether anyone could need more edits than the budget allows."""
-        return self.budget < min(len(self._draft.users), self._most_friends * self._mix.largest)
+        return self.budget < min(len(self._grouping.users), self._most_friends * self._held.largest)
 
     def anneal(self) -> None:
         """Form groups under soft limits, then harden the limits around whoever is still overdrawn."""
-        users, advised = self._draft.users, self._advised
+        users, advised = self._grouping.users, self._advised
         owners, places = friendships(self._ledger, advised)
         movers, affected = np.append(advised, owners), np.append(advised, self._ledger.indices[places])
         watched, sweeps = np.unique(affected), sweep_count(len(advised))
@@ -77,14 +78,14 @@ class Search:
             self._sweep(movers, hosts, closing(self._scale))
 
     def raise_budget(self, budget: int) -> None:
-        self._draft.users["edits_left"] += budget - self.budget
+        self._grouping.users["edits_left"] += budget - self.budget
         self.budget = budget
 
     def result(self) -> tuple[Plans, Ints]:
         """The plans, and each user's group."""
-        members, groups = self._advised[self._review()[0]], np.full(len(self._draft.users), NONE, np.int32)
-        groups[members] = self._draft.users["group"][members]
-        return settle(self._ledger, groups, self._draft.cut, self._random)
+        members, groups = self._advised[self._review()[0]], np.full(len(self._grouping.users), NONE, np.int32)
+        groups[members] = self._grouping.users["group"][members]
+        return settle(self._ledger, groups, self._grouping.cut, self._random)
 
     @property
     def _scale(self) -> float:
@@ -92,22 +93,25 @@ class Search:
 
     def _sweep(self, movers: Ints, hosts: Ints, weights: Weights) -> None:
         movers = self._random.permutation(movers.astype(np.int64))
-        sweep(self._draft, self._mix, self._tariff, weights, movers, hosts, self.budget)
+        sweep(self._grouping, self._held, self._prices, weights, movers, hosts, self.budget)
 
     def _review(self) -> tuple[Mask, float]:
         """Which advised users are covered, and the attacker's lead over the baseline."""
         covered = np.empty(len(self._advised), bool)
-        named = review(self._draft.users, self._mix, self._advised, covered)
+        named = review(self._grouping.users, self._held, self._advised, covered)
         return covered, (named - self._named_blindly) / self._secret_count
 
     def _overdrawn(self, users: Ints) -> Mask:
-        return (self._draft.users["edits_left"][users] < 0) | (self._draft.users["losses_left"][users] < 0)
+        return (self._grouping.users["edits_left"][users] < 0) | (self._grouping.users["losses_left"][users] < 0)
 
 
-def _keyed_random(brief: Brief) -> np.random.Generator:
+def _keyed_random(request: Request) -> np.random.Generator:
     """Chance that cannot be replayed from the seed: it also takes the unedited graph and all the secrets."""
-    graph, key = brief.scene.graph, hashlib.sha256(str(brief.seed).encode())
-    for first, second in ((graph.degrees, graph.indices), *((each.users, each.values) for each in brief.secrets)):
+    graph, key = request.graph, hashlib.sha256(str(request.seed).encode())
+    for first, second in (
+        (graph.degrees, graph.indices),
+        *((each.users, each.values) for each in request.secrets.values()),
+    ):
         key.update(np.ascontiguousarray(first, "<i4").data)
         key.update(np.ascontiguousarray(second, "<i4").data)
     return np.random.default_rng(int.from_bytes(key.digest()))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask, among, distinct, offsets
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.plans import Plans
+from shieldgraph.model import NONE, Ints, Mask, Plans, among, distinct, in_order_of_appearance, ranges
 
 
 def settle(ledger: Ledger, groups: Ints, cut: Mask, random: np.random.Generator) -> tuple[Plans, Ints]:
     """Dissolve groups until the rest keep the limits; that never adds to anyone's edits."""
+    groups = groups.copy()
     while True:
         plans = _plans(ledger, groups, cut)
         spent = ledger.after(plans.edits)
@@ -16,7 +16,9 @@ def settle(ledger: Ledger, groups: Ints, cut: Mask, random: np.random.Generator)
         barred = np.isinf(ledger.prices(plans.users, plans.friends))
         blamed = random.permutation(np.flatnonzero(over[plans.users] | over[plans.friends]))
         if not len(blamed) and not barred.any():
-            return plans, _in_row_order(groups)
+            # Numbered by their first rows, so that a number says nothing of how its group came about.
+            groups[groups != NONE] = in_order_of_appearance(groups[groups != NONE])
+            return plans, groups
         # One group at a time for each overdrawn user: a hub has edits with many.
         overdrawn = np.where(over[plans.users[blamed]], plans.users[blamed], plans.friends[blamed])
         barred[blamed[np.unique(overdrawn, return_index=True)[1]]] = True
@@ -56,14 +58,4 @@ def _steps(users: Ints, friends: Ints) -> Ints:
 
 def _runs(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every number in each range, beside the range's index."""
-    owners = np.repeat(np.arange(len(starts)), stops - starts)
-    return owners, np.arange(len(owners)) + (starts - offsets(stops - starts)[:-1])[owners]
-
-
-def _in_row_order(groups: Ints) -> Ints:
-    """Number the groups by their first rows, so that a number says nothing of how its group came about."""
-    members = np.flatnonzero(groups != NONE)
-    _, first, group = np.unique(groups[members], return_index=True, return_inverse=True)
-    numbers = np.full(len(groups), NONE, np.int32)
-    numbers[members] = np.argsort(np.argsort(first))[group]
-    return numbers
+    return np.repeat(np.arange(len(starts)), stops - starts), ranges(starts, stops - starts)

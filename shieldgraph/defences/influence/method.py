@@ -7,60 +7,58 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Ints, Mask, among
 from shieldgraph.attackers.ranking import Ranking
-from shieldgraph.attributes import Labels
 from shieldgraph.defences.influence.objective import Signal
 from shieldgraph.defences.influence.search import NO_USERS, Search, Strategy
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.defences.protocol import Advice, Brief, holders
-from shieldgraph.errors import Refusal
-from shieldgraph.plans import Plans
-from shieldgraph.progress import track
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import NONE, Ints, Labels, Mask, Plans, among, holders
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.progress import track
 
 LABELS = ("predicted", "known")
 
 
 @dataclass(frozen=True)
-class Influence:
+class Influence(Defence):
     """Each advised user in turn leaves friends of their own value and befriends holders of the runner-up."""
 
-    layers: int = 2
-    iterative: bool = True
+    layers: int = Strategy.layers
+    iterative: bool = Strategy.iterative
     labels: str = "predicted"
     """`known` labels are the public values; `predicted` adds the first attacker's guess for everyone else."""
     enough: float = 0.5
     """A plan ends at this influence: by default half of what a neighbourhood that all holds the decoy gives."""
-    name: str = "influence"
 
     def __post_init__(self) -> None:
         if self.labels not in LABELS:
             raise Refusal(f"--labels must be {' or '.join(LABELS)}, not {self.labels!r}.")
 
-    def advise(self, brief: Brief) -> Advice:
-        scene, strategy = brief.scene, Strategy(self.layers, self.iterative, self.enough)
-        ledger = Ledger.open(scene.graph, brief.limits)
+    def advise(self, request: Request) -> Advice:
+        graph, strategy = request.graph, Strategy(self.layers, self.iterative, self.enough)
+        ledger = Ledger.open(graph, request.limits)
         # Advised users need their room for their own plans, so nobody is sent to befriend them.
-        bystanders = ~holders(brief.secrets)
+        bystanders = ~holders(request.secrets)
         fronts = []
-        for attribute, secrets, ranking in zip(scene.attributes, brief.secrets, scene.before.rankings, strict=True):
+        for name, secrets in request.secrets.items():
             if len(secrets):
-                labels = attribute.public if self.labels == "known" else _predicted(attribute.public, ranking)
-                search = Search(scene.graph, Signal.of_labels(labels), strategy, ledger, bystanders)
-                fronts.append((search, secrets, _decoys(attribute.public, secrets, ranking)))
+                public, ranking = request.panel.view.public[name], request.panel.ranking(name)
+                labels = public if self.labels == "known" else _predicted(public, ranking)
+                search = Search(graph, Signal.of_labels(labels), strategy, ledger, bystanders)
+                fronts.append((search, secrets, _decoys(public, secrets, ranking)))
 
         record = _Record()
-        for user in track(map(int, brief.advised), "Following influence", len(brief.advised)):
+        for user in track(map(int, request.advised), "Following influence", len(request.advised)):
             plan: Ints = NO_USERS
             # Removals that friends have paid for are free, and come on top of the room that is left.
-            allowance = int(ledger.edits_left[user] + record.lists(user, scene.graph.friends(user)).sum())
+            allowance = int(ledger.edits_left[user] + record.lists(user, graph.friends(user)).sum())
             own_fronts = [front for front in fronts if front[1].labelled[user]]
             for done, (search, secrets, decoys) in enumerate(own_fronts):
                 own = secrets.values[secrets.indptr[user] : secrets.indptr[user + 1]]
                 fair_share = -((len(plan) - allowance) // (len(own_fronts) - done))
                 plan = search.extend(user, own, decoys[user], fair_share, plan, record.lists)
             record.add(user, plan)
-        return Advice(record.plans(), brief.secrets)
+        return Advice(record.plans(), request.secrets)
 
 
 def _predicted(public: Labels, ranking: Ranking) -> Labels:

@@ -11,10 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, Mask
-from shieldgraph.attributes import Labels
-from shieldgraph.compiled import compiled
-from shieldgraph.graph import Graph
+from shieldgraph.model import Floats, Graph, Ints, Labels, Mask
+from shieldgraph.runtime.compiled import compiled
 
 
 class Signal(NamedTuple):

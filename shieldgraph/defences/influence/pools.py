@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shieldgraph.arrays import Ints, Mask, offsets
 from shieldgraph.defences.influence.objective import Objective
+from shieldgraph.model import Ints, Mask, offsets
 
 
 class Pools:

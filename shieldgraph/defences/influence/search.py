@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask, among, distinct
-from shieldgraph.compiled import compiled
 from shieldgraph.defences.influence.objective import Objective, Signal, influence
 from shieldgraph.defences.influence.pools import Pools
 from shieldgraph.defences.ledger import Ledger, has_room, spend
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
+from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, among, distinct
+from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.errors import Refusal
 
 NO_USERS = np.empty(0, np.int32)
 _POOL_FACTOR = 4  # Pools are ranked without knowing the target's own value, so more are drawn than are kept.

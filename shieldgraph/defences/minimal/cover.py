@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, Mask
-from shieldgraph.compiled import compiled, inner, wide
+from shieldgraph.model import NONE, Floats, Ints, Mask
+from shieldgraph.runtime.compiled import compiled, inner, wide
 
 _SLACK = 1e-7
 _MAX_SWAPS = 12

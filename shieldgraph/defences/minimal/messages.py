@@ -7,19 +7,17 @@ with one friend more. Both corrections use only the nearest loops in the graph; 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, freeze, offsets
-from shieldgraph.attackers.relay import Relaying
-from shieldgraph.attackers.scene import Observation, Scene
-from shieldgraph.attributes import Labels
-from shieldgraph.compiled import compiled, inner, wide
-from shieldgraph.errors import Refusal
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.propagation.messages import Propagating
+from shieldgraph.model import Floats, Ints, Labels, freeze, offsets
+from shieldgraph.runtime.compiled import compiled, inner, wide
 
-SOURCE, SOURCE_POWER, GAIN, GAIN_POWER, PUBLIC_GAIN = range(5)  # The fields of a `Relay`.
+SOURCE, SOURCE_POWER, GAIN, GAIN_POWER, PUBLIC_GAIN = range(5)  # The fields of a `MessageRule`.
 _FEW_FRIENDS = 24  # With more than this, one friendship hardly changes what a user sends.
 _MAX_RETURN = 0.95
 
@@ -37,13 +35,13 @@ class Holdings(NamedTuple):
         return cls(starts, np.concatenate([each.values for each in labels]))
 
 
-class World(NamedTuple):
-    """An `Observation` as plain arrays."""
+class PanelState(NamedTuple):
+    """The panel's rankings of one view, as plain arrays."""
 
     indptr: Ints
     indices: Ints
     public: Holdings
-    relays: Floats
+    rules: Floats
     values: Ints
     """By attribute, user, attacker and place."""
     scores: Floats
@@ -51,27 +49,23 @@ class World(NamedTuple):
     """By attribute, user and attacker: the share of a user's message that friends send straight back."""
 
     @classmethod
-    def of(cls, scene: Scene, seen: Observation) -> World:
-        relays = []
-        for attacker in scene.panel:
-            if not isinstance(attacker, Relaying):
-                raise Refusal(f"The method minimal cannot plan against {attacker.name}.")
-            relays.append(attacker.relay(seen.graph))
-        values = _stacked([ranking.values for ranking in seen.rankings])
-        scores = _stacked([ranking.scores for ranking in seen.rankings])
+    def of(cls, seen: Attack, attributes: Iterable[str]) -> PanelState:
+        rules = [cast(Propagating, attacker).rule(seen.graph) for attacker in seen.attackers]
+        values = _stacked([seen.ranking(name).values for name in attributes])
+        scores = _stacked([seen.ranking(name).scores for name in attributes])
         freeze(values, scores)
-        public = Holdings.of([attribute.public for attribute in scene.attributes])
+        public = Holdings.of([seen.view.public[name] for name in attributes])
         returns = np.zeros(values.shape[:3], np.float32)
-        world = cls(seen.graph.indptr, seen.graph.indices, public, np.array(relays, float), values, scores, returns)
-        _fill_returns(world, np.zeros(values.shape[1:3], np.float32))
-        return world
+        state = cls(seen.graph.indptr, seen.graph.indices, public, np.array(rules, float), values, scores, returns)
+        _fill_returns(state, np.zeros(values.shape[1:3], np.float32))
+        return state
 
 
 def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
     return arrays[0][None] if len(arrays) == 1 else np.stack(arrays)  # One attribute needs no copy.
 
 
-class Contest(NamedTuple):
+class Comparison(NamedTuple):
     """One attacker's comparison of a decoy with a true value, which counts `weight` times."""
 
     attribute: int
@@ -90,8 +84,8 @@ def holds(holdings: Holdings, attribute: int, user: int, value: int) -> bool:
 
 
 @inner
-def degree(world: World, user: int) -> int:
-    return world.indptr[user + 1] - world.indptr[user]
+def degree(state: PanelState, user: int) -> int:
+    return state.indptr[user + 1] - state.indptr[user]
 
 
 @inner
@@ -102,58 +96,60 @@ def diluted(count: float, power: float) -> float:
 
 
 @inner
-def gain(world: World, attribute: int, attacker: int, user: int, friends: int) -> float:
-    relays, starts = world.relays, world.public.starts
-    factor = relays[attacker, PUBLIC_GAIN] if starts[attribute, user + 1] > starts[attribute, user] else 1.0
-    return factor * relays[attacker, GAIN] * diluted(float(friends), relays[attacker, GAIN_POWER])
+def gain(state: PanelState, attribute: int, attacker: int, user: int, friends: int) -> float:
+    rules, starts = state.rules, state.public.starts
+    factor = rules[attacker, PUBLIC_GAIN] if starts[attribute, user + 1] > starts[attribute, user] else 1.0
+    return factor * rules[attacker, GAIN] * diluted(float(friends), rules[attacker, GAIN_POWER])
 
 
 @inner
-def lead(world: World, contest: Contest, user: int) -> float:
+def lead(state: PanelState, comparison: Comparison, user: int) -> float:
     """The decoy's lead in the user's scores, on the scale of their message. Unlisted values count as zero."""
     total = 0.0
-    for place in range(world.values.shape[3]):
-        value = world.values[contest.attribute, user, contest.attacker, place]
-        sign = (value == contest.decoy) - contest.weight * (value == contest.truth)
-        total += sign * world.scores[contest.attribute, user, contest.attacker, place]
-    return total * diluted(float(degree(world, user)), world.relays[contest.attacker, SOURCE_POWER])
+    for place in range(state.values.shape[3]):
+        value = state.values[comparison.attribute, user, comparison.attacker, place]
+        sign = (value == comparison.decoy) - comparison.weight * (value == comparison.truth)
+        total += sign * state.scores[comparison.attribute, user, comparison.attacker, place]
+    return total * diluted(float(degree(state, user)), state.rules[comparison.attacker, SOURCE_POWER])
 
 
 @inner
-def sent(world: World, contest: Contest, user: int, new_friends: int) -> float:
+def sent(state: PanelState, comparison: Comparison, user: int, new_friends: int) -> float:
     """The decoy's lead in the user's message, once they have this many more friends who send nothing."""
-    attribute, attacker, friends = contest.attribute, contest.attacker, degree(world, user)
+    attribute, attacker, friends = comparison.attribute, comparison.attacker, degree(state, user)
     shown = 0.0
-    for place in range(world.public.starts[attribute, user], world.public.starts[attribute, user + 1]):
-        value = world.public.values[place]
-        shown += (value == contest.decoy) - contest.weight * (value == contest.truth)
-    shown *= world.relays[attacker, SOURCE]
-    own = shown * diluted(float(friends + new_friends), world.relays[attacker, SOURCE_POWER])
-    old_gain = gain(world, attribute, attacker, user, friends)
+    for place in range(state.public.starts[attribute, user], state.public.starts[attribute, user + 1]):
+        value = state.public.values[place]
+        shown += (value == comparison.decoy) - comparison.weight * (value == comparison.truth)
+    shown *= state.rules[attacker, SOURCE]
+    own = shown * diluted(float(friends + new_friends), state.rules[attacker, SOURCE_POWER])
+    old_gain = gain(state, attribute, attacker, user, friends)
     if old_gain == 0:
         return own
-    message = lead(world, contest, user)
+    message = lead(state, comparison, user)
     if new_friends == 0:
         return message
-    kept = gain(world, attribute, attacker, user, friends + new_friends) / old_gain
-    returned = min(old_gain * world.returns[attribute, user, attacker], _MAX_RETURN)
-    passed_on = message * (1 - returned) - shown * diluted(float(friends), world.relays[attacker, SOURCE_POWER])
+    kept = gain(state, attribute, attacker, user, friends + new_friends) / old_gain
+    returned = min(old_gain * state.returns[attribute, user, attacker], _MAX_RETURN)
+    passed_on = message * (1 - returned) - shown * diluted(float(friends), state.rules[attacker, SOURCE_POWER])
     return (own + kept * passed_on) / (1 - kept * returned)
 
 
 @inner
-def echoes(world: World, attribute: int, attacker: int, user: int, mutual: Ints, echo: Floats, grip: Floats) -> float:
+def echoes(
+    state: PanelState, attribute: int, attacker: int, user: int, mutual: Ints, echo: Floats, grip: Floats
+) -> float:
     """For each friend, who has `mutual` friends in common with the user, fill in two shares.
 
     `echo` is the share of the user's message in that friend's. `grip` is the share of the friend's message
     that a removal really stops, as the rest finds its way through mutual friends. Returns the sum of the echoes.
     """
-    count = degree(world, user)
-    own_gain, direct, indirect = gain(world, attribute, attacker, user, count), 0.0, 0.0
+    count = degree(state, user)
+    own_gain, direct, indirect = gain(state, attribute, attacker, user, count), 0.0, 0.0
     for place in range(count):
-        friend = wide(world.indices[world.indptr[user] + place])
-        friend_gain = gain(world, attribute, attacker, friend, degree(world, friend))
-        elsewhere = max(world.returns[attribute, friend, attacker] - own_gain * (1 + mutual[place]), 0.0)
+        friend = wide(state.indices[state.indptr[user] + place])
+        friend_gain = gain(state, attribute, attacker, friend, degree(state, friend))
+        elsewhere = max(state.returns[attribute, friend, attacker] - own_gain * (1 + mutual[place]), 0.0)
         echo[place] = friend_gain / (1 - min(friend_gain * elsewhere, _MAX_RETURN))
         direct += echo[place]
         indirect += echo[place] * mutual[place]
@@ -166,14 +162,14 @@ def echoes(world: World, attribute: int, attacker: int, user: int, mutual: Ints,
 
 
 @compiled
-def _fill_returns(world: World, gains: Floats) -> None:
-    attributes, users, attackers = world.returns.shape
+def _fill_returns(state: PanelState, gains: Floats) -> None:
+    attributes, users, attackers = state.returns.shape
     for attribute in range(attributes):
         for user in range(users):
             for attacker in range(attackers):
-                gains[user, attacker] = gain(world, attribute, attacker, user, degree(world, user))
+                gains[user, attacker] = gain(state, attribute, attacker, user, degree(state, user))
         for user in range(users):
-            if degree(world, user) <= _FEW_FRIENDS:
-                for place in range(world.indptr[user], world.indptr[user + 1]):
+            if degree(state, user) <= _FEW_FRIENDS:
+                for place in range(state.indptr[user], state.indptr[user + 1]):
                     for attacker in range(attackers):
-                        world.returns[attribute, user, attacker] += gains[world.indices[place], attacker]
+                        state.returns[attribute, user, attacker] += gains[state.indices[place], attacker]

@@ -6,11 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import NONE, Floats, Ints, offsets
-from shieldgraph.attackers.scene import Scene
-from shieldgraph.compiled import compiled, inner, wide
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.defences.minimal.messages import GAIN, GAIN_POWER, PUBLIC_GAIN, Contest, World, degree, diluted, sent
+from shieldgraph.defences.minimal.messages import (
+    GAIN,
+    GAIN_POWER,
+    PUBLIC_GAIN,
+    Comparison,
+    PanelState,
+    degree,
+    diluted,
+    sent,
+)
+from shieldgraph.model import NONE, Floats, Ints, Labels, offsets
+from shieldgraph.runtime.compiled import compiled, inner, wide
 
 
 class Senders(NamedTuple):
@@ -26,17 +34,17 @@ class Senders(NamedTuple):
     """The edits that each had left when their strength was last brought up to date."""
 
     @classmethod
-    def of(cls, scene: Scene, world: World, ledger: Ledger, shards: int, length: int) -> list[Senders]:
+    def of(cls, labels: list[Labels], state: PanelState, ledger: Ledger, shards: int, length: int) -> list[Senders]:
         """Deal the senders out in turn, at most `length` to a queue, so that shards do not compete for them."""
-        attackers = np.flatnonzero(world.relays[:, GAIN] * world.relays[:, PUBLIC_GAIN])
+        attackers = np.flatnonzero(state.rules[:, GAIN] * state.rules[:, PUBLIC_GAIN])
         attackers = attackers if len(attackers) else np.zeros(1, np.int64)
-        shape = len(scene.attributes), len(attackers), max(len(each.values) for each in scene.attributes)
+        shape = len(labels), len(attackers), max(each.value_count for each in labels)
         free = ledger.suggestible & (ledger.edits_left > 0) & np.isfinite(ledger.user_factors)
         parts = []
         for attribute, line in np.ndindex(shape[:2]):
-            public = scene.attributes[attribute].public.of(free)
+            public = labels[attribute].of(free)
             strengths = np.empty(len(public))
-            _measure(world, attribute, attackers[line], public.users, public.values, strengths)
+            _measure(state, attribute, attackers[line], public.users, public.values, strengths)
             strengths /= ledger.user_factors[public.users]
             order = np.lexsort((-strengths, public.values))
             values = public.values[order]
@@ -60,15 +68,17 @@ class Senders(NamedTuple):
 
 
 @inner
-def sender_at(senders: Senders, world: World, ledger: Ledger, attribute: int, line: int, value: int, turn: int) -> int:
+def sender_at(
+    senders: Senders, state: PanelState, ledger: Ledger, attribute: int, line: int, value: int, turn: int
+) -> int:
     """The sender at this turn of a queue, or `NONE`. Those who gained friends meanwhile first sink to their place."""
-    at, power = senders.starts[attribute, line, value] + turn, world.relays[senders.attackers[line], GAIN_POWER]
+    at, power = senders.starts[attribute, line, value] + turn, state.rules[senders.attackers[line], GAIN_POWER]
     while at < senders.stops[attribute, line, value]:
         user = wide(senders.users[at])
         room, used = ledger.edits_left[user], senders.rooms[at] - ledger.edits_left[user]
         if used <= 0:
             return user
-        friends = degree(world, user) + 1.0
+        friends = degree(state, user) + 1.0
         strength = senders.strengths[at] * diluted((friends + used) / friends, power) if room > 0 else -1.0
         place = at
         while place + 1 < senders.stops[attribute, line, value] and senders.strengths[place + 1] > strength:
@@ -89,7 +99,7 @@ def supply(senders: Senders, attribute: int, line: int, value: int, wanted: int)
 
 
 @compiled
-def _measure(world: World, attribute: int, attacker: int, users: Ints, values: Ints, strengths: Floats) -> None:
+def _measure(state: PanelState, attribute: int, attacker: int, users: Ints, values: Ints, strengths: Floats) -> None:
     for place in range(len(users)):
-        contest = Contest(attribute, attacker, wide(values[place]), wide(NONE), 0.0)
-        strengths[place] = max(sent(world, contest, wide(users[place]), wide(1)), 0.0)
+        comparison = Comparison(attribute, attacker, wide(values[place]), wide(NONE), 0.0)
+        strengths[place] = max(sent(state, comparison, wide(users[place]), wide(1)), 0.0)

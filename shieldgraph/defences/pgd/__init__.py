@@ -6,23 +6,20 @@ from math import inf
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, among, offsets
-from shieldgraph.attributes import Labels
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.pgd.posteriors import Posteriors
 from shieldgraph.defences.pgd.projection import project
 from shieldgraph.defences.pgd.shortlist import Search, Shortlist
-from shieldgraph.defences.protocol import Advice, Brief
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import pair_keys
-from shieldgraph.plans import Plans
-from shieldgraph.progress import track
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import Floats, Ints, Labels, Plans, among, offsets, pair_keys
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.progress import track
 
 PAPERS_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
-class PGD:
+class PGD(Defence):
     """Minimises the cost of the edits plus λ times the sum of the advised users' posteriors for their secrets.
 
     It plans against LinLBP alone, and keeps spending after a user is hidden.
@@ -36,7 +33,6 @@ class PGD:
     outer_rounds: int = 10
     cutoff: float | None = None
     """Round entries above this to 1; the paper's is 0.5. By default a row keeps as many as its entries add up to."""
-    name: str = "pgd"
 
     def __post_init__(self) -> None:
         if not (0 < self.multiplier < inf and 0 < self.rate < inf):
@@ -44,23 +40,23 @@ class PGD:
         if self.cutoff is not None and not 0 <= self.cutoff < 1:
             raise Refusal(f"--cutoff must be at least 0 and below 1, not {self.cutoff}.")
 
-    def advise(self, brief: Brief) -> Advice:
-        graph, plans = brief.scene.graph, Plans.none()
-        if not (len(brief.advised) and brief.limits.budget):
-            return Advice(plans, brief.secrets)
-        posteriors = Posteriors.priors(brief)
+    def advise(self, request: Request) -> Advice:
+        graph, plans = request.graph, Plans.none()
+        if not (len(request.advised) and request.limits.budget):
+            return Advice(plans, request.secrets)
+        posteriors = Posteriors.priors(request)
         evaded: list[int] = []
         for _ in track(range(self.outer_rounds), "Descending the gradient", self.outer_rounds):
             posteriors = posteriors.advanced(graph.edited(plans.edits))
             evaded.append(posteriors.evaded)
             if evaded[-3:] == [evaded[-1]] * 3:  # The FNR has stood still for two rounds.
                 break
-            plans = self._replan(brief, posteriors, plans)
-        return Advice(plans, brief.secrets)
+            plans = self._replan(request, posteriors, plans)
+        return Advice(plans, request.secrets)
 
-    def _replan(self, brief: Brief, posteriors: Posteriors, previous: Plans) -> Plans:
+    def _replan(self, request: Request, posteriors: Posteriors, previous: Plans) -> Plans:
         """Step II. Targets choose in turn among the users who still have room, so K holds at both ends (Eq. 15)."""
-        graph, limits, targets = brief.scene.graph, brief.limits, posteriors.secrets.labelled
+        graph, limits, targets = request.graph, request.limits, posteriors.secrets.labelled
         ledger, starts, rows = Ledger.open(graph, limits), offsets(previous.lengths(graph.user_count)), {}
         own_losses = ledger.losses_left.copy()
         for columns, users in _by_secrets(posteriors.secrets).items():

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints
-from shieldgraph.attackers.beliefs import signs
-from shieldgraph.attackers.kernel import Sources, System
-from shieldgraph.attackers.lanes import LANES
-from shieldgraph.attackers.linlbp import CLAMP, LinLBP
-from shieldgraph.attributes import Labels
-from shieldgraph.defences.protocol import Brief
-from shieldgraph.graph import Graph
+from shieldgraph.attackers.baselines.beliefs import signs
+from shieldgraph.attackers.propagation.kernel import one_round
+from shieldgraph.attackers.propagation.linlbp import CLAMP, LinLBP
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import Floats, Graph, Ints, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,27 +26,21 @@ class Posteriors:
     """By column and user."""
 
     @classmethod
-    def priors(cls, brief: Brief) -> Posteriors:
-        """p = q, for the LinLBP on the scene's panel, or else the default one."""
-        scene = brief.scene
-        model = next((attacker for attacker in scene.panel if isinstance(attacker, LinLBP)), LinLBP())
+    def priors(cls, request: Request) -> Posteriors:
+        """p = q, for the LinLBP on the panel, or else the default one."""
+        model = LinLBP.among(request.panel.attackers)
         columns: list[tuple[Labels, int]] = []
         holders: list[Ints] = []
-        for attribute, secrets in zip(scene.attributes, brief.secrets, strict=True):
-            columns += [(attribute.public, value) for value in secrets.by_frequency]
+        for name, secrets in request.secrets.items():
+            columns += [(request.panel.view.public[name], value) for value in secrets.by_frequency]
             holders += [secrets.users[secrets.values == value] for value in secrets.by_frequency]
         numbers = np.repeat(np.arange(len(columns)), [len(users) for users in holders])
-        wanted = Labels.from_pairs(scene.graph.user_count, len(columns), np.concatenate(holders), numbers)
-        return cls(model, model.relay(scene.graph).gain, columns, wanted, _priors(model, columns))
+        wanted = Labels.from_pairs(request.graph.user_count, len(columns), np.concatenate(holders), numbers)
+        return cls(model, model.rule(request.graph).gain, columns, wanted, _priors(model, columns))
 
     def advanced(self, graph: Graph) -> Posteriors:
-        gains, scores = np.full(graph.user_count, self.weight, np.float32), np.empty_like(self.scores)
-        limit = np.inf if self.model.weight is None else CLAMP
-        for at in range(0, len(scores), LANES):
-            part = slice(at, at + LANES)
-            system = System(graph, gains, Sources.dense(_priors(self.model, self.columns[part]).T), limit=limit)
-            scores[part] = system.iterate(1, Sources.dense(self.scores[part].T).block()).T[: len(scores) - at]
-        return replace(self, scores=scores)
+        limit, priors = np.inf if self.model.weight is None else CLAMP, _priors(self.model, self.columns)
+        return replace(self, scores=one_round(graph, self.weight, priors.T, self.scores.T, limit).T)
 
     @property
     def evaded(self) -> int:

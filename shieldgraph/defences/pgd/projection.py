@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shieldgraph.arrays import Floats
+from shieldgraph.model import Floats
 
 
 def project(point: Floats, budget: int) -> Floats:

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.arrays import Floats, Ints, Mask, among, distinct
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.nearby import allows_strangers, nearby
 from shieldgraph.defences.pgd.projection import level
-from shieldgraph.graph import Graph
+from shieldgraph.model import Floats, Graph, Ints, Mask, among, distinct
 
 _FIRST_LOOK = 256
 

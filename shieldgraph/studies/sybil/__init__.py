@@ -4,48 +4,24 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldgraph.arrays import Mask
-from shieldgraph.attackers.linlbp import LinLBP
+from shieldgraph.attackers import ATTACKERS
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.protocol import Attacker
-from shieldgraph.attributes import Labels
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.defences.protocol import Brief, Defence
-from shieldgraph.errors import Refusal
-from shieldgraph.graph import Graph
-from shieldgraph.progress import track
-from shieldgraph.studies.evasion import evasion_brief, margins
-from shieldgraph.studies.sybil.costs import COST_MODELS
-from shieldgraph.studies.sybil.knowledge import Knowledge
-from shieldgraph.studies.sybil.targets import SELECTIONS, choose_targets
-from shieldgraph.studies.sybil.world import World
-
-
-@dataclass(frozen=True)
-class Setting:
-    selection: str = "cc"
-    targets: int = 100
-    training: int = 100
-    """Of each kind."""
-    budget: int = 20
-    max_loss: float = 1.0
-    costs: str = "equal"
-    detector: LinLBP = field(default_factory=LinLBP)
-    knowledge: Knowledge = field(default_factory=Knowledge)
-    detected_only: bool = False
-    """Whether targets must be Sybils whom the detector catches, as in section 6.1."""
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        for option, given, known in ("selection", self.selection, SELECTIONS), ("costs", self.costs, COST_MODELS):
-            if given not in known:
-                raise Refusal(f"--{option} must be one of {', '.join(known)}, not {given!r}.")
-        if min(self.targets, self.training) < 1:
-            raise Refusal(f"--targets and --training must be at least 1, not {self.targets} and {self.training}.")
+from shieldgraph.defences.protocol import Defence, Request
+from shieldgraph.model import Graph, Labels, Mask, Network
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.progress import track
+from shieldgraph.studies.evasion import evasion_request, margins, method_for
+from shieldgraph.studies.options import PAPERS_DETECTORS, SybilOptions
+from shieldgraph.studies.sybil.costs import COST_MODELS, papers_multiplier
+from shieldgraph.studies.sybil.graphs import SybilGraph
+from shieldgraph.studies.sybil.targets import SELECTIONS, choose_targets, crawl
 
 
 @dataclass(frozen=True)
@@ -60,6 +36,10 @@ class Rates:
 
 @dataclass(frozen=True)
 class Outcome(Rates):
+    method: str
+    users: int
+    friendships: int
+    targets: int
     edits: int
     added: int
     removed: int
@@ -74,49 +54,58 @@ class Outcome(Rates):
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SybilTrial:
     """One draw of the training set, the targets and the costs."""
 
-    world: World
+    network: SybilGraph
     detector: LinLBP
     training: Labels
     targets: Mask
-    brief: Brief
+    request: Request
     """All that the method is told, which may be less than the truth."""
 
     @classmethod
-    def draw(cls, world: World, setting: Setting) -> Trial:
+    def draw(cls, network: SybilGraph, setting: SybilOptions) -> SybilTrial:
+        selection, costs = setting.selection.lower(), setting.costs.lower()
+        for name, given, choices in ("selection", selection, SELECTIONS), ("costs", costs, COST_MODELS):
+            if given not in choices:
+                raise Refusal(f"--{name} must be one of {', '.join(choices)}, not {given!r}.")
         # A stream for each draw, so that changing one option leaves the other draws as they were.
         for_training, for_targets, for_costs, for_crawl, for_substitute = np.random.default_rng(setting.seed).spawn(5)
-        detector, knowledge = setting.detector, setting.knowledge
-        training = world.training(setting.training, np.ones_like(world.sybils), for_training)
+        detector, knowledge = LinLBP(setting.weight), setting.knowledge
+        training = network.training(setting.training, np.ones_like(network.sybils), for_training)
         eligible = ~training.labelled
-        if setting.detected_only:
-            eligible &= margins(detector, world.graph, training) > 0
-        targets = choose_targets(world, setting.selection, setting.targets, eligible, for_targets)
+        if setting.labels:
+            eligible &= margins(detector, network.graph, training) > 0
+        targets = choose_targets(network, selection, setting.targets, eligible, for_targets)
 
-        known, graph = knowledge.crawl(world, for_crawl)
+        known, graph = crawl(network, knowledge.known_share, for_crawl)
         assumed = training.of(known)
-        if knowledge.training:
-            assumed = world.training(knowledge.training // 2, known & ~targets, for_substitute)
-        costs = COST_MODELS[setting.costs](world, for_costs)
-        limits = Limits(setting.budget, setting.max_loss, not_touched=np.flatnonzero(~known), costs=costs)
-        brief = evasion_brief(graph, assumed, targets, knowledge.model(detector), limits, setting.seed)
-        return cls(world, detector, training, targets, brief)
+        if knowledge.substitute_training:
+            assumed = network.training(knowledge.substitute_training // 2, known & ~targets, for_substitute)
+        prices = COST_MODELS[costs](network, for_costs)
+        limits = Limits(setting.budget, setting.max_loss, not_touched=np.flatnonzero(~known), costs=prices)
+        model = LinLBP(knowledge.substitute_weight or detector.weight, knowledge.substitute_theta or detector.theta)
+        request = evasion_request(graph, assumed, targets, model, limits, setting.seed)
+        return cls(network, detector, training, targets, request)
 
     def run(self, method: Defence, transfer: Sequence[Attacker] = ()) -> Outcome:
         """Plan on what is known, then run each detector afresh on the whole graph, before and after the edits."""
         started = time.perf_counter()
-        edits = method.advise(self.brief).plans.edits
+        edits = method.advise(self.request).plans.edits
         seconds = time.perf_counter() - started
-        graph, edited = self.world.graph, self.world.graph.edited(edits)
+        graph, edited = self.network.graph, self.network.graph.edited(edits)
         removed = int(graph.are_friends(*edits.pairs()).sum())
         return Outcome(
             **vars(self._rates(self.detector, edited)),
+            method=method.name,
+            users=graph.user_count,
+            friendships=graph.friendship_count,
+            targets=int(self.targets.sum()),
             edits=len(edits),
             added=len(edits) - removed,
             removed=removed,
-            cost=float(Ledger.open(graph, self.brief.limits).prices(*edits.pairs()).sum()),
+            cost=float(Ledger.open(graph, self.request.limits).prices(*edits.pairs()).sum()),
             friendless=int(np.count_nonzero(edited.degrees[self.targets] == 0)),
             seconds=seconds,
             clustering_before=mean_clustering(graph, self.targets),
@@ -125,11 +114,23 @@ class Trial:
         )
 
     def _rates(self, detector: Attacker, edited: Graph) -> Rates:
-        passed = np.stack([margins(detector, graph, self.training) < 0 for graph in (self.world.graph, edited)])
-        tested = self.world.benign & ~self.training.labelled
+        passed = np.stack([margins(detector, graph, self.training) < 0 for graph in (self.network.graph, edited)])
+        tested = self.network.benign & ~self.training.labelled
         fnr = passed[:, self.targets].mean(axis=1).tolist()
         fpr = (~passed[:, tested]).mean(axis=1).tolist() if tested.any() else [None, None]
         return Rates(*fnr, *fpr)
+
+
+def study_sybil(network: Network, options: SybilOptions) -> Outcome:
+    if options.method == "pgd" and options.multiplier is None:
+        options = replace(options, multiplier=papers_multiplier(options.costs.lower()))
+    names = dict.fromkeys(each for name in options.transfer for each in (PAPERS_DETECTORS if name == "all" else [name]))
+    method, others = method_for(options), [ATTACKERS.create(name, {"seed": options.seed}) for name in names]
+    if options.labels:
+        graph = SybilGraph.labelled(network.graph, network.attributes[0], options.sybil_value)
+    else:
+        graph = SybilGraph.mirrored(network.graph, options.cross_edges, options.seed)
+    return SybilTrial.draw(graph, options).run(method, others)
 
 
 def mean_clustering(graph: Graph, users: Mask) -> float:

@@ -1,0 +1,65 @@
+"""Some attackers, run on one public view."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from shieldgraph.attackers import ATTACKERS, PANEL
+from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
+from shieldgraph.model import Edits, Graph, Labels, Mask, PublicView, Secrets, mask_of
+from shieldgraph.runtime.workers import Threads, Workers
+
+
+def attackers_with(*roles: str, **settings: object) -> tuple[Attacker, ...]:
+    """Each setting, such as `weight` or `seed`, goes to the attackers that have it."""
+    return tuple(ATTACKERS.create(name, settings) for name in ATTACKERS.with_role(*roles))
+
+
+@dataclass(frozen=True, eq=False)
+class Attack:
+    """Each attribute is ranked for all users when it is first asked for."""
+
+    view: PublicView
+    attackers: tuple[Attacker, ...] = field(default_factory=lambda: attackers_with(PANEL))
+    workers: Workers = field(default_factory=Threads)
+    _rankings: dict[str, Ranking] = field(default_factory=dict, init=False, repr=False)
+    _latest: dict[bytes, Attack] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def graph(self) -> Graph:
+        return self.view.graph
+
+    def ranking(self, attribute: str) -> Ranking:
+        if attribute not in self._rankings:
+            depth = min(DEPTH, max(labels.value_count for labels in self.view.public.values()))
+            self._rankings[attribute] = rank(self.attackers, self.view, attribute, depth=depth, workers=self.workers)
+        return self._rankings[attribute]
+
+    def on(self, view: PublicView) -> Attack:
+        return self if view is self.view else replace(self, view=view)
+
+    def by(self, role: str) -> Attack:
+        chosen = tuple(each for each in self.attackers if each.name in ATTACKERS.with_role(role))
+        return self if chosen == self.attackers else replace(self, attackers=chosen)
+
+    def edited(self, edits: Edits) -> Attack:
+        """The latest answer is kept, since a method's last check and the residual ask the same question."""
+        if not len(edits):
+            return self
+        key = edits.keys.tobytes()
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = self.on(self.view.edited(edits))
+        return self._latest[key]
+
+    def concealed(self, attribute: str, truth: Labels) -> Mask:
+        """For each user, whether they are in `truth` and hidden from all these attackers."""
+        users = np.flatnonzero(truth.labelled)
+        return mask_of(users[self.ranking(attribute).of(users).concealed(truth)], truth.user_count)
+
+    def at_risk(self, secrets: Secrets) -> Mask:
+        """For each user, whether any of their secrets is not hidden."""
+        return np.logical_or.reduce([truth.labelled & ~self.concealed(name, truth) for name, truth in secrets.items()])

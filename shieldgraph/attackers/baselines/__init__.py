@@ -1,0 +1,1 @@
+"""The further attackers of Wang and Gong's experiments, run on request."""

@@ -1,0 +1,1 @@
+"""Attackers that are fitted to the graph at hand."""

@@ -1,0 +1,1 @@
+"""Attackers that pass public values from friend to friend, all through one kernel."""

@@ -1,0 +1,20 @@
+"""The harmonic function (Zhu et al. 2003)."""
+
+from dataclasses import dataclass
+
+from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation
+from shieldgraph.attackers.protocol import Scorer
+from shieldgraph.model import Graph, PublicView
+
+
+@dataclass(frozen=True)
+class Harmonic(Propagating):
+    """F ← D^-1 A F with the public rows reset to Y, for a fixed number of rounds from F = Y."""
+
+    rounds: int = 30
+
+    def rule(self, graph: Graph) -> MessageRule:
+        return MessageRule(gain=1.0, gain_power=1.0, public_gain=0.0)
+
+    def prepare(self, view: PublicView, attribute: str) -> Scorer:
+        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), rounds=self.rounds)

@@ -1,0 +1,66 @@
+"""Linearised loopy belief propagation (Wang and Gong 2019, Eqs. 1 to 3), one value against the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from shieldgraph.attackers.propagation.kernel import Sources, System
+from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation, asked_part
+from shieldgraph.attackers.propagation.spectral_radius import spectral_radius
+from shieldgraph.attackers.protocol import Attacker, Scorer
+from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
+
+CLAMP = 0.5
+
+
+@dataclass(frozen=True)
+class LinLBP(Propagating):
+    """p = q + wAp, with q = +θ for public holders of the value and −θ for the other public users.
+
+    Its score is p less `floor`, the p of a value that nobody holds: the order is that of p, and zero is no
+    evidence. By default w is half the largest weight that converges. A fixed `weight` may diverge, so it
+    selects the authors' variant, which clamps p to ±0.5 and stops after `rounds`.
+    """
+
+    weight: float | None = None
+    theta: float = 0.5
+    rounds: int = 10
+
+    @staticmethod
+    def among(attackers: Sequence[Attacker]) -> "LinLBP":
+        """The one with these attackers' settings, else the default one."""
+        return cast(LinLBP, {attacker.name: attacker for attacker in attackers}.get(LinLBP().name, LinLBP()))
+
+    def rule(self, graph: Graph) -> MessageRule:
+        weight = 0.5 / max(spectral_radius(graph), 1.0) if self.weight is None else self.weight
+        return MessageRule(source=2 * self.theta, gain=weight)
+
+    def prepare(self, view: PublicView, attribute: str) -> Scorer:
+        graph, public = view.graph, view.public[attribute]
+        if self.weight is None:
+            return Propagation(graph, public, self.rule(graph), tolerance=1e-6)
+        return _Clamped(self, graph, public, self.floor(graph, public))
+
+    def floor(self, graph: Graph, public: Labels) -> Floats:
+        return self.posterior(graph, -self.theta * public.labelled[:, None])[:, 0].copy()
+
+    def posterior(self, graph: Graph, priors: Floats) -> Floats:
+        """p for each column of q."""
+        gains = np.full(graph.user_count, self.rule(graph).gain, np.float32)
+        system = System(graph, gains, Sources.dense(priors))
+        block = system.solve(1e-6) if self.weight is None else replace(system, limit=CLAMP).iterate(self.rounds)
+        return block[:, : priors.shape[1]]
+
+
+@dataclass(frozen=True)
+class _Clamped:
+    model: LinLBP
+    graph: Graph
+    public: Labels
+    floor: Floats
+
+    def __call__(self, values: Ints, users: Ints | None) -> Floats:
+        priors = self.model.theta * (2 * Sources.of(self.public, values).block() - self.public.labelled[:, None])
+        return asked_part(self.model.posterior(self.graph, priors) - self.floor[:, None], values, users)

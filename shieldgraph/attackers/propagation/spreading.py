@@ -1,0 +1,21 @@
+"""Label spreading (Zhou et al. 2004)."""
+
+from dataclasses import dataclass
+
+from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation
+from shieldgraph.attackers.protocol import Scorer
+from shieldgraph.model import Graph, PublicView
+
+
+@dataclass(frozen=True)
+class Spreading(Propagating):
+    """F = αSF + (1−α)Y with S = D^-1/2 A D^-1/2, to convergence. The message is F/√d."""
+
+    alpha: float = 0.9
+
+    def rule(self, graph: Graph) -> MessageRule:
+        return MessageRule(source=1 - self.alpha, source_power=0.5, gain=self.alpha, gain_power=1.0)
+
+    def prepare(self, view: PublicView, attribute: str) -> Scorer:
+        stride = 2 / (1 + (1 - self.alpha**2) ** 0.5)  # Young's optimum.
+        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), stride=stride)

@@ -1,0 +1,23 @@
+"""Graphs, attributes, the public view, steps and plans, as immutable arrays."""
+
+from shieldgraph.model.arrays import (
+    NONE,
+    Floats,
+    Ints,
+    Mask,
+    among,
+    distinct,
+    freeze,
+    in_order_of_appearance,
+    mask_of,
+    offsets,
+    ranges,
+    sample,
+)
+from shieldgraph.model.attributes import PRIVATE, UNKNOWN, VISIBILITIES, Attribute, Labels, Secrets, holders, with_more
+from shieldgraph.model.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
+from shieldgraph.model.network import Network
+from shieldgraph.model.plans import Plans
+from shieldgraph.model.steps import ACTIONS, Steps
+from shieldgraph.model.twins import blended, twin_classes
+from shieldgraph.model.view import PublicView

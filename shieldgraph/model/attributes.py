@@ -1,0 +1,145 @@
+"""Who holds which value, and who shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from shieldgraph.model.arrays import NONE, Ints, Mask, among, distinct, freeze, mask_of, offsets, sample
+
+VISIBILITIES = ("public", "private", "unknown")
+PUBLIC, PRIVATE, UNKNOWN = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Distinct (user, value) pairs, sorted by user and then value. A user may hold several values."""
+
+    user_count: int
+    value_count: int
+    users: Ints
+    values: Ints
+
+    def __post_init__(self) -> None:
+        freeze(self.users, self.values)
+
+    @classmethod
+    def from_pairs(cls, user_count: int, value_count: int, users: Ints, values: Ints) -> Labels:
+        keys = distinct(_keys(users, values))
+        return cls(user_count, value_count, (keys >> 32).astype(np.int32), keys.astype(np.int32))
+
+    @classmethod
+    def from_codes(cls, codes: Ints, value_count: int) -> Labels:
+        """From one value a user, or `NONE`."""
+        users = np.flatnonzero(codes != NONE)
+        return cls.from_pairs(len(codes), value_count, users, codes[users])
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def indptr(self) -> Ints:
+        """With `values`, the labels as a CSR matrix."""
+        return offsets(np.bincount(self.users, minlength=self.user_count))
+
+    @cached_property
+    def labelled(self) -> Mask:
+        """For each user, whether they hold any value."""
+        return mask_of(self.users, self.user_count)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """For each value, how many hold it."""
+        return np.bincount(self.values, minlength=self.value_count)
+
+    @cached_property
+    def by_frequency(self) -> Ints:
+        """The values that anyone holds, commonest first and then by text: the order that breaks ties."""
+        return np.argsort(-self.counts, kind="stable")[: np.count_nonzero(self.counts)].astype(np.int32)
+
+    @property
+    def first(self) -> Ints:
+        """For each user, their first value, or `NONE`."""
+        codes = np.full(self.user_count, NONE, np.int32)
+        leading = np.diff(self.users, prepend=NONE) != 0
+        codes[self.users[leading]] = self.values[leading]
+        return codes
+
+    @property
+    def baseline(self) -> float:
+        """The share of these users that always guessing their most common value would name."""
+        return float(self.counts.max() / np.count_nonzero(self.labelled)) if len(self) else 0.0
+
+    def holds(self, users: Ints, values: Ints) -> Mask:
+        """Whether each user holds the value beside them; nobody holds `NONE`. Shapes broadcast."""
+        return among(_keys(users, values), _keys(self.users, self.values))
+
+    def of(self, chosen: Mask) -> Labels:
+        """The labels of the chosen users alone."""
+        keep = chosen[self.users]
+        return replace(self, users=self.users[keep], values=self.values[keep])
+
+    def sample(self, size: int, random: np.random.Generator) -> Labels:
+        """The labels of at most `size` users."""
+        return self.of(sample(self.labelled, size, random))
+
+    def among(self, values: Ints) -> Labels:
+        """The labels with these values alone."""
+        keep = np.isin(self.values, values)
+        return replace(self, users=self.users[keep], values=self.values[keep])
+
+    def __or__(self, other: Labels) -> Labels:
+        users, values = np.concatenate([self.users, other.users]), np.concatenate([self.values, other.values])
+        return Labels.from_pairs(self.user_count, self.value_count, users, values)
+
+
+Secrets = Mapping[str, Labels]
+"""Values that attackers are not given, by attribute."""
+
+
+def holders(*all_secrets: Secrets) -> Mask:
+    return np.logical_or.reduce([labels.labelled for secrets in all_secrets for labels in secrets.values()])
+
+
+def with_more(secrets: Secrets, more: Secrets) -> Secrets:
+    return {name: labels | more[name] if name in more else labels for name, labels in secrets.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """One thing that users may show or hide, such as their city."""
+
+    name: str
+    values: tuple[str, ...]
+    """The text of each value, sorted; labels hold positions in it."""
+    public: Labels
+    """All that an attacker is given."""
+    private: Labels
+    """What the operator knows besides. No user is in both."""
+
+    @property
+    def visibility(self) -> Ints:
+        """For each user, a position in `VISIBILITIES`."""
+        return np.select([self.public.labelled, self.private.labelled], [PUBLIC, PRIVATE], UNKNOWN).astype(np.int8)
+
+    @property
+    def known(self) -> Labels:
+        return self.public | self.private
+
+    def hiding(self, users: Mask) -> Attribute:
+        """As it would be if these users made their values private."""
+        return replace(self, public=self.public.of(~users), private=self.private | self.public.of(users))
+
+    def renumbered(self, numbers: Ints) -> Attribute:
+        public, private = (
+            Labels.from_pairs(labels.user_count, labels.value_count, numbers[labels.users], labels.values)
+            for labels in (self.public, self.private)
+        )
+        return replace(self, public=public, private=private)
+
+
+def _keys(users: Ints, values: Ints) -> Ints:
+    return np.asarray(users, np.int64) << 32 | values

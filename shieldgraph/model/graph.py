@@ -1,0 +1,230 @@
+"""Who is friends with whom, and changes to that. Users are row numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets, ranges
+from shieldgraph.runtime.compiled import compiled, wide
+from shieldgraph.runtime.workers import Shareable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def pair_keys(first: Ints, second: Ints) -> Ints:
+    """One integer for each unordered pair of users; keys sort by the lower user, then the higher."""
+    keys = np.minimum(first, second).astype(np.int64, copy=False)
+    keys <<= 32
+    keys |= np.maximum(first, second)
+    return keys
+
+
+def pair_ends(keys: Ints) -> tuple[Ints, Ints]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """Distinct pairs to flip: friends part, and strangers become friends."""
+
+    keys: Ints
+
+    @classmethod
+    def from_pairs(cls, first: Ints, second: Ints) -> Edits:
+        return cls(distinct(pair_keys(first, second)))
+
+    @classmethod
+    def none(cls) -> Edits:
+        return cls(np.empty(0, np.int64))
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        return pair_ends(self.keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Edits) and np.array_equal(self.keys, other.keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph(Shareable):
+    """Mutual friendships in CSR form: each user's friends are sorted, with no repeats or self loops."""
+
+    indptr: Ints
+    indices: Ints
+    origin: tuple[Graph, Edits] | None = field(default=None, repr=False)
+    """What it was edited from, so that a machine which has that graph needs only the edits."""
+    parts = ("indptr", "indices")
+
+    def __post_init__(self) -> None:
+        freeze(self.indptr, self.indices)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (Graph.edited, self.origin) if self.origin else (Graph, (self.indptr, self.indices))
+
+    @classmethod
+    def from_pairs(cls, user_count: int, first: Ints, second: Ints) -> Graph:
+        """Reversed and repeated pairs merge, and self loops drop."""
+        return cls.from_keys(user_count, distinct(pair_keys(first, second)))
+
+    @classmethod
+    def from_keys(cls, user_count: int, keys: Ints) -> Graph:
+        """From sorted, distinct `pair_keys`."""
+        degrees = np.zeros(user_count, np.int64)
+        _count_ends(keys, degrees)
+        indptr = offsets(degrees)
+        indices = np.empty(indptr[-1], np.int32)
+        _fill_rows(keys, indptr[:-1].copy(), indices)
+        return cls(indptr, indices)
+
+    @property
+    def user_count(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def friendship_count(self) -> int:
+        return len(self.indices) // 2
+
+    @cached_property
+    def degrees(self) -> Ints:
+        return np.diff(self.indptr).astype(np.int32)
+
+    def friends(self, user: int) -> Ints:
+        return self.indices[self.indptr[user] : self.indptr[user + 1]]
+
+    def friends_of(self, users: Ints) -> Ints:
+        """The friends of one user after another."""
+        return self.indices[ranges(self.indptr[users], self.degrees[users])]
+
+    def keys(self, numbers: Ints | None = None) -> Ints:
+        """The sorted `pair_keys` of all friendships, after giving each user the number in `numbers`."""
+        keys = np.empty(self.friendship_count, np.int64)
+        numbering = np.arange(self.user_count) if numbers is None else numbers
+        _list_keys(self.indptr, self.indices, numbering.astype(np.int32), keys)
+        if numbers is not None:
+            keys.sort()
+        return keys
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Each friendship once, lower user first, in order."""
+        return pair_ends(self.keys())
+
+    def are_friends(self, first: Ints, second: Ints) -> Mask:
+        return self._locate(first, second)[1]
+
+    def edited(self, edits: Edits) -> Graph:
+        if not len(edits):
+            return self
+        lower, higher = edits.pairs()
+        rows, columns = pair_ends(np.sort(np.concatenate([edits.keys, higher.astype(np.int64) << 32 | lower])))
+        places, present = self._locate(rows, columns)
+        degrees = self.degrees.copy()
+        np.add.at(degrees, rows, np.where(present, -1, 1).astype(np.int32))
+        indptr = offsets(degrees)
+        indices = np.empty(indptr[-1], np.int32)
+        _splice(self.indices, places, present, columns, indices)
+        return Graph(indptr, indices, (self, edits))
+
+    def renumbered(self, numbers: Ints) -> Graph:
+        """The same graph, with user `u` as `numbers[u]`."""
+        return Graph.from_keys(self.user_count, self.keys(numbers))
+
+    def to_scipy(self, dtype: type = np.float64) -> csr_array:
+        from scipy.sparse import csr_array
+
+        indptr = self.indptr.astype(np.int32 if len(self.indices) < 2**31 else np.int64)
+        return csr_array((np.ones(len(self.indices), dtype), self.indices, indptr), (self.user_count,) * 2)
+
+    def _locate(self, rows: Ints, columns: Ints) -> tuple[Ints, Mask]:
+        places, present = np.empty(len(rows), np.int64), np.empty(len(rows), bool)
+        _locate(self.indptr, self.indices, np.array(rows, np.int32), np.array(columns, np.int32), places, present)
+        return places, present
+
+
+@compiled
+def place_in_row(indptr: Ints, indices: Ints, row: int, column: int) -> int:
+    """Where `column` stands in a sorted CSR row, or where it would be inserted."""
+    low, high = indptr[row], indptr[row + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if indices[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled
+def in_row(indptr: Ints, indices: Ints, row: int, column: int) -> bool:
+    place = place_in_row(indptr, indices, row, column)
+    return place < indptr[row + 1] and indices[place] == column
+
+
+@compiled
+def mutual_friends(indptr: Ints, indices: Ints, user: int, other: int) -> int:
+    fewer = user if indptr[user + 1] - indptr[user] <= indptr[other + 1] - indptr[other] else other
+    count = 0
+    for place in range(indptr[fewer], indptr[fewer + 1]):
+        count += in_row(indptr, indices, user + other - fewer, wide(indices[place]))
+    return count
+
+
+@compiled
+def _locate(indptr: Ints, indices: Ints, rows: Ints, columns: Ints, places: Ints, present: Mask) -> None:
+    for i in range(len(rows)):
+        places[i] = place_in_row(indptr, indices, rows[i], columns[i])
+        present[i] = places[i] < indptr[rows[i] + 1] and indices[places[i]] == columns[i]
+
+
+@compiled
+def _count_ends(keys: Ints, degrees: Ints) -> None:
+    for key in keys:
+        lower, higher = key >> 32, key & 0xFFFFFFFF
+        if lower != higher:
+            degrees[lower] += 1
+            degrees[higher] += 1
+
+
+@compiled
+def _fill_rows(keys: Ints, cursors: Ints, indices: Ints) -> None:
+    for key in keys:
+        lower, higher = key >> 32, key & 0xFFFFFFFF
+        if lower != higher:
+            indices[cursors[lower]] = higher
+            indices[cursors[higher]] = lower
+            cursors[lower] += 1
+            cursors[higher] += 1
+
+
+@compiled
+def _list_keys(indptr: Ints, indices: Ints, numbers: Ints, keys: Ints) -> None:
+    count = 0
+    for user in range(len(indptr) - 1):
+        for friend in indices[indptr[user] : indptr[user + 1]]:
+            if friend > user:
+                first, second = wide(numbers[user]), wide(numbers[friend])
+                keys[count] = min(first, second) << 32 | max(first, second)
+                count += 1
+
+
+@compiled
+def _splice(old: Ints, places: Ints, present: Mask, columns: Ints, new: Ints) -> None:
+    read = written = 0
+    for i in range(len(places) + 1):
+        stop = places[i] if i < len(places) else len(old)
+        for offset in range(stop - read):
+            new[written + offset] = old[read + offset]
+        written += stop - read
+        read = stop
+        if i < len(places):
+            if present[i]:
+                read += 1
+            else:
+                new[written] = columns[i]
+                written += 1

@@ -1,0 +1,88 @@
+"""Changes to a public view, each made by one user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from shieldgraph.model.arrays import Ints, Mask
+from shieldgraph.model.graph import Edits, Graph
+from shieldgraph.model.plans import Plans
+from shieldgraph.model.view import PublicView
+
+
+class Action(NamedTuple):
+    name: str
+    target: Literal["friend", "attribute"]
+    apply: Callable[[PublicView, Ints, Ints], PublicView]
+    """Given the users who take it, and the target of each."""
+
+
+def _flip(view: PublicView, users: Ints, friends: Ints) -> PublicView:
+    return view.edited(Edits.from_pairs(users, friends))
+
+
+def _hide(view: PublicView, users: Ints, attributes: Ints) -> PublicView:
+    for place, name in enumerate(view.public):
+        view = view.hiding(name, users[attributes == place])
+    return view
+
+
+ACTIONS = Action("add", "friend", _flip), Action("remove", "friend", _flip), Action("hide", "attribute", _hide)
+ADD, REMOVE, HIDE = range(len(ACTIONS))
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """One row a step, sorted by user and then in the order to take them."""
+
+    users: Ints
+    actions: Ints
+    """Places in `ACTIONS`."""
+    targets: Ints
+    """A friend, or an attribute's place in the view."""
+
+    @classmethod
+    def joined(cls, *parts: tuple[Ints, Ints | int, Ints | int] | Steps) -> Steps:
+        """Each user's steps keep their order. A part may be users, their action and their target."""
+        columns = (np.broadcast_arrays(*(vars(p).values() if isinstance(p, Steps) else p)) for p in parts)
+        rows = np.hstack([np.empty((3, 0), np.int32), *columns]).astype(np.int32)
+        return cls(*rows[:, np.argsort(rows[0], kind="stable")])
+
+    @classmethod
+    def editing(cls, graph: Graph, plans: Plans) -> Steps:
+        return cls(plans.users, np.where(graph.are_friends(plans.users, plans.friends), REMOVE, ADD), plans.friends)
+
+    @classmethod
+    def hiding(cls, view: PublicView, users: Mapping[str, Ints]) -> Steps:
+        """`users` are by attribute."""
+        return cls.joined(*((users[name], HIDE, place) for place, name in enumerate(view.public) if name in users))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: Mask | slice) -> Steps:
+        return Steps(self.users[rows], self.actions[rows], self.targets[rows])
+
+    def aimed_at(self, target: str) -> Mask:
+        return np.array([action.target == target for action in ACTIONS])[self.actions]
+
+    @property
+    def numbers(self) -> Ints:
+        """Each row's number among its user's steps, from 1."""
+        return np.arange(1, len(self) + 1) - np.searchsorted(self.users, self.users)
+
+    @property
+    def plans(self) -> Plans:
+        """The friendship edits among them."""
+        edits = self[self.aimed_at("friend")]
+        return Plans(edits.users, edits.targets)
+
+    def applied_to(self, view: PublicView) -> PublicView:
+        for place in np.unique(self.actions):
+            taken = self[self.actions == place]
+            view = ACTIONS[place].apply(view, taken.users, taken.targets)
+        return view

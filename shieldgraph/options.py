@@ -1,0 +1,149 @@
+"""What a user can ask for. Each field is a keyword of the API and an option of the command line."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from typing import Any, TypeVar
+
+from shieldgraph.runtime.errors import Refusal
+
+PathLike = str | os.PathLike[str]
+Record = TypeVar("Record")
+ADD_FROM = ("anyone", "friends-of-friends")
+
+
+def option(default: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
+    return field(default=default, metadata={"help": text, "flags": flags, "metavar": metavar})
+
+
+def option_fields(record: Any) -> dict[str, Field[Any]]:
+    """By name, with those of the records inside it."""
+    found: dict[str, Field[Any]] = {}
+    for each in fields(record):
+        found |= option_fields(each.default) if is_dataclass(each.default) else {each.name: each}
+    return found
+
+
+def options_from(record: type[Record], given: Mapping[str, Any], *others: type) -> Record:
+    """The record for these keywords. Any that neither it nor the `others` have is refused."""
+    for name in given.keys() - {name for each in (record, *others) for name in option_fields(each)}:
+        raise Refusal(f"There is no option {name!r}.")
+    chosen: dict[str, Any] = {}
+    for each in fields(record):  # type: ignore[arg-type]
+        if is_dataclass(each.default):
+            chosen[each.name] = options_from(type(each.default), given, record, *others)
+        elif each.name in given:
+            chosen[each.name] = listed(given[each.name]) if each.default == () else given[each.name]
+    return record(**chosen)
+
+
+def listed(names: Any) -> tuple[str, ...]:
+    """One name on its own is a list of one, not of its letters."""
+    return (names,) if isinstance(names, str) else tuple(map(str, () if names is None else names))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    attributes: Sequence[str] = option((), "Just this attribute; repeat it for more.", "--attribute", metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded:
+    seed: int = option(0, "Fixes every random choice.")
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise Refusal(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoded:
+    encoding: str = option("utf-8", "The files' text encoding, such as cp1252.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Encoded, Seeded, Scope):
+    """`None` leaves a choice to the reader, which reports what it assumed."""
+
+    public_share: float | None = option(None, "Make this share of the known values public, and the rest private.")
+    mutual_only: bool = option(False, "Keep only ties given in both directions.", "--mutual-only")
+    header: bool | None = option(None, "Whether the edges have a header.")
+    users_header: bool | None = option(None, "Whether the users file has a header.")
+    delimiter: str | None = option(None, "One character, tab or space.")
+    sheet: str | None = option(None, "The workbook's sheet.")
+    source_column: str | None = option(None, "One end's column, by name or number.")
+    target_column: str | None = option(None, "The other end's column.")
+    id_column: str | None = option(None, "The users' id column.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detecting(Seeded):
+    weight: float | None = option(None, "Use the authors' clamped LinLBP with this w. Default: 0.5/ρ, converged.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.weight is not None and not 0 < self.weight <= 0.5:
+            raise Refusal(f"--weight must be above 0 and at most 0.5, not {self.weight}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(Detecting):
+    min_risk: float = option(0.2, "The least risk at which a named user is exposed.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.min_risk <= 1:
+            raise Refusal(f"--min-risk must be from 0 to 1, not {self.min_risk}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budgeted:
+    budget: int = option(20, "K: the most edits that any user takes part in.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitOptions(Budgeted):
+    max_loss: float = option(0.5, "The largest share of their friends that anyone loses.")
+    add_cost: float = option(1.0, "The cost of an addition that is not listed.")
+    remove_cost: float = option(1.0, "The cost of a removal that is not listed.")
+    add_only: bool = option(False, "Allow no removals.", "--add-only")
+    remove_only: bool = option(False, "Allow no additions.", "--remove-only")
+    add_from: str = option(ADD_FROM[0], " or ".join(ADD_FROM) + ".")
+
+    def __post_init__(self) -> None:
+        if self.add_from not in ADD_FROM:
+            raise Refusal(f"--add-from must be {' or '.join(ADD_FROM)}, not {self.add_from!r}.")
+        for name, cost in (("add", self.add_cost), ("remove", self.remove_cost)):
+            if not 1e-6 <= cost <= 1e9:
+                raise Refusal(f"--{name}-cost must be a positive number from 0.000001 to 1,000,000,000, not {cost}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitFiles:
+    costs: PathLike | None = option(None, "user,friend,cost: a positive number or never.", metavar="FILE")
+    no_suggest: PathLike | None = option(None, "Users never to suggest as a new friend, one id a line.", metavar="FILE")
+    no_touch: PathLike | None = option(None, "Users whose friendships must stay, one id a line.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Encoded, Seeded, Scope):
+    """For measuring any edits."""
+
+    users: Sequence[str] = option((), "Just this user; repeat it for more.", "--user", metavar="ID")
+    only: PathLike | None = option(None, "Just the users in this file, one id a line.", metavar="FILE")
+    attackers: Sequence[str] = option((), "Also measure with {optional_attackers}.", "--attacker", metavar="NAME")
+    limits: LimitOptions = LimitOptions()
+
+    @property
+    def chooses_users(self) -> bool:
+        return bool(self.users) or self.only is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdviceOptions(RunOptions):
+    method: Any = option("minimal", "One of {methods}.")
+    """A name, or in Python a `Defence`."""
+    group_size: int | None = option(None, "For blend: the users in a group. Default: chosen from the values.")
+    layers: int | None = option(None, "For influence: the layers of the network that it plans against. Default: 2.")
+    include_unknown: bool = option(False, "Also advise users whose value is only inferred.", "--include-unknown")
+    files: LimitFiles = LimitFiles()

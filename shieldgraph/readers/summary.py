@@ -1,0 +1,37 @@
+"""What was imported, in figures."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class AttributeCounts:
+    values: int
+    public: int
+    private: int
+    unknown: int
+
+
+@dataclass(frozen=True)
+class ImportSettings:
+    public_share: float | None
+    seed: int
+    mutual_only: bool
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    users: int
+    friendships: int
+    attributes: dict[str, AttributeCounts]
+    duplicates: int = 0
+    self_loops: int = 0
+    one_way_dropped: int = 0
+    only_in_edges: int = 0
+    only_in_users: int = 0
+    header: bool | None = None
+    users_header: bool | None = None
+    settings: ImportSettings | None = None
+    synthetic: bool = False
+    notes: list[str] = field(default_factory=list)
+    """What was assumed. Like `warnings`, they may quote ids, and are never stored."""
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,173 @@
+"""One user's exposure and plan, in a form that can be shown to them: it states nobody else's value."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.propagation.linlbp import LinLBP
+from shieldgraph.attackers.ranking import rank
+from shieldgraph.audit.findings import DIGITS, Findings
+from shieldgraph.defences.audience import Audience
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.limits import Limits
+from shieldgraph.defences.minimal.obstacles import Obstacle
+from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Plans, Steps
+from shieldgraph.runtime.progress import track
+
+Ids = Callable[[Ints], list[str]]
+_LEADING_FRIENDS = 10
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The guesses are left out: a decoy is a new friend's value."""
+
+    risk: float | None
+    exposed: bool
+    named_by: list[str]
+
+    @classmethod
+    def of(cls, found: Findings) -> "Standing":
+        return cls(_figure(found.risk[0]), bool(found.exposed[0]), list(compress(found.attackers, found.named[0])))
+
+
+@dataclass(frozen=True)
+class Guess:
+    attacker: str
+    guess: str | None
+    confidence: float | None
+    names_user: bool
+
+
+@dataclass(frozen=True)
+class ValueScore:
+    value: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class FriendShare:
+    friend: str
+    share: float
+
+
+@dataclass(frozen=True)
+class GroupShare:
+    count: int
+    share: float
+
+
+@dataclass(frozen=True)
+class AttributeExplanation(Standing):
+    visibility: str
+    status: str | None
+    two_values: bool
+    inferred: str | None
+    confidence: float | None
+    attackers: list[Guess]
+    linlbp_scores: list[ValueScore]
+    public_friends: list[FriendShare]
+    further_public_friends: GroupShare
+    other_friends: GroupShare
+
+
+@dataclass(frozen=True)
+class ExplainedStep:
+    step: int
+    action: str
+    attribute: str | None
+    friend: str | None
+    cost: float
+    after: dict[str, Standing]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    user: str
+    run: int | None
+    run_outdated: bool
+    method: str
+    budget: int
+    attributes: dict[str, AttributeExplanation]
+    plan: list[ExplainedStep]
+    obstacle: Obstacle | None
+    caveat: str
+
+
+def explain_attribute(
+    audience: Audience, attribute: Attribute, user: int, status: str | None, ids_of: Ids
+) -> AttributeExplanation:
+    """What each attacker infers about one attribute, and which friends give it away."""
+    attack, name, texts = audience.auditor.before, attribute.name, (*attribute.values, None)
+    graph, public, secret = attack.graph, attack.view.public[name], audience.secrets[name]
+    ranking, calibration = attack.ranking(name).of(np.array([user])), audience.auditor.assessors[name].calibration
+    found, guesses = audience.auditor.findings(attack, name, secret, secret.labelled), ranking.guesses[0]
+    chances = np.full(len(guesses), np.nan)
+    if calibration:
+        chances = calibration.chance(ranking, public, graph.degrees, np.zeros_like(guesses), guesses)
+        chances[guesses == NONE] = np.nan
+    model = LinLBP.among(attack.attackers)
+    floor, column = model.floor(graph, public)[user], ranking.attackers.index(model.name)
+    leading = zip(ranking.values[0, column], ranking.scores[0, column], strict=True)
+    attackers = zip(ranking.attackers, guesses, chances, found.named[0].tolist(), strict=True)
+    standing = Standing.of(found)
+    return AttributeExplanation(
+        standing.risk,
+        standing.exposed,
+        standing.named_by,
+        VISIBILITIES[attribute.visibility[user]],
+        status,
+        len(attribute.public.by_frequency) == 2,
+        texts[found.inferred[0]],
+        _figure(found.confidence[0]),
+        [Guess(attacker, texts[guess], _figure(chance), named) for attacker, guess, chance, named in attackers],
+        [ValueScore(attribute.values[value], _figure(score + floor)) for value, score in leading if value != NONE],
+        *_informants(attack, name, user, secret.values, ids_of),
+    )
+
+
+def explain_steps(audience: Audience, plans: Plans, limits: Limits, ids_of: Ids) -> Iterator[ExplainedStep]:
+    """Each step's risk is measured by running the attackers with this user's steps so far, and nobody else's."""
+    auditor, view = audience.auditor, audience.auditor.before.view
+    steps = Steps.joined(audience.first_steps, Steps.editing(view.graph, plans))
+    costs, secrets = Ledger.open(view.graph, limits).step_prices(steps), audience.secrets
+    for at in track(range(len(steps)), "Trying each step", len(steps)):
+        action, attack = ACTIONS[steps.actions[at]], auditor.before.edited(steps[: at + 1].plans.edits)
+        yield ExplainedStep(
+            at + 1,
+            action.name,
+            list(view.public)[steps.targets[at]] if action.target == "attribute" else None,
+            ids_of(steps.targets[[at]])[0] if action.target == "friend" else None,
+            float(costs[at]),
+            {
+                name: Standing.of(auditor.findings(attack, name, own, own.labelled))
+                for name, own in secrets.items()
+                if own
+            },
+        )
+
+
+def _informants(
+    attack: Attack, attribute: str, user: int, truths: Ints, ids_of: Ids
+) -> tuple[list[FriendShare], GroupShare, GroupShare]:
+    """Each friend's share of LinLBP's evidence for the true values. Ranking hidden friends would reveal theirs."""
+    friends, public = attack.graph.friends(user), attack.view.public[attribute]
+    pairs = Labels.from_pairs(
+        public.user_count, public.value_count, friends.repeat(len(truths)), np.tile(truths, len(friends))
+    )
+    view, model = attack.view.showing(attribute, public.among(truths)), LinLBP.among(attack.attackers)
+    ranking = rank([model], view, attribute, friends, probes=pairs, workers=attack.workers)
+    sent = np.maximum(ranking.probed, 0).reshape(len(friends), len(truths)).sum(axis=1, dtype=np.float64)
+    shares, shown = sent / (sent.sum() or 1), public.labelled[friends]
+    leading = [at for at in np.argsort(-shares, kind="stable") if shown[at] and shares[at] > 0][:_LEADING_FRIENDS]
+    rest = shown.copy()
+    rest[leading] = False
+    further, others = (GroupShare(int(each.sum()), round(float(shares[each].sum()), DIGITS)) for each in (rest, ~shown))
+    return list(map(FriendShare, ids_of(friends[leading]), shares[leading].round(DIGITS).tolist())), further, others
+
+
+def _figure(number: float) -> float | None:
+    return None if np.isnan(number) else round(float(number), DIGITS)

@@ -1,0 +1,62 @@
+"""Where independent pieces of work run. Results never depend on how many run at once."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol, TypeVar
+
+Shared = TypeVar("Shared")
+Piece = TypeVar("Piece")
+Output = TypeVar("Output")
+
+
+class Shareable:
+    """Large and immutable, so a cluster sends it to each worker once."""
+
+    parts: ClassVar[tuple[str, ...]] = ()
+    """Its arrays that tasks also hold apart from it."""
+
+
+class Workers(Protocol):
+    def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
+        """Yield `work(shared, piece)` for each piece, in order, holding only a few results at a time."""
+        ...
+
+
+def default_threads() -> int:
+    """`SHIELDGRAPH_THREADS`, else the cores that this process may use."""
+    asked = os.environ.get("SHIELDGRAPH_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Threads:
+    """This machine's cores."""
+
+    count: int = field(default_factory=default_threads)
+
+    def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
+        if self.count == 1:
+            yield from (work(shared, piece) for piece in pieces)
+            return
+        pool = ThreadPoolExecutor(self.count)
+        try:
+            for future in in_order(lambda piece: pool.submit(work, shared, piece), pieces, self.count + 1):
+                yield future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def in_order(start: Callable[[Piece], Output], pieces: Iterable[Piece], window: int) -> Iterator[Output]:
+    """Yield what `start` returns for each piece, keeping `window` pieces started ahead."""
+    started: deque[Output] = deque()
+    for piece in pieces:
+        started.append(start(piece))
+        if len(started) >= window:
+            yield started.popleft()
+    while started:
+        yield started.popleft()

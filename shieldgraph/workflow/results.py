@@ -1,0 +1,49 @@
+"""What the API answers with."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Generic, TypeVar
+
+from shieldgraph.audit.summary import Audits
+from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.store.summaries import Status
+
+Answer = TypeVar("Answer")
+
+
+class Result(dict[str, Any], Generic[Answer]):
+    """What the command prints with `--json`. `record` holds the same, typed."""
+
+    def __init__(self, record: Answer, plain: Mapping[str, Any] | None = None) -> None:
+        super().__init__(plain or asdict(record))  # type: ignore[call-overload]
+        self.record = record
+
+
+@dataclass(frozen=True)
+class Written:
+    file: str
+    rows: int | None
+    run: int | None
+    outdated: bool
+
+
+@dataclass(frozen=True)
+class Job:
+    imported: ImportSummary
+    audit: Audits
+    recommend: RunSummary
+    files: list[str]
+
+
+def status_result(status: Status) -> Result[Status]:
+    """The graph's keys and the run's stand at the top level."""
+    plain = asdict(status)
+    runs = [{"run": run, "method": method} for run, method in status.methods.items()]
+    own = {"audit": plain["audit"], "runs": runs, "audited_since": status.audited_since}
+    return Result(status, plain["imported"] | own | (plain["run"] or {"run": None, "residual": {}}))
+
+
+def job_result(job: Job) -> Result[Job]:
+    plain = asdict(job)
+    return Result(job, {"import": plain.pop("imported"), **plain})

@@ -1,0 +1,80 @@
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+
+import shieldgraph
+from shieldgraph import Project
+from shieldgraph.attackers import ATTACKERS, MEASURED
+from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.runtime.registry import Entry
+from tests.files import query
+
+PACKAGE = Path(shieldgraph.__file__).parent
+LAYERS = "runtime options model writers readers attackers audit defences residual store report studies workflow cli"
+FILES_AND_SQL = {"writers", "readers", "store"}
+
+
+def imports_of(layer):
+    for file in [*(PACKAGE / layer).rglob("*.py"), *PACKAGE.glob(f"{layer}.py")]:
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from ((file.name, *(prefix + alias.name).split(".")) for alias in node.names)
+
+
+def test_imports_point_one_way():
+    layers = LAYERS.split()
+    assert {path.stem for path in PACKAGE.iterdir() if not path.name.startswith(("_", "py."))} == set(layers)
+    for at, layer in enumerate(layers):
+        allowed = set(layers[: at + 1])
+        if layer in ("attackers", "audit", "defences", "residual"):
+            allowed -= FILES_AND_SQL
+        for file, package, *inner in imports_of(layer):
+            assert package != "shieldgraph" or inner[0] in allowed, (layer, file, inner)
+            assert package != "sqlite3" or layer == "store", (layer, file)
+            assert package != "typer" or layer == "cli", (layer, file)
+            assert "simd" not in inner or layer == "attackers", (layer, file)
+
+
+@dataclass(frozen=True)
+class Lookup(Attacker):
+    """The log of each value's share among public users of the same district: never above zero."""
+
+    def prepare(self, view, attribute):
+        districts, public = view.public["district"], view.public[attribute]
+        counts = np.full((districts.value_count, public.value_count), 0.01)
+        np.add.at(counts, (districts.first[public.users], public.values), 1)
+        logits = (np.log(counts / counts.sum(axis=1, keepdims=True)) - 500)[districts.first]
+        return lambda values, users: (logits if users is None else logits[users])[:, values]
+
+
+def test_an_attacker_is_one_class_and_one_registry_line(monkeypatch, tmp_path):
+    graph = nx.planted_partition_graph(3, 80, 0.08, 0.003, seed=0)
+    users = {
+        "user": list(graph),
+        "city": [f"c{user // 80}" for user in graph],
+        "city_public": [user % 2 == 0 for user in graph],
+        "district": [f"d{user // 40}" for user in graph],
+    }
+    project = Project(tmp_path / "a.db")
+    project.import_graph(graph, users)
+    project.audit("city")  # What this fitted does not fit the attackers to come.
+    for name in ("lookup", *(f"lookup{number}" for number in range(5))):
+        made = Lookup if name == "lookup" else type(name, (Lookup,), {"__module__": __name__})
+        monkeypatch.setitem(globals(), made.__name__, made)
+        monkeypatch.setitem(
+            ATTACKERS.entries, name, Entry(name, f"{__name__}:{made.__name__}", MEASURED, "Districts", "reads")
+        )
+
+    run = project.recommend("city", method="minimal")
+    assert project.status()["audit"]["city"]["attackers"]["lookup"]["share"] == 1
+    assert run["residual"]["city"]["named_share"]["lookup"] == 1
+    assert run["protected"] == 0
+    for table in ("exposure WHERE visibility = 'private'", "residual"):
+        found = query(project.path, f"SELECT named_by FROM {table}")
+        assert found and all({"lookup", "lookup4"} <= set(names.split()) for (names,) in found)
+    project.report(tmp_path / "report.html")
+    assert "<strong>Districts</strong> (<code>lookup</code>) reads." in (tmp_path / "report.html").read_text("utf-8")

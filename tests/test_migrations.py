@@ -1,0 +1,87 @@
+import os
+import runpy
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from shieldgraph import Project
+from tests.files import dump, query, rows
+
+DOCUMENTED = {
+    "users": "id",
+    "friendships": "*",
+    "user_values": "*",
+    "runs": "run, method, summary, outdated",
+    "exposure": "user, attribute, visibility, inferred, confidence, risk, exposed, named_by, linlbp_score, outdated",
+    "edits": "*",
+    "residual": "*",
+    "notes": "*",
+    "flagged": "*",
+}
+
+
+@pytest.fixture
+def old(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.executescript((Path(__file__).parent / "fixtures" / "format-1.sql").read_text())
+    return tmp_path / "old.db"
+
+
+def contents(database):
+    return {name: query(database, f"SELECT {columns} FROM {name}") for name, columns in DOCUMENTED.items()}
+
+
+def test_format_1_opens_whole_and_goes_on_working(cli, old, advised, tmp_path):
+    before = contents(old)
+    assert all(before.values())
+    assert cli("status", old, "--json").json["runs"][-1] == {"run": 3, "method": "minimal"}
+    assert {name: set(found) for name, found in contents(old).items()} == {
+        name: set(found) for name, found in before.items()
+    }
+    assert dump(old)
+    schema = "SELECT sql FROM sqlite_schema WHERE tbl_name NOT IN ('notes', 'flagged') ORDER BY name"
+    assert query(old, schema) == query(advised, schema)
+
+    for run in (1, 2, 3):
+        cli("report", old, tmp_path / "report.html", "--run", run)
+        cli("status", old, "--run", run)
+    cli("explain", old, before["edits"][-1][1])
+    assert cli("recommend", old, "--json").json["run"] == 4
+    cli("forget", old, "u02")
+    assert b"u02" not in old.read_bytes()
+
+
+def test_a_migrated_run_is_joined_only_to_the_audit_that_it_was_made_on(old):
+    assert [list(Project(old).status(run=run)["audit"]) for run in (1, 2, 3)] == [[], ["city"], ["city"]]
+
+
+def test_a_broken_view_of_the_operators_does_not_stop_the_migration(old):
+    query(old, "CREATE VIEW stale AS SELECT * FROM gone")
+    assert Project(old).status()["users"] == 39
+    assert query(old, "SELECT sql FROM sqlite_schema WHERE name = 'stale'")
+
+
+def test_a_read_only_file_is_read_as_it_is(old, monkeypatch):
+    before = old.read_bytes()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert len(Project(old).table("exposure")) == 39
+    assert old.read_bytes() == before
+
+
+def test_the_released_database_exports_the_same(cli, shared, tmp_path):
+    folder = shared / "released" / "format-1"
+    database = shutil.copyfile(folder / "town.db", tmp_path / "town.db")
+    for file in folder.glob("*.csv"):
+        what, _, run = file.stem.partition("-")
+        cli("export", database, what, tmp_path / "now.csv", *["--run", run] * bool(run))
+        then, now = rows(file), rows(tmp_path / "now.csv")
+        assert [{column: row[column] for column in then[0]} for row in now] == then
+    assert query(database, "SELECT count(*) FROM my_notes") == [(1,)]
+
+
+def test_the_released_program_runs(shared, capsys):
+    runpy.run_path(shared / "released" / "format-1" / "program.py")
+    assert capsys.readouterr().out == "works\n"
