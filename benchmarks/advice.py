@@ -1,9 +1,9 @@
-"""The quality of the audit and of the advice on public data sets, as Markdown tables.
+"""The quality of the advice on public data sets, as Markdown tables.
 
-    python -m benchmarks.advice data audit minimal limits threats
+    python -m benchmarks.advice data camouflage methods limits defaults minimal
 
-`data` has a folder for each set, with `edges.csv` and `users.csv`. Half of the known values are public, K is
-20 unless a row says otherwise, and the advised users are the private users whom the panel names.
+`data` has a folder for each set, with `edges.csv` and `users.csv`. Half of the known values are public, and K is
+20 unless a row says otherwise. "Named" is the share of the advised whom the strongest attacker names.
 """
 
 import argparse
@@ -12,147 +12,143 @@ import random
 import tempfile
 from pathlib import Path
 
-from shieldgraph import Project
+import numpy as np
 
-SETS = {
-    "LastFM country": ("lastfm", "country"),
-    "Facebook location": ("facebook", "location"),
-    "Cora label": ("cora", "label"),
-    "polblogs leaning": ("polblogs", "leaning"),
-    "Deezer gender": ("deezer_europe", "gender"),
+from benchmarks.audit import SETS
+from benchmarks.tables import heading, row
+from shieldgraph import Project
+from shieldgraph.attackers import ATTACKERS, PANEL
+
+CASES = {  # The data, the attribute, and how many of those whom the panel names are advised; 0 for every private user.
+    "LastFM country, 1,000 users": ("lastfm", "country", 1000),
+    "LastFM country": ("lastfm", "country", None),
+    "Amherst gender, everyone": ("amherst", "gender", 0),
+    "Facebook location": ("facebook", "location", None),
+    "Cora label": ("cora", "label", None),
+    "polblogs leaning": ("polblogs", "leaning", None),
 }
 
 
 class Trial:
-    def __init__(self, data, scratch, seed, name, *attributes):
-        self.project, self.scratch, self.seed = Project(scratch / "trial.db"), scratch, seed
+    def __init__(self, data, scratch, seed, name, attributes, count=None):
+        self.project, self.scratch, self.random = Project(scratch / "trial.db"), scratch, random.Random(seed)
         files = data / name / "edges.csv", data / name / "users.csv"
         self.project.import_graph(*files, replace=True, public_share=0.5, attributes=attributes, seed=seed)
-        self.audit = self.project.audit()["attributes"]
+        self.project.audit()
+        private = [each for each in self.rows("exposure") if each["visibility"] == "private"]
+        panel = set(ATTACKERS.with_role(PANEL))
+        users = sorted({each["user"] for each in private if count == 0 or panel & {*(each["named_by"] or "").split()}})
+        self.users = self.random.sample(users, count) if count else users
 
-    def named(self, count=None, attribute=None):
-        rows = self.project.table("exposure").to_pylist()
-        rows = [row for row in rows if row["visibility"] == "private" and row["named_by"]]
-        users = sorted({row["user"] for row in rows if attribute in (None, row["attribute"])})
-        return users if count is None else random.Random(self.seed).sample(users, min(count, len(users)))
+    def rows(self, table):
+        return self.project.table(table).to_pylist()
 
-    def written(self, name, rows):
-        with open(self.scratch / name, "w", newline="") as file:
-            csv.writer(file).writerows(rows)
-        return self.scratch / name
+    def recommend(self, **options):
+        return self.project.recommend(users=self.users, **options)
 
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+    def half_follow(self):
+        """The latest run again, for a random half of its users, when the others ignore their plans."""
+        following, file = set(self.random.sample(self.users, len(self.users) // 2)), self.scratch / "followed.csv"
+        steps = [(each["user"], each["friend"]) for each in self.rows("edits") if each["user"] in following]
+        with open(file, "w", newline="") as lines:
+            csv.writer(lines).writerows([("user", "friend"), *steps])
+        return self.project.check(file, users=sorted(following), budget=1000)
 
 
 def spread(figures, form):
-    return f"{sum(figures) / len(figures):{form}}" + (
-        f" ({min(figures):{form}} to {max(figures):{form}})" * (len(figures) > 1)
-    )
+    mean = f"{np.mean(figures):{form}}"
+    return f"{mean} ({min(figures):{form}} to {max(figures):{form}})" if len(figures) > 1 else mean
 
 
-def protected(result):
-    return result["protected"] / result["advised"]
+def residual(result):
+    (only,) = result["residual"].values()
+    return only
 
 
-def audit(trial, seeds):
-    heading("Data", "Accuracy", "Baseline", "Calibration error", "Private users exposed")
-    for title, (name, attribute) in SETS.items():
-        found = [trial(seed, name, attribute).audit[attribute] for seed in seeds]
-        accuracy, errors = [each["accuracy"]["share"] for each in found], [each["calibration_error"] for each in found]
-        baseline = sum(each["baseline"] for each in found) / len(found)
-        exposed = spread([each["exposed_share"] for each in found], ".1%")
-        row(title, spread(accuracy, ".3f"), f"{baseline:.3f}", spread(errors, ".3f"), exposed)
+def named(left, side="after"):
+    return left["attackers"][0][side]["share"]
 
 
-def minimal(trial, seeds):
-    heading("Data", "Hidden", "Edits each", "Hidden alone, in the sample")
-    for title, (name, attribute) in list(SETS.items())[:4]:
-        results = [(each := trial(seed, name, attribute)).project.recommend(users=each.named()) for seed in seeds]
-        alone = [result["hidden_alone"] for result in results]
-        kept, tried = round(sum(each["share"] * each["users"] for each in alone)), sum(each["users"] for each in alone)
-        each = spread([result["edits_each"] for result in results], ".2f")
-        row(title, spread(list(map(protected, results)), ".1%"), each, f"{kept} of {tried}")
+def each_one(result, key="edits"):
+    return result[key] / max(result["advised"], 1)
+
+
+def camouflage(trial, seeds):
+    heading("Advised", "Baseline", "Named before", "Named after", "Edits each", "`hidden`", "Of those, hidden alone")
+    for title, case in CASES.items():
+        results = [trial(seed, *case).recommend() for seed in seeds]
+        left = [*map(residual, results)]
+        row(
+            title,
+            f"{np.mean([each['baseline'] for each in left]):.2f}",
+            f"{np.mean([named(each, 'before') for each in left]):.2f}",
+            spread([*map(named, left)], ".2f"),
+            f"{np.mean([*map(each_one, results)]):.1f}",
+            f"{np.mean([each_one(result, 'protected') for result in results]):.0%}",
+            f"{np.mean([result['hidden_alone']['share'] for result in results]):.0%}",
+        )
+
+
+def methods(trial, seeds):
+    heading("Advised", "Method", "Protected", "Edits each", "Named by the panel", "Named", "Named if half ignore it")
+    for title, case in list(CASES.items())[1:4]:
+        each = trial(seeds[0], *case)
+        for method in ("camouflage", "minimal", "blend"):
+            left = residual(result := each.recommend(method=method))
+            panel = max(left["named_share"][name] for name in ATTACKERS.with_role(PANEL))
+            shares = (f"{share:.2f}" for share in (panel, named(left), named(residual(each.half_follow()))))
+            row(title, f"`{method}`", f"{each_one(result, 'protected'):.0%}", f"{each_one(result):.1f}", *shares)
 
 
 def limits(trial, seeds):
-    heading("Case", "Advised", "Hidden", "Edits", "Edits each", "Newly exposed")
-
-    def show(title, result):
-        newly = sum(each["statuses"]["newly_exposed"] for each in result["residual"].values())
-        row(title, result["advised"], f"{protected(result):.1%}", result["edits"], f"{result['edits_each']:.2f}", newly)
-
-    lastfm = trial(seeds[0], *SETS["LastFM country"])
-    project, some = lastfm.project, lastfm.named(200)
-    show("LastFM, 200 users", project.recommend(users=some))
-    barred = [(step["user"], step["friend"], "never") for step in project.table("edits").to_pylist()]
-    costs = lastfm.written("costs.csv", [("user", "friend", "cost"), *barred])
-    show("The same, with all those pairs `never`", project.recommend(users=some, costs=costs))
-    returned = {frozenset(pair[:2]) for pair in barred} & {
-        frozenset((step["user"], step["friend"])) for step in project.table("edits").to_pylist()
+    titles = list(CASES)[0:3:2]
+    cases = {
+        "The defaults": {},
+        "`--budget 10`": {"budget": 10},
+        "`--budget 40`": {"budget": 40},
+        "`--add-only`": {"add_only": True},
+        "`--remove-only`": {"remove_only": True},
+        "`--add-from friends-of-friends`": {"add_from": "friends-of-friends"},
     }
-    assert not returned
-    show("The same, `--add-from friends-of-friends`", project.recommend(users=some, add_from="friends-of-friends"))
-    for title, options in (
-        ("`--add-from friends-of-friends`", {"add_from": "friends-of-friends"}),
-        ("`--add-only`", {"add_only": True}),
-        ("`--remove-only`", {"remove_only": True}),
-    ):
-        show(f"LastFM, all named, {title}", project.recommend(users=lastfm.named(), **options))
-    show("LastFM, everyone exposed (the default)", project.recommend())
-
-    facebook = trial(seeds[0], "facebook", "location", "hometown")
-    for attributes in (["location"], ["hometown"], ["location", "hometown"]):
-        show(f"Facebook {' and '.join(attributes)}, everyone exposed", facebook.project.recommend(attributes))
+    columns = []
+    for title in titles:
+        each = trial(seeds[0], *CASES[title])
+        results = (each.recommend(**options) for options in cases.values())
+        columns.append([f"{named(residual(result)):.2f} at {each_one(result):.1f}" for result in results])
+    heading("Named, at edits each", *titles)
+    for cells in zip(cases, *columns, strict=True):
+        row(*cells)
 
 
-def threats(trial, seeds):
-    heading("Data", "Method", "K", "Protected", "Edits each", "Baseline", "Panel", "Worst attacker", "A quarter refuse")
-    cases = [
-        ("LastFM country", 1000),
-        ("LastFM country", None),
-        ("Facebook location", None),
-        ("polblogs leaning", None),
-    ]
-    for title, count in cases:
-        each = trial(seeds[0], *SETS[title])
-        project, users = each.project, each.named(count)
-        for method, budget in (("minimal", 20), ("minimal", 100), ("blend", 20), ("blend", 100)):
-            result = project.recommend(users=users, method=method, budget=budget)
-            (residual,) = result["residual"].values()
-            shares = residual["named_share"]
-            refusing = set(random.Random(each.seed).sample(users, len(users) // 4))
-            steps = [(step["user"], step["friend"]) for step in project.table("edits").to_pylist()]
-            followed = each.written("followed.csv", [("user", "friend"), *(s for s in steps if refusing.isdisjoint(s))])
-            (partly,) = project.check(followed, users=sorted(set(users) - refusing), budget=budget)["residual"].values()
-            row(
-                f"{title}, {len(users):,} users",
-                method,
-                budget,
-                f"{protected(result):.0%}",
-                f"{result['edits_each']:.1f}",
-                f"{residual['baseline']:.1%}",
-                f"{max(shares[name] for name in ('linlbp', 'spreading', 'harmonic', 'vote')):.1%}",
-                f"{shares[residual['worst']]:.1%} ({residual['worst']})",
-                f"{partly['named_share'][partly['worst']]:.1%}",
-            )
+def defaults(trial, seeds):
+    heading("Data", "Advised", "Edits each", "Named before and after (baseline)")
+    for name, attributes in SETS.items():
+        result = trial(seeds[0], name, attributes).project.recommend()
+        shares = (
+            f"{attribute} {named(left, 'before'):.2f} → {named(left):.2f} ({left['baseline']:.2f})"
+            for attribute, left in result["residual"].items()
+            if left["advised"]
+        )
+        row(name, f"{result['advised']:,}", f"{each_one(result):.1f}", "; ".join(shares))
+
+
+def minimal(trial, seeds):
+    heading("Advised", "With a plan that fools the panel", "Edits for each of those", "Named")
+    for title in ("LastFM country", "Facebook location", "Cora label", "polblogs leaning"):
+        figures = []
+        for seed in seeds:
+            result = (each := trial(seed, *CASES[title])).recommend(method="minimal")
+            planned = len({step["user"] for step in each.rows("edits")})
+            figures.append((planned / result["advised"], result["edits"] / planned, named(residual(result))))
+        row(title, *map(spread, zip(*figures, strict=True), (".1%", ".2f", ".2f")))
 
 
 def main():
-    tables = {table.__name__: table for table in (audit, minimal, limits, threats)}
+    tables = {table.__name__: table for table in (camouflage, methods, limits, defaults, minimal)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("tables", nargs="+", choices=tables)
-    parser.add_argument(
-        "--seeds", nargs="+", type=int, default=[0, 1, 2, 3, 4], help="limits and threats use the first"
-    )
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="some tables use only the first")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.tables:

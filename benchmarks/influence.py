@@ -29,14 +29,14 @@ from shieldgraph.model import Graph, Ints
 from shieldgraph.studies.gnn import GnnTrial, success
 from shieldgraph.studies.gnn_attacks import VARIANTS, ranked_classes
 from shieldgraph.studies.gnn_data import Dataset, read_dataset
-from shieldgraph.studies.gnn_models import Model
+from shieldgraph.studies.gnn_models import GnnModel
 from shieldgraph.studies.options import GnnOptions
 
-Attack = Callable[[Model, Ints, Ints, int], list[Ints]]
+Attack = Callable[[GnnModel, Ints, Ints, int], list[Ints]]
 BEST = "ours-weights"
 
 
-def nettack(victim: Model, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
+def nettack(victim: GnnModel, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
     """Its surrogate is the victim without ReLU. It is handed X W¹ W² ready made, which spares it that product."""
     from deeprobust.graph.targeted_attack import Nettack
 
@@ -53,7 +53,7 @@ def nettack(victim: Model, classes: Ints, targets: Ints, budget: int) -> list[In
     return plans
 
 
-def sgattack(victim: Model, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
+def sgattack(victim: GnnModel, classes: Ints, targets: Ints, budget: int) -> list[Ints]:
     """With the same surrogate, and the victim's own runner-up as the wanted class."""
     from deeprobust.graph.targeted_attack import SGAttack
 

@@ -64,7 +64,7 @@ def compare(panel, attribute, user, limits, state):
     secret, users = attribute.private.of(np.arange(graph.user_count) == user), graph.user_count
     ledger, plan = Ledger.open(graph, limits), Minimal().advise(Request(panel, {attribute.name: secret}, limits)).plans
     ours = ledger.prices(plan.users, plan.friends).sum() if len(plan) else np.inf
-    task = Task((state, state), 1, Holdings.of([secret]), np.zeros(users, bool))
+    task = Task((state, state), 1, Holdings.of([secret]), np.zeros(users, bool), True)
     scratch = Scratch.sized(state, len(attribute.values), graph.degrees[user], users)
     cover, log, best = Cover.sized(4 * len(secret), users), StepLog.of(Plans.none(), users, 0), np.inf
     margins = rounds.margins(graph.degrees[[user]], np.zeros(1))[0, 0]

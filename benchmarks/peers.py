@@ -96,7 +96,7 @@ def planning_seconds(network):
 
     def plan(waiting):
         ledger, states = Ledger.open(panel.graph, Limits()), (PanelState.of(panel, ["city"]),)
-        return replan(request, states, ledger, Plans.none(), waiting, failures)
+        return replan(request, states, ledger, Plans.none(), waiting, failures, True)
 
     plan(np.arange(len(failures)) == private.users[0])  # Loads the compiled code.
     return timed(lambda: plan(private.labelled))[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from shieldgraph.model import NONE, Network
+from shieldgraph.model import NONE, Attribute, Graph, Labels, Network
 
 _BATCH = 1 << 22
 
@@ -30,3 +30,32 @@ def write_files(network: Network, folder: Path) -> tuple[Path, Path]:
         columns[f"{attribute.name}_public"] = pa.array(attribute.public.labelled)
     csv.write_csv(pa.table(columns), users, plain)
     return edges, users
+
+
+def campus(users=1500, friends=50, seed=0):
+    """Dense, with half of each attribute public. Friends share a year and a dorm, but a gender only by chance.
+
+    Each user prefers friends of one gender, whatever their own, so it shows in friends of friends (monophily).
+    """
+    random = np.random.default_rng(seed)
+    year, gender = np.sort(random.integers(4, size=users)), random.integers(2, size=users)
+    dorm, taste = np.arange(users) // 50, random.beta(7, 7, users)
+    sociability = random.lognormal(0, 0.6, users)
+    first = random.choice(users, 2 * users * friends, p=sociability / sociability.sum())
+    reach = random.choice([25, users // 6, users], len(first), p=[0.15, 0.6, 0.25])
+    second = (first + random.integers(-reach, reach + 1)) % users
+    liking = [np.where(gender[other], taste[one], 1 - taste[one]) for one, other in ((first, second), (second, first))]
+    kept = random.random(len(first)) < liking[0] * liking[1]
+    columns = {"dorm": dorm, "gender": gender, "year": year}
+    return network_of(first[kept], second[kept], columns, random)
+
+
+def network_of(first, second, columns, random):
+    """From pairs of friends and, by attribute, everyone's code. A random half of each is public."""
+    attributes = []
+    for name, codes in columns.items():
+        values = tuple(f"{name}{code:05}" for code in range(codes.max() + 1))
+        known, shown = Labels.from_codes(codes, len(values)), random.random(len(codes)) < 0.5
+        attributes.append(Attribute(name, values, known.of(shown), known.of(~shown)))
+    ids = pa.array([f"u{user:08}" for user in range(len(codes))], pa.large_string())
+    return Network(ids, Graph.from_pairs(len(codes), first, second), tuple(attributes))

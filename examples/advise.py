@@ -14,7 +14,7 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"{private['exposed']} of {private['users']} private users are exposed.")
 
     advice = project.recommend(budget=10)
-    print(f"{advice['edits']} edits hide {advice['protected']} users from the panel. The first few:")
+    print(f"{advice['edits']} edits protect {advice['protected']} of {advice['advised']} users. The first few:")
     for step in project.table("edits").slice(0, 5).to_pylist():
         print(f"  {step['user']}: {step['action']} {step['friend']}")
 

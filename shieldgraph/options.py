@@ -74,6 +74,8 @@ class ReadOptions(Encoded, Seeded, Scope):
     source_column: str | None = option(None, "One end's column, by name or number.")
     target_column: str | None = option(None, "The other end's column.")
     id_column: str | None = option(None, "The users' id column.")
+    others_too: bool = False
+    """Whether the attributes that were not asked for are kept as well, since they are evidence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,12 +90,16 @@ class Detecting(Seeded):
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(Detecting):
-    min_risk: float = option(0.2, "The least risk at which a named user is exposed.")
+    min_risk: float = option(0.2, "The least risk at which a user is exposed.")
+    ordered: Sequence[str] = option((), "Assess this attribute's numbers as ranges.", metavar="NAME")
+    categorical: Sequence[str] = option((), "Assess each of this attribute's numbers on its own.", metavar="NAME")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.min_risk <= 1:
             raise Refusal(f"--min-risk must be from 0 to 1, not {self.min_risk}.")
+        for name in {*map(str.casefold, self.ordered)} & {*map(str.casefold, self.categorical)}:
+            raise Refusal(f"{name} cannot be both --ordered and --categorical.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,9 +147,15 @@ class RunOptions(Encoded, Seeded, Scope):
 
 @dataclass(frozen=True, kw_only=True)
 class AdviceOptions(RunOptions):
-    method: Any = option("minimal", "One of {methods}.")
+    method: Any = option("camouflage", "One of {methods}.")
     """A name, or in Python a `Defence`."""
     group_size: int | None = option(None, "For blend: the users in a group. Default: chosen from the values.")
     layers: int | None = option(None, "For influence: the layers of the network that it plans against. Default: 2.")
+    everyone: bool = option(False, "Advise every private user, exposed or not.", "--everyone")
     include_unknown: bool = option(False, "Also advise users whose value is only inferred.", "--include-unknown")
     files: LimitFiles = LimitFiles()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.everyone and self.chooses_users:
+            raise Refusal("--everyone cannot be combined with --user or --only.")

@@ -58,11 +58,11 @@ def town_files(tmp_path_factory):
 def _advised(town_files, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("advised") / "town.db")
     project.import_graph(*town_files)
-    project.recommend()
+    project.recommend(method="minimal")
     return project.path
 
 
 @pytest.fixture
 def advised(_advised, tmp_path):
-    """A database of a small town with an audit and one run, to change at will."""
+    """A database of a small town with an audit and one `minimal` run, to change at will."""
     return Path(shutil.copy(_advised, tmp_path))

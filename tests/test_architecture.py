@@ -69,7 +69,8 @@ def test_an_attacker_is_one_class_and_one_registry_line(monkeypatch, tmp_path):
             ATTACKERS.entries, name, Entry(name, f"{__name__}:{made.__name__}", MEASURED, "Districts", "reads")
         )
 
-    run = project.recommend("city", method="minimal")
+    (tmp_path / "edits.csv").write_text("user,friend\n1,3\n")
+    run = project.check(tmp_path / "edits.csv", "city", users=range(1, 240, 2))
     assert project.status()["audit"]["city"]["attackers"]["lookup"]["share"] == 1
     assert run["residual"]["city"]["named_share"]["lookup"] == 1
     assert run["protected"] == 0

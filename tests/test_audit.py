@@ -37,8 +37,8 @@ def test_findings_follow_their_definitions(case):
         right, wrong = (scores * truth).max(axis=1), (scores * (1 - truth)).max(axis=1)
         assert found.named[hidden & (right > 1.001 * wrong + 1e-12), at].all()
         assert not found.named[wrong > 1.001 * right + 1e-12, at].any()
-    risky = found.risk >= 0.2 if exposure.summary.calibrated else True
-    assert np.array_equal(found.exposed, hidden & found.named.any(axis=1) & risky)
+    assert np.array_equal(found.exposed, found.risk >= 0.2 if exposure.summary.calibrated else found.named.any(axis=1))
+    assert not found.exposed[~hidden].any()
     assert np.array_equal(np.isnan(found.confidence), ~(hidden & guessed & exposure.summary.calibrated))
 
 

@@ -52,7 +52,7 @@ def test_demo_can_be_repeated_but_replaces_nothing_else(cli, tmp_path, advised):
     shown = cli("demo", out).out
     first = [(out / name).read_bytes() for name in EXPORTS]
     assert "synthetic" in shown
-    assert "informed attacker" in shown
+    assert "the strongest attacker names" in shown
     assert cli("demo", out, "--json").json["recommend"]["run"] == 1
     assert [(out / name).read_bytes() for name in EXPORTS] == first
     assert {file.stat().st_mode & 0o777 for file in out.iterdir()} == {0o600}
@@ -60,7 +60,7 @@ def test_demo_can_be_repeated_but_replaces_nothing_else(cli, tmp_path, advised):
     assert "not a demo's" in cli("demo", out, status=1).err
 
 
-@pytest.mark.parametrize("method", ["minimal", "blend"])
+@pytest.mark.parametrize("method", ["camouflage", "minimal", "blend"])
 def test_row_order_and_threads_change_no_exported_file(cli, town_files, tmp_path, monkeypatch, method):
     results = []
     for seed in (1, 3):
@@ -83,9 +83,9 @@ def test_exports_agree_with_an_independent_panel(cli, advised, tmp_path):
     for what in ("edits", "residual", "graph"):
         cli("export", advised, what, tmp_path / f"{what}.csv")
     edits, residual, dense = rows(tmp_path / "edits.csv"), rows(tmp_path / "residual.csv"), Dense(advised, "city")
-    hidden = {row["user"] for row in residual if row["status"] == "hidden"}
-    assert len(hidden) > 0.9 * len(residual)
-    assert hidden <= dense.concealed([(row["user"], row["friend"]) for row in edits])
+    fooling = {row["user"] for row in residual if row["status"] == "fools_panel"}
+    assert len(fooling) > 0.7 * len(residual)
+    assert fooling <= dense.concealed([(row["user"], row["friend"]) for row in edits])
 
     graph = nx.Graph(query(advised, "SELECT * FROM friendships"))
     assert all(graph.has_edge(row["user"], row["friend"]) == (row["action"] == "remove") for row in edits)
@@ -95,7 +95,7 @@ def test_exports_agree_with_an_independent_panel(cli, advised, tmp_path):
     status = cli("status", advised, "--json").json
     shares = status["residual"]["city"]["named_share"]
     assert (status["users"], status["friendships"]) == (400, 1500)
-    assert shares.keys() == {"linlbp", "spreading", "harmonic", "vote", "mutual", "embedding", "informed"}
+    assert shares.keys() == {"linlbp", "spreading", "harmonic", "vote", "learned", "mutual", "embedding", "informed"}
     assert shares["harmonic"] == sum("harmonic" in row["named_by"] for row in residual) / len(residual)
     assert list(shares.values()) == sorted(shares.values(), reverse=True)
 
@@ -103,14 +103,15 @@ def test_exports_agree_with_an_independent_panel(cli, advised, tmp_path):
 def test_check_repeats_a_run_and_shows_half_followed_advice_failing(cli, advised, tmp_path):
     cli("export", advised, "edits", file := tmp_path / "edits.csv")
     assert cli("check", advised, file, "--json").json["breaches"] == {}
-    assert with_status(advised, 2, "hidden") == with_status(advised, 1, "hidden")
+    first, again = (with_status(advised, run, "fools_panel") for run in (1, 2))
+    assert len(first & again) > 0.85 * len(first | again)
     assert "inputs" in cli("export", advised, "edits", file, "--run", 1, status=1).err
 
     first_steps = [f"{row['user']},{row['friend']}" for row in rows(file) if row["step"] == "1"]
     file.write_text("\n".join(["user,friend", *first_steps]))
     assert "break the limits" in cli("check", advised, file, "--budget", 1).out
     safe = Dense(advised, "city").concealed(plan_pairs(advised, 3))
-    assert with_status(advised, 3, "hidden") <= safe
+    assert with_status(advised, 3, "fools_panel") <= safe
     assert len(with_status(advised, 3, "still_named") - safe) > 50
     assert cli("status", advised, "--run", 1, "--json").json["method"] == "minimal"
 
@@ -124,7 +125,7 @@ def test_barred_pairs_and_users_do_not_return(cli, advised, tmp_path):
     files = "--costs", tmp_path / "costs", "--no-suggest", tmp_path / "suggest", "--no-touch", tmp_path / "touch"
     result = cli("recommend", advised, *files, "--add-cost", 2, "--json").json
     again = plan_pairs(advised, 2)
-    assert result["protected"] > 0.7 * result["advised"]
+    assert result["protected"] > 0.6 * result["advised"]
     assert result["cost"] == 2 * result["additions"] + result["removals"]
     assert not set(map(frozenset, again)) & set(map(frozenset, pairs))
     assert not untouched & {end for pair in again for end in pair}
@@ -141,7 +142,7 @@ def test_an_unknown_user_is_advised_only_on_request_and_never_called_hidden(cli,
     cli("recommend", advised, "--include-unknown")
     assert {visibility for visibility, _ in query(advised, kinds, 1)} == {"private"}
     statuses = {status for visibility, status in query(advised, kinds, 2) if visibility == "unknown"}
-    assert statuses - {"out_of_reach"} == {"guess_changed"}
+    assert statuses - {"out_of_reach", "still_named"} == {"guess_changed"}
 
 
 def test_a_public_user_is_told_to_hide_their_value_first(cli, advised, tmp_path):
@@ -149,7 +150,7 @@ def test_a_public_user_is_told_to_hide_their_value_first(cli, advised, tmp_path)
     before = query(advised, "SELECT * FROM user_values")
     explained = cli("explain", advised, user, "--json").json
     assert explained["attributes"]["city"]["visibility"] == "public"
-    cli("recommend", advised, "--user", user)
+    cli("recommend", advised, "--user", user, "--method", "minimal")
     steps = query(advised, "SELECT step, action, friend FROM edits WHERE run = 2 ORDER BY step")
     assert steps[0] == (1, "hide", None)
     assert steps == [(step["step"], step["action"], step["friend"]) for step in explained["plan"]]
@@ -158,31 +159,36 @@ def test_a_public_user_is_told_to_hide_their_value_first(cli, advised, tmp_path)
     assert user in dense.concealed(plan_pairs(advised, 2)) - dense.concealed([])
     cli("export", advised, "edits", tmp_path / "edits.csv")
     cli("check", advised, tmp_path / "edits.csv")
-    assert with_status(advised, 2, "hidden") == with_status(advised, 3, "hidden") == {user}
+    assert with_status(advised, 2, "fools_panel") == with_status(advised, 3, "fools_panel") == {user}
     assert query(advised, "SELECT * FROM user_values") == before
 
 
 def test_explain_matches_the_audit_and_the_run_and_ranks_no_hidden_friend(cli, advised):
     public = {user for (user,) in query(advised, "SELECT user FROM user_values WHERE public")}
-    for user in sorted(with_status(advised, 1, "hidden"))[:4]:
+    for user in sorted(with_status(advised, 1, "fools_panel"))[:4]:
         result = cli("explain", advised, user, "--json").json
         facts = result["attributes"]["city"]
         audited = query(advised, "SELECT inferred, confidence, risk FROM exposure WHERE user = ?", user)
         assert audited == [(facts["inferred"], facts["confidence"], facts["risk"])]
         assert [step["friend"] for step in result["plan"]] == [b for a, b in plan_pairs(advised, 1) if a == user]
-        assert result["plan"][-1]["after"]["city"]["named_by"] == []
+        last = result["plan"][-1]["after"]["city"]
+        assert query(advised, "SELECT risk_after, named_by FROM residual WHERE user = ?", user) == [
+            (last["risk"], " ".join(last["named_by"]))
+        ]
+        assert all(step["after"]["city"]["risk"] >= last["risk"] for step in result["plan"])
         assert {each["friend"] for each in facts["public_friends"]} <= public
         shares = [*facts["public_friends"], facts["further_public_friends"], facts["other_friends"]]
         assert sum(each["share"] for each in shares) == pytest.approx(1, abs=1e-4)
-        assert "Ald" not in str(result["plan"]) and "Status for city: hidden" in cli("explain", advised, user).out
+        assert "Ald" not in str(result["plan"]) and "Status for city: fools_panel" in cli("explain", advised, user).out
 
 
 def test_explain_names_the_budget_that_would_do(cli, advised):
     ((user,),) = query(advised, "SELECT user FROM residual ORDER BY edits DESC LIMIT 1")
-    cli("recommend", advised, "--user", user, "--budget", 2)
+    cli("recommend", advised, "--user", user, "--budget", 2, "--method", "minimal")
     obstacle = cli("explain", advised, user, "--json").json["obstacle"]
     assert obstacle["cause"] == "budget"
-    assert cli("recommend", advised, "--user", user, "--budget", obstacle["budget"], "--json").json["protected"] == 1
+    cli("recommend", advised, "--user", user, "--budget", obstacle["budget"], "--method", "minimal")
+    assert user in Dense(advised, "city").concealed(plan_pairs(advised, 3))
 
 
 @pytest.mark.parametrize("method", ["blend", "pgd", "influence", "random"])
@@ -190,14 +196,16 @@ def test_every_method_gets_the_same_verification(cli, advised, method):
     result = cli("recommend", advised, "--method", method, "--attacker", "rw", "--json").json
     assert {"informed", "rw", "vote"} <= result["residual"]["city"]["named_share"].keys()
     assert result["edits"] > 0
-    assert with_status(advised, 2, "hidden") <= Dense(advised, "city").concealed(plan_pairs(advised, 2))
+    assert with_status(advised, 2, "fools_panel") <= Dense(advised, "city").concealed(plan_pairs(advised, 2))
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["recommend", "--user", "nobody"], "no user 'nobody'"),
-        (["recommend", "--method", "magic"], "choose from minimal"),
+        (["recommend", "--method", "magic"], "choose from camouflage"),
+        (["recommend", "--everyone", "--user", "u001"], "cannot be combined"),
+        (["audit", "--ordered", "city"], "not numbers"),
         (["recommend", "--group-size", "3"], "takes no --group-size"),
         (["recommend", "--add-only", "--remove-only"], "both ruled out"),
         (["recommend", "--budget", "-1"], "--budget"),

@@ -70,24 +70,38 @@ def midway(action):
     return progress.shown_by(display)
 
 
-def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, processes, tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["minimal", "camouflage"])
+def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, processes, tmp_path, monkeypatch, method):
     from shieldgraph.runtime.cluster import Cluster
 
     monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
-    monkeypatch.setattr("shieldgraph.residual.alone._MAX_RUNS", 2)
+    monkeypatch.setattr("shieldgraph.residual.alone._MOST_RUNS", 2)
+    monkeypatch.setattr("shieldgraph.defences.camouflage._ROUNDS", 2)
+    monkeypatch.setattr("shieldgraph.defences.camouflage.evening._SHARD", 200)
     edges, users = write_files(town(600, 2400, 20), tmp_path)
     workers, sent, send = processes.add_workers(2), [], Cluster._send
     monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))
 
-    shieldgraph.run(edges, users, out=tmp_path / "local")
-    cli("run", edges, "--users", users, "--out", tmp_path / "cluster", "--scheduler", processes.address)
+    shieldgraph.run(edges, users, out=tmp_path / "local", method=method)
+    cli(
+        "run",
+        edges,
+        "--users",
+        users,
+        "--out",
+        tmp_path / "cluster",
+        "--scheduler",
+        processes.address,
+        "--method",
+        method,
+    )
     assert sum(isinstance(value, Graph) and not value.origin for value in sent) == 1
     assert all(processes.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
     assert not any(
         processes.client.run(lambda dask_worker: [*filter(lambda name: "shield" in name, dask_worker.plugins)]).values()
     )
     with midway(workers[0].kill):
-        shieldgraph.run(edges, users, out=tmp_path / "killed", client=processes.client)
+        shieldgraph.run(edges, users, out=tmp_path / "killed", client=processes.client, method=method)
     assert workers[0].poll() is not None
     for name in ("exposure.csv", "edits.csv", "residual.csv", "report.html"):
         assert len({(tmp_path / out / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
@@ -152,5 +166,7 @@ def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan
     monkeypatch.setattr(rounds, "SHARD_SIZE", 50)
     Project(advised).audit()
     assert not any(planned)
-    Project(advised).recommend()
-    assert any(planned)
+    for method in ("minimal", "camouflage"):
+        planned.clear()
+        Project(advised).recommend(method=method)
+        assert any(planned)

@@ -17,7 +17,7 @@ DOCUMENTED = {
     "runs": "run, method, summary, outdated",
     "exposure": "user, attribute, visibility, inferred, confidence, risk, exposed, named_by, linlbp_score, outdated",
     "edits": "*",
-    "residual": "*",
+    "residual": "run, user, attribute, status, edits, guess_before, guess_after, risk_before, risk_after, named_by",
     "notes": "*",
     "flagged": "*",
 }
@@ -48,7 +48,8 @@ def test_format_1_opens_whole_and_goes_on_working(cli, old, advised, tmp_path):
     for run in (1, 2, 3):
         cli("report", old, tmp_path / "report.html", "--run", run)
         cli("status", old, "--run", run)
-    cli("explain", old, before["edits"][-1][1])
+    assert "earlier release" in cli("explain", old, before["edits"][-1][1]).out
+    assert "earlier release" in cli("status", old).out
     assert cli("recommend", old, "--json").json["run"] == 4
     cli("forget", old, "u02")
     assert b"u02" not in old.read_bytes()

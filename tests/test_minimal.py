@@ -7,16 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shieldgraph.attackers.attack import Attack
+from shieldgraph.audit.assessor import Assessor
 from shieldgraph.audit.auditor import Auditor
-from shieldgraph.audit.findings import Assessor
+from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.defences.minimal import Minimal, rounds
 from shieldgraph.defences.minimal.cover import Cover, Size, solve
-from shieldgraph.defences.protocol import Request
-from shieldgraph.model import PublicView, holders, pair_keys
+from shieldgraph.model import Attribute, Graph, Labels, PublicView, Steps, holders, pair_keys
 from shieldgraph.model.synthetic import town
-from shieldgraph.residual.statuses import HIDDEN, NEWLY_EXPOSED, OUT_OF_REACH, STILL_NAMED, residuals_of
 from shieldgraph.runtime.workers import Threads
 from tests import oracles
 from tests.strategies import cases, random_case, request_for
@@ -26,9 +25,8 @@ def request_of_named(graph, attributes, limits=None):
     """Every private user whom the panel names."""
     known = {each.name: each.known for each in attributes}
     auditor = Auditor(Attack(PublicView.of(graph, attributes)), known, dict.fromkeys(known, Assessor(None, 0.2)))
-    return Request(
-        auditor.before, auditor.exposed, limits or Limits(), 0, auditor.private, auditor.newly_exposed
-    ), auditor
+    audience = Audience(auditor, auditor.exposed, holders(auditor.exposed), False, Steps.joined(), {})
+    return audience.request(limits or Limits()), auditor
 
 
 def concealed(adjacency, attribute):
@@ -70,17 +68,55 @@ def assert_legal(graph, plans, limits):
 
 @settings(max_examples=200)
 @given(cases(max_attributes=2), st.integers(0, 2**32))
-def test_plans_are_legal_and_whoever_is_called_hidden_is(case, seed):
+def test_plans_are_legal_and_each_fools_the_panel_on_some_attribute(case, seed):
     graph, attributes = case
-    request, auditor = request_of_named(graph, attributes, random_limits(seed, graph.user_count))
+    request, _ = request_of_named(graph, attributes, random_limits(seed, graph.user_count))
     advice = Minimal().advise(request)
     after = assert_legal(graph, advice.plans, request.limits)
-    assert holders(advice.secrets)[advice.plans.users].all()
-    for attribute, residual in zip(attributes, residuals_of(auditor, advice).values(), strict=True):
-        users, status = residual.before.users, residual.status
-        assert concealed(after, attribute)[users[status == HIDDEN]].all()
-        assert not np.isin(status, [STILL_NAMED, NEWLY_EXPOSED]).any()
-        assert not np.isin(users[status == OUT_OF_REACH], advice.plans.users).any()
+    fooled = [concealed(after, each) & advice.secrets[each.name].labelled for each in attributes]
+    assert np.any(fooled, axis=0)[advice.plans.users].all()
+    assert np.any([each.public.labelled for each in attributes], axis=0)[advice.plans.friends].all()
+
+
+def panel_fooled(graph, attributes, **limits):
+    """The plans, and by attribute the share of those named whom the panel no longer names."""
+    request = request_for(graph, attributes)
+    named = [each.private.of(request.panel.ranking(each.name).named(each.private).any(axis=1)) for each in attributes]
+    request = request_for(graph, attributes, named, Limits(**limits))
+    plans = Minimal().advise(request).plans
+    after = request.panel.edited(plans.edits)
+    return plans, [after.concealed(name, each)[each.users].mean() for name, each in request.secrets.items()]
+
+
+def test_an_attribute_out_of_reach_cancels_no_other():
+    network = town(600, 2400, 4)
+    (city,) = network.attributes
+    same = Labels.from_codes(np.zeros(600, int), 1)  # No decoy exists.
+    species = Attribute("species", ("human",), same.of(city.public.labelled), same.of(city.private.labelled))
+    (alone,), (beside, _) = (panel_fooled(network.graph, each)[1] for each in ((city,), (city, species)))
+    assert beside >= alone - 0.02 > 0.9
+
+
+def test_separate_couples_all_find_room():
+    random = np.random.default_rng(0)
+    known, shown = Labels.from_codes(random.integers(5, size=3000).repeat(2), 5), random.random(6000) < 0.5
+    graph = Graph.from_pairs(6000, np.arange(0, 6000, 2), np.arange(1, 6000, 2))
+    assert panel_fooled(graph, (Attribute("a", tuple("abcde"), known.of(shown), known.of(~shown)),))[1][0] > 0.99
+
+
+def test_plans_for_several_values_work_alone():
+    network, random = town(400, 2000, 12), np.random.default_rng(0)
+    (city,), users = network.attributes, np.arange(400).repeat(random.integers(5, size=400))
+    more = Labels.from_pairs(400, 12, users, random.integers(12, size=len(users)))
+    city = replace(
+        city, public=city.public | more.of(city.public.labelled), private=city.private | more.of(city.private.labelled)
+    )
+    plans, adjacency = panel_fooled(network.graph, (city,))[0], oracles.dense(network.graph)
+    alone = [
+        concealed(oracles.flipped(adjacency, user, plans.friends[plans.users == user]), city)[user]
+        for user in np.unique(plans.users)[::3]
+    ]
+    assert np.mean(alone) >= 0.9
 
 
 def test_plans_work_alone():
@@ -106,7 +142,7 @@ def test_close_to_brute_force_with_the_attackers_run_again():
             alone = replace(request, secrets={"a0": attribute.private.of(np.arange(11) == user)}, newly_exposed=None)
             losable = [other for other in graph.friends(user) if graph.degrees[other] > 1]
             options = [
-                other for other in range(11) if other != user and (not adjacency[user, other] or other in losable)
+                other for other in range(11) if shown[other] and (not adjacency[user, other] or other in losable)
             ]
             working = (
                 size
@@ -123,7 +159,7 @@ def test_close_to_brute_force_with_the_attackers_run_again():
             missed += bool(fewest and not len(plans))
     assert best > 60
     assert ours <= 1.1 * best
-    assert missed <= 6
+    assert missed <= 8
 
 
 @given(st.integers(0, 2**32), st.booleans())

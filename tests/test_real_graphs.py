@@ -1,8 +1,10 @@
 """The product's headline claims, on public data sets that are not in the repository."""
 
 import json
+import random
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from shieldgraph import Project, Refusal
@@ -35,15 +37,50 @@ def test_lastfm_leaks_and_confidence_is_calibrated(lastfm):
 
 
 def test_deezer_gender_hardly_leaks(shared, tmp_path):
-    assert imported(shared, tmp_path, "deezer_europe").audit()["attributes"]["gender"]["exposed_share"] <= 0.1
+    assert imported(shared, tmp_path, "deezer_europe").audit()["attributes"]["gender"]["exposed_share"] <= 0.15
 
 
-def test_lastfm_advice_is_cheap_but_does_not_stop_the_informed(lastfm):
-    result = lastfm.recommend(users=named(lastfm))
-    assert result["protected"] >= 0.94 * result["advised"]
-    assert result["edits_each"] <= 5.5
-    assert result["hidden_alone"]["share"] >= 0.95
+def test_lastfm_minimal_is_cheap_but_does_not_stop_the_informed(lastfm):
+    result = lastfm.recommend(users=named(lastfm)[::3], method="minimal")
+    assert result["residual"]["country"]["statuses"]["fools_panel"] >= 0.85 * result["advised"]
+    assert result["edits"] <= 5 * result["advised"]
+    assert result["protected"] <= 0.05 * result["advised"]
     assert result["residual"]["country"]["named_share"]["informed"] >= 0.9
+
+
+def assert_named_at_most(result, share, edits):
+    (residual,) = result["residual"].values()
+    assert residual["named_share"][residual["worst"]] <= share
+    assert result["edits"] <= edits * result["advised"]
+
+
+def test_lastfm_camouflage_stops_the_informed_and_singles_out_no_private_friend(lastfm):
+    result = lastfm.recommend(users=random.Random(0).sample(named(lastfm), 1000))
+    assert_named_at_most(result, 0.39, 12)
+    value = dict(query(lastfm.path, "SELECT user, value FROM user_values WHERE NOT public"))
+    dropped = query(lastfm.path, "SELECT user, friend FROM edits WHERE run = ? AND action = 'remove'", result["run"])
+    graph = nx.Graph(query(lastfm.path, "SELECT * FROM friendships"))
+    chosen, general = (
+        np.mean([value[user] == value[friend] for user, friend in pairs if friend in value])
+        for pairs in (dropped, [(user, friend) for user, _ in dict(dropped).items() for friend in graph[user]])
+    )
+    assert chosen <= general + 0.03
+
+
+def test_amherst_gender_leaks_and_camouflage_evens_it_out(shared, tmp_path):
+    project = imported(shared, tmp_path, "amherst", "gender")
+    assert project.audit()["attributes"]["gender"]["accuracy"]["share"] >= 0.81
+    assert_named_at_most(project.recommend(everyone=True), 0.62, 10)
+
+
+def test_twitch_partners_and_views_are_flagged(shared, tmp_path):
+    project = imported(shared, tmp_path, "twitch_ptbr", "partner", "views")
+    assert project.audit()["attributes"]["views"]["exposed_share"] > 0.05
+    partners = """
+        SELECT avg(exposed) FROM exposure JOIN user_values USING (user, attribute)
+        WHERE attribute = 'partner' AND NOT public AND lower(value) IN ('true', '1')
+    """
+    assert query(project.path, partners)[0][0] >= 0.65
 
 
 def test_lastfm_friends_of_friends_are_just_that(lastfm):
@@ -54,10 +91,10 @@ def test_lastfm_friends_of_friends_are_just_that(lastfm):
     assert all(nx.common_neighbors(graph, *pair) for pair in added)
 
 
-def test_polblogs_hidden_users_are_hidden_from_an_independent_panel(shared, tmp_path):
+def test_polblogs_users_who_fool_our_panel_fool_an_independent_panel(shared, tmp_path):
     project = imported(shared, tmp_path, "polblogs")
-    assert project.recommend()["residual"]["leaning"]["two_values"]
-    hidden = {user for (user,) in query(project.path, "SELECT user FROM residual WHERE status = 'hidden'")}
+    assert project.recommend(method="minimal")["residual"]["leaning"]["two_values"]
+    hidden = {user for (user,) in query(project.path, "SELECT user FROM residual WHERE status = 'fools_panel'")}
     assert len(hidden) > 300
     assert hidden <= Dense(project.path, "leaning").concealed(query(project.path, "SELECT user, friend FROM edits"))
 

@@ -142,9 +142,9 @@ def test_headline_numbers_are_the_databases(advised, page):
 
     statuses = Counter(status for (status,) in sql(advised, "SELECT status FROM residual"))
     residual = json.loads(sql(advised, "SELECT summary FROM runs")[0][0])["residual"]["city"]
-    worst, users = max(residual["named_share"].values()), statuses.total() - statuses["newly_exposed"]
+    worst, users = max(residual["named_share"].values()), residual["advised"]
     assert f"still guesses the city of {worst:.1%} of the {users} advised users" in page.text
-    assert f"{statuses['hidden']} are hidden from the four standard attackers" in page.text
+    assert f"{statuses['hidden']} are hidden: even that attacker" in page.text
     assert f"{statuses['out_of_reach']} got no plan" in page.text
     assert page.tables["Each attacker, before and after"][1][2].startswith(f"{worst:.1%}")
     assert "the strongest attacker still beats a blind guess" in page.text
@@ -201,7 +201,7 @@ def assert_safe_to_pass_on(page, project):
 
 def test_page_is_safe_to_pass_on(advised, page):
     assert_safe_to_pass_on(page, advised)
-    assert page.tags["svg"] == 9
+    assert page.tags["svg"] == 10
     assert set(CITIES[1:3]) <= set(page.labels)
     assert advised.path.with_suffix(".html").stat().st_mode & 0o077 == 0
 
@@ -299,9 +299,9 @@ def test_outdated_results_say_so_and_do_not_describe_who_was_forgotten(advised, 
 def test_two_values_uncalibrated(tmp_path):
     rows = [(user, ("left", "right")[user // 40], user % 2) for user in range(80)]
     project = imported(tmp_path, blocks(2, 40), ("leaning", "public"), rows)
-    project.recommend()
+    project.recommend(method="minimal")
     page = Page(project)
-    assert "a guess that is usually wrong gives the value away" in page.text
+    assert "always wrong gives the value away" in page.text
     assert "everyone whom an attacker names counts as exposed" in page.text
     assert "near a blind guess" not in page.text
 
@@ -324,7 +324,7 @@ def test_only_unknown_users(tmp_path):
 
     project.recommend(users=[f"member{user}" for user in range(1, 180, 12)])
     page = Page(project)
-    assert "a new guess may be the truth" in page.text and "are hidden from" not in page.text
+    assert "a new guess may be the truth" in page.text and "are hidden:" not in page.text
 
 
 def test_a_handful_of_private_users_is_not_described(tmp_path):

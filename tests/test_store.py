@@ -146,7 +146,7 @@ def test_forget_leaves_no_trace_and_the_rest_works(cli, town_files, tmp_path):
     (tmp_path / "costs.csv").write_text("user,friend,cost\nu007,u100,3\n")
     project = Project(tmp_path / "town.db")
     project.import_graph(edges, users)
-    project.recommend(costs=tmp_path / "costs.csv")
+    project.recommend(costs=tmp_path / "costs.csv", method="minimal")
     ((advised,),) = query(project.path, "SELECT min(user) FROM edits")
     friendships = {pair for pair in query(project.path, "SELECT * FROM friendships") if not {"u007", advised} & {*pair}}
 
@@ -163,11 +163,12 @@ def test_forget_leaves_no_trace_and_the_rest_works(cli, town_files, tmp_path):
     assert status["outdated"] and status["audit"]["city"]["outdated"]
     assert "outdated" in cli("export", project.path, "residual", tmp_path / "old.csv").err
 
-    assert not project.recommend()["outdated"]
+    assert not project.recommend(method="minimal")["outdated"]
     assert not project.status()["audit"]["city"]["outdated"]
-    hidden = {user for (user,) in query(project.path, "SELECT user FROM residual WHERE run = 2 AND status = 'hidden'")}
-    assert len(hidden) > 100
-    assert hidden <= Dense(project.path, "city").concealed(
+    fooling = "SELECT user FROM residual WHERE run = 2 AND status = 'fools_panel'"
+    fooling = {user for (user,) in query(project.path, fooling)}
+    assert len(fooling) > 100
+    assert fooling <= Dense(project.path, "city").concealed(
         query(project.path, "SELECT user, friend FROM edits WHERE run = 2")
     )
 

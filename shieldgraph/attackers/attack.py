@@ -8,7 +8,7 @@ import numpy as np
 
 from shieldgraph.attackers import ATTACKERS, PANEL
 from shieldgraph.attackers.protocol import Attacker
-from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
+from shieldgraph.attackers.ranking import Ranking, depth_for, rank
 from shieldgraph.model import Edits, Graph, Labels, Mask, PublicView, Secrets, mask_of
 from shieldgraph.runtime.workers import Threads, Workers
 
@@ -32,11 +32,22 @@ class Attack:
     def graph(self) -> Graph:
         return self.view.graph
 
+    @property
+    def depth(self) -> int:
+        return depth_for(self.view)
+
     def ranking(self, attribute: str) -> Ranking:
         if attribute not in self._rankings:
-            depth = min(DEPTH, max(labels.value_count for labels in self.view.public.values()))
-            self._rankings[attribute] = rank(self.attackers, self.view, attribute, depth=depth, workers=self.workers)
+            self._rankings[attribute] = rank(
+                self.attackers, self.view, attribute, depth=self.depth, workers=self.workers
+            )
         return self._rankings[attribute]
+
+    def alone(self, attacker: Attacker, attribute: str) -> Ranking:
+        """One attacker's ranking for all users, which is run only if that has not been done."""
+        if attacker in self.attackers and attribute in self._rankings:
+            return self._rankings[attribute].by([attacker.name])
+        return rank([attacker], self.view, attribute, depth=self.depth, workers=self.workers)
 
     def on(self, view: PublicView) -> Attack:
         return self if view is self.view else replace(self, view=view)

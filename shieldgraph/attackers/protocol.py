@@ -22,6 +22,7 @@ class Attacker(ABC):
 
     zero_is_no_evidence: ClassVar[bool] = False
     """If so, scores are amounts of evidence. Otherwise they are any numbers, and read as logits."""
+    needs_other_attributes: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct, in_parts
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.progress import track
 from shieldgraph.runtime.workers import Threads, Workers, default_threads
@@ -48,10 +48,28 @@ class Ranking:
         rows = np.searchsorted(self.users, users)
         return Ranking(self.attackers, users, self.values[rows], self.scores[rows], self.totals[rows], self.probed[:0])
 
-    def shares(self, rows: Ints, values: Ints) -> Floats:
-        """By pair of a row and a value, and by attacker: the value's part of the total score, if it is listed."""
-        shares = np.zeros((len(rows), len(self.attackers)), np.float32)
-        _look_up(self.values, self.scores, self.totals, np.array(rows, np.int64), np.array(values, np.int32), shares)
+    def by(self, attackers: Sequence[str]) -> Ranking:
+        if tuple(attackers) == self.attackers:
+            return self
+        columns = [self.attackers.index(name) for name in attackers]
+        return Ranking(tuple(attackers), self.users, *(part.take(columns, axis=1) for part in self._by_attacker))
+
+    def beside(self, other: Ranking) -> Ranking:
+        """With another's attackers, for the same users and no probes."""
+        return Ranking(
+            self.attackers + other.attackers,
+            self.users,
+            *map(np.hstack, zip(self._by_attacker, other._by_attacker, strict=True)),
+        )
+
+    @property
+    def _by_attacker(self) -> tuple[Any, ...]:
+        return self.values, self.scores, self.totals, self.probed
+
+    def shares(self, values: Ints) -> Floats:
+        """By user, each of their `values`, and attacker: the value's part of the total score, if it is listed."""
+        shares = np.zeros((*values.shape, len(self.attackers)), np.float32)
+        _look_up(self.values, self.scores, self.totals, values, shares)
         return shares
 
     def named(self, truth: Labels) -> Mask:
@@ -115,10 +133,15 @@ def block_count(public: Labels) -> int:
     return -(-len(public.by_frequency) // BLOCK_WIDTH)
 
 
-def bytes_a_user(attackers: int, value_count: int, rankings: int) -> int:
+def depth_for(view: PublicView) -> int:
+    """Deeper where users hold several values each, since their friends then point to many more."""
+    return max(min(DEPTH * labels.usual_count, labels.value_count) for labels in view.public.values())
+
+
+def bytes_a_user(attackers: int, depth: int, rankings: int) -> int:
     """The memory for keeping so many rankings, while making one."""
     blocks = (2 * min(default_threads(), attackers) + 1) * 4 * BLOCK_WIDTH
-    return rankings * attackers * 8 * (min(DEPTH, value_count) + 1) + blocks
+    return rankings * attackers * 8 * (depth + 1) + blocks
 
 
 def _evidence(attacker: Attacker, view: PublicView, attribute: str, users: Ints | None) -> Scorer:
@@ -126,7 +149,7 @@ def _evidence(attacker: Attacker, view: PublicView, attribute: str, users: Ints 
     scorer, values = attacker.prepare(view, attribute), view.public[attribute].by_frequency
     if attacker.zero_is_no_evidence or not len(values):
         return scorer
-    blocks = np.split(values, range(BLOCK_WIDTH, len(values), BLOCK_WIDTH))
+    blocks = in_parts(values, BLOCK_WIDTH)
     return partial(_odds, scorer, reduce(np.fmax, (np.fmax.reduce(scorer(block, users), axis=1) for block in blocks)))
 
 
@@ -199,9 +222,10 @@ def _merge(block: Floats, values: Ints, attacker: int, leaders: Ints, scores: Fl
 
 
 @compiled
-def _look_up(leaders: Ints, scores: Floats, totals: Floats, rows: Ints, values: Ints, shares: Floats) -> None:
-    for pair, row in enumerate(rows):
+def _look_up(leaders: Ints, scores: Floats, totals: Floats, values: Ints, shares: Floats) -> None:
+    for row in range(len(values)):
         for attacker in range(leaders.shape[1]):
             for place in range(leaders.shape[2]):
-                if leaders[row, attacker, place] == values[pair] != NONE:
-                    shares[pair, attacker] = scores[row, attacker, place] / totals[row, attacker]
+                for at in range(values.shape[1]):
+                    if leaders[row, attacker, place] == values[row, at] != NONE:
+                        shares[row, at, attacker] = scores[row, attacker, place] / totals[row, attacker]

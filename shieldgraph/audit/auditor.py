@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.audit.findings import Assessor, Findings
-from shieldgraph.model import Edits, Labels, Mask, Secrets, Steps, mask_of
+from shieldgraph.attackers.learned.model import Evidence
+from shieldgraph.audit.assessor import Assessor
+from shieldgraph.audit.causes import PROFILE, causes_of
+from shieldgraph.audit.findings import Findings
+from shieldgraph.model import Labels, Mask, Secrets, Steps, among, mask_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +23,10 @@ class Auditor:
     known: Secrets
     """For each attribute that is covered, all the values on record."""
     assessors: Mapping[str, Assessor]
+    _evidence: WeakKeyDictionary[Attack, dict[str, Evidence]] = field(default_factory=WeakKeyDictionary, init=False)
 
     def after(self, steps: Steps) -> Auditor:
-        return replace(self, before=self.before.on(steps.applied_to(self.before.view)))
+        return replace(self, before=self.before.on(steps.applied_to(self.before.view))) if len(steps) else self
 
     @cached_property
     def private(self) -> Secrets:
@@ -29,18 +34,35 @@ class Auditor:
 
     @cached_property
     def exposed(self) -> Secrets:
-        return {name: self._exposed(self.before, name, truth) for name, truth in self.private.items()}
+        return {name: _exposed(self.findings(self.before, name, truth), truth) for name, truth in self.private.items()}
 
-    def newly_exposed(self, edits: Edits) -> Secrets:
-        after, exposed = self.before.edited(edits), self.exposed
-        return {
-            name: self._exposed(after, name, each.of(~exposed[name].labelled)) for name, each in self.private.items()
-        }
+    def newly_exposed(self, after: Attack, attribute: str, among: Mask) -> Labels:
+        truth = self.private[attribute].of(among & ~self.exposed[attribute].labelled)
+        return _exposed(self.findings(after, attribute, truth), truth) if truth else truth
 
-    def findings(self, attack: Attack, attribute: str, truth: Labels, chosen: Mask) -> Findings:
-        ranking = attack.ranking(attribute).of(np.flatnonzero(chosen))
-        return self.assessors[attribute].assess(ranking, attack.view.public[attribute], truth, attack.graph.degrees)
+    def by_profile(self, attribute: str, exposed: Labels) -> Labels:
+        """Those of the `exposed` whom their own public values expose most."""
+        if not exposed or len(self.before.view.public) == 1:
+            return exposed.of(np.zeros(exposed.user_count, bool))
+        found, evidence = (
+            self.findings(self.before, attribute, exposed),
+            self.evidence(self.before, attribute, exposed.labelled),
+        )
+        causes = causes_of(self.assessors[attribute].kinds, evidence, found, exposed)
+        return exposed.of(mask_of(found.users[causes == PROFILE], exposed.user_count))
 
-    def _exposed(self, attack: Attack, attribute: str, truth: Labels) -> Labels:
-        found = self.findings(attack, attribute, truth, truth.labelled)
-        return truth.of(mask_of(found.users[found.exposed], truth.user_count))
+    def findings(self, attack: Attack, attribute: str, truth: Labels, chosen: Mask | None = None) -> Findings:
+        """For the holders of `truth`, unless others are chosen."""
+        chosen = truth.labelled if chosen is None else chosen
+        return self.assessors[attribute].assess(self.evidence(attack, attribute, chosen), np.flatnonzero(chosen), truth)
+
+    def evidence(self, attack: Attack, attribute: str, chosen: Mask) -> Evidence:
+        """On the private users too, and kept as long as the attack is, since most questions are about them."""
+        kept = self._evidence.setdefault(attack, {})
+        if attribute not in kept or not among(np.flatnonzero(chosen), kept[attribute].users).all():
+            kept[attribute] = Evidence.of(attack, attribute, np.flatnonzero(chosen | self.private[attribute].labelled))
+        return kept[attribute]
+
+
+def _exposed(found: Findings, truth: Labels) -> Labels:
+    return truth.of(mask_of(found.users[found.exposed], truth.user_count))

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.learned.model import Evidence, Model, can_learn, withhold
 from shieldgraph.attackers.propagation.linlbp import LinLBP
-from shieldgraph.attackers.ranking import DEPTH, Ranking, rank
-from shieldgraph.audit.calibration import Withheld, base_rates, calibrate, withhold
-from shieldgraph.audit.findings import Assessor, Findings
+from shieldgraph.attackers.ranking import Ranking, rank
+from shieldgraph.audit.assessor import Assessor
+from shieldgraph.audit.causes import CAUSES, causes_of, fit_kinds
+from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.share import Share
 from shieldgraph.audit.summary import AuditSummary, CalibrationPoint, Headcount, Tally
-from shieldgraph.model import NONE, PRIVATE, UNKNOWN, Attribute, Floats, Ints, Labels, Mask
+from shieldgraph.model import NONE, Attribute, Floats, Ints, Labels, Mask
 from shieldgraph.options import AuditOptions
+from shieldgraph.runtime.progress import stage
 
 _BINS = 10
+_SAMPLE = 50_000  # Users on whom each kind of evidence is tried alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,7 @@ class Exposure:
     assessor: Assessor
     findings: Findings
     """For every user. A public user's inferred value is the one that they show."""
+    causes: Ints
     linlbp_score: Floats
     summary: AuditSummary
 
@@ -43,42 +48,54 @@ def obstacle(attribute: Attribute) -> str | None:
     return None
 
 
-def fit(attack: Attack, attribute: str, options: AuditOptions) -> tuple[Assessor, list[Withheld]]:
-    trials = withhold(attack, attribute, options.seed)
-    return Assessor(calibrate(trials, attack.view.public[attribute], attack.graph.degrees), options.min_risk), trials
+def fit(attack: Attack, attribute: str, options: AuditOptions) -> tuple[Assessor, list[Evidence]]:
+    withheld, public = withhold(attack, attribute, options.seed), attack.view.public[attribute]
+    if not can_learn(public):
+        return Assessor(None, options.min_risk), withheld
+    return Assessor(
+        Model.fit(withheld, public, withheld[0].sources), options.min_risk, fit_kinds(withheld, public)
+    ), withheld
 
 
 def audit(attack: Attack, attribute: Attribute, options: AuditOptions) -> Exposure:
-    graph, public, private, min_risk = attack.graph, attribute.public, attribute.private, options.min_risk
-    assessor, trials = fit(attack, attribute.name, options)
-    depth, known = min(DEPTH, len(attribute.values)), attribute.known
-    ranking = rank(attack.attackers, attack.view, attribute.name, depth=depth, probes=known, workers=attack.workers)
-    findings = assessor.assess(ranking, public, private, graph.degrees)
-    if understates(findings, public, private, min_risk):
-        assessor = replace(assessor, understated=True)
-        findings = assessor.assess(ranking, public, private, graph.degrees)
-    shown = public.labelled
-    findings.inferred[shown] = public.first[shown]
-    findings.confidence[shown] = findings.risk[shown] = np.nan
-    findings.named[shown] = findings.exposed[shown] = False
-
-    tallies = [_tally(findings, attribute.visibility == code, min_risk) for code in (PRIVATE, UNKNOWN)]
-    # Unknown users are flagged on a guess, so they decide the share only where no value is private.
-    counted, truth, parts = tallies[0], private, [findings]
-    if not len(private):
-        counted, truth = tallies[1], public
-        parts = [assessor.assess(trial.ranking, trial.public, public, graph.degrees) for trial in trials]
-    users, inferred, confidence, named = (
-        np.concatenate([getattr(part, name)[truth.labelled[part.users]] for part in parts])
-        for name in ("users", "inferred", "confidence", "named")
+    name, public, private, shown = attribute.name, attribute.public, attribute.private, attribute.public.labelled
+    assessor, withheld = fit(attack, name, options)
+    ranking = rank(
+        attack.attackers, attack.view, name, depth=attack.depth, probes=attribute.known, workers=attack.workers
     )
-    right = truth.holds(users, inferred)
-    curve = _calibration_curve(confidence, right)
-    errors = [abs(point.confidence - point.accuracy) for point in curve]
+    evidence = Evidence.of(attack, name, np.flatnonzero(~shown), ranking)
+    assessor = assessor.checked(evidence, private)
+    with stage("Weighing the evidence"):
+        findings = assessor.assess(evidence, evidence.users, private)
+        causes = causes_of(assessor.kinds, evidence, findings, private)
+
+    known, reached = private.labelled[findings.users], (ranking.guesses != NONE).any(axis=1)[~shown]
+    tallies = [_tally(findings[rows], reached[rows]) for rows in (known, ~known)]
+    # Unknown users are flagged on a guess, so they decide the share only where no value is private.
+    counted, truth, tried = tallies[0], private, [(evidence, findings[known])]
+    if not len(private):
+        counted, truth, tried = (
+            tallies[1],
+            public,
+            [(each, assessor.assess(each, each.users, public)) for each in withheld],
+        )
+    right = np.concatenate([truth.holds(found.users, found.inferred) for _, found in tried])
+    curve = _calibration_curve(np.concatenate([found.confidence for _, found in tried]), right)
+    errors, named = (
+        [abs(point.confidence - point.accuracy) for point in curve],
+        np.vstack([found.named for _, found in tried]),
+    )
+
+    def accuracy(model: Model) -> Share:
+        samples = ((each, found.users[:: 1 + len(found.users) // _SAMPLE]) for each, found in tried)
+        return Share.of(
+            np.concatenate([truth.holds(users, model.beliefs(each, users).guesses) for each, users in samples])
+        )
+
     summary = AuditSummary(
         values=len(attribute.values),
-        calibrated=assessor.calibration is not None,
-        understated=assessor.understated,
+        calibrated=assessor.model is not None,
+        understated=bool(assessor.floors),
         private=tallies[0],
         unknown=tallies[1],
         public=Headcount(int(shown.sum())),
@@ -87,25 +104,33 @@ def audit(attack: Attack, attribute: Attribute, options: AuditOptions) -> Exposu
         measured_on="private" if len(private) else "withheld public",
         baseline=truth.baseline,
         accuracy=Share.of(right),
-        attackers=dict(zip(ranking.attackers, map(Share.of, named.T), strict=True)),
+        attackers=dict(zip(findings.attackers, map(Share.of, named.T), strict=True)),
         calibration_error=float(np.average(errors, weights=[point.users for point in curve])) if curve else None,
         calibration_curve=curve,
         settings=options,
+        beats_blind_guess=bool(assessor.model.calibration.weights) if assessor.model else None,
+        evidence={cause: accuracy(model) for cause, model in assessor.kinds.items()},
+        causes={cause: int(np.count_nonzero(causes == code)) for code, cause in enumerate(CAUSES)},
+        ranges=list(attribute.values[: attribute.ranges]),
+        numeric_codes=bool(attribute.numbers and not attribute.ranges),
     )
-    return Exposure(assessor, findings, _linlbp_scores(attack, attribute, ranking, findings.inferred), summary)
+    findings = _for_everyone(findings, public)
+    scores = _linlbp_scores(attack, attribute, ranking, findings.inferred)
+    return Exposure(assessor, findings, _spread(causes, ~shown, NONE), scores, summary)
 
 
-def understates(findings: Findings, public: Labels, private: Labels, min_risk: float) -> bool:
-    """Whether the guesses that the calibration dismisses are, beyond chance, right too often to be dismissed.
+def _for_everyone(found: Findings, public: Labels) -> Findings:
+    hidden = ~public.labelled
+    inferred = np.where(hidden, _spread(found.inferred, hidden, NONE), public.first)
+    confidence, risk = (_spread(each, hidden, np.nan) for each in (found.confidence, found.risk))
+    named, exposed = (_spread(each, hidden, False) for each in (found.named, found.exposed))
+    return Findings(np.arange(len(hidden)), inferred, confidence, risk, found.attackers, named, exposed)
 
-    It is learned on public users, and those who hide a value need not be like them.
-    """
-    users = np.flatnonzero(private.labelled & ~np.isnan(findings.confidence))
-    base = base_rates(public)[findings.inferred[users]]
-    bars = base + min_risk * (1 - base)
-    dismissed = findings.confidence[users] < bars
-    right = Share.of(private.holds(users, findings.inferred[users])[dismissed])
-    return bool(dismissed.any() and right.low > bars[dismissed].mean())
+
+def _spread(part: np.ndarray, rows: Mask, elsewhere: object) -> np.ndarray:
+    whole = np.full((len(rows), *part.shape[1:]), elsewhere, part.dtype)
+    whole[rows] = part
+    return whole
 
 
 def _linlbp_scores(attack: Attack, attribute: Attribute, ranking: Ranking, inferred: Ints) -> Floats:
@@ -125,10 +150,11 @@ def _linlbp_scores(attack: Attack, attribute: Attribute, ranking: Ranking, infer
     return (scores + model.floor(attack.graph, public)).astype(np.float64).round(9)
 
 
-def _tally(findings: Findings, chosen: Mask, min_risk: float) -> Tally:
-    named = findings.named.any(axis=1)
-    kinds = chosen, named, findings.exposed, (findings.risk >= min_risk) & ~named, findings.inferred == NONE
-    return Tally(*(int((kind & chosen).sum()) for kind in kinds))
+def _tally(findings: Findings, reached: Mask) -> Tally:
+    named = np.any(findings.named, axis=1)
+    return Tally(
+        len(named), *(int(kind.sum()) for kind in (named, findings.exposed, findings.exposed & ~named, ~reached))
+    )
 
 
 def _calibration_curve(confidence: Floats, right: Mask) -> list[CalibrationPoint]:

@@ -1,13 +1,14 @@
-"""From a ranking to what it means for each user: the inferred value, its confidence, the risk, the flag."""
+"""What an attacker's beliefs mean for each user: the inferred value, its confidence, the risk, the flag."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from shieldgraph.attackers.learned.model import Beliefs
 from shieldgraph.attackers.ranking import Ranking
-from shieldgraph.audit.calibration import Calibration, base_rates, distinct_pairs
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, mask_of
 
 DIGITS = 6
@@ -26,37 +27,46 @@ class Findings:
     """By user and attacker."""
     exposed: Mask
 
+    @classmethod
+    def of(cls, ranking: Ranking, inferred: Ints, truth: Labels) -> Findings:
+        """By these attackers alone, where nothing says how sure they are: to be named is to be exposed."""
+        named, missing = ranking.named(or_else(truth, ranking.users, inferred)), np.full(len(inferred), np.nan)
+        return cls(ranking.users, inferred, missing, missing, ranking.attackers, named, np.any(named, axis=1))
 
-@dataclass(frozen=True)
-class Assessor:
-    """How one attribute's rankings are read; an audit fits it, and every later measurement uses it."""
+    @classmethod
+    def joined(cls, *parts: Findings) -> Findings:
+        """Of different users, by the same attackers."""
+        whole: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USER}
+        return replace(parts[0], **whole)[np.argsort(whole["users"])]
 
-    calibration: Calibration | None
-    min_risk: float
-    understated: bool = False
-    """Whether the private users proved easier to guess than the calibration says. Then being named is enough."""
+    def __getitem__(self, rows: Mask | Ints) -> Findings:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_USER})
 
-    def assess(self, ranking: Ranking, public: Labels, truth: Labels, degrees: Ints) -> Findings:
-        """For users who are not public. Where `truth` has no value, the inferred one stands in."""
-        users, guesses = ranking.users, ranking.guesses
-        known, reached = truth.labelled[users], (guesses != NONE).any(axis=1)
-        confidence, risk = np.full((2, len(users)), np.nan)
-        inferred = guesses[np.arange(len(users)), (guesses != NONE).argmax(axis=1)]
-        if self.calibration:
-            rows, values = distinct_pairs(guesses)
-            chances = self.calibration.chance(ranking, public, degrees, rows, values)
-            np.fmax.at(confidence, rows, chances)
-            likeliest = chances == confidence[rows]
-            inferred[rows[likeliest]] = values[likeliest]
+    def beside(self, attacker: str, named: Mask) -> Findings:
+        return replace(self, attackers=(*self.attackers, attacker), named=np.column_stack([self.named, named]))
 
-            held, stand_ins = truth.of(mask_of(users[reached], truth.user_count)), np.flatnonzero(reached & ~known)
-            rows = np.concatenate([np.searchsorted(users, held.users), stand_ins])
-            values = np.concatenate([held.values, inferred[stand_ins]])
-            chances = self.calibration.chance(ranking, public, degrees, rows[: len(held)], values[: len(held)])
-            base = base_rates(public)[values]
-            np.fmax.at(risk, rows, (np.append(chances, confidence[stand_ins]) - base) / np.maximum(1 - base, 1e-3))
-        named = (guesses == inferred[:, None]) & reached[:, None]
-        named[known] = truth.holds(users[known, None], guesses[known])
-        risk = risk.round(DIGITS)
-        exposed = named.any(axis=1) & (risk >= self.min_risk if self.calibration and not self.understated else True)
-        return Findings(users, inferred, confidence.round(DIGITS), risk, ranking.attackers, named, exposed)
+    def overruled(self, attacker: str, beliefs: Beliefs, public: Labels, truth: Labels, min_risk: float) -> Findings:
+        """With a stronger attacker, from whom every figure then comes."""
+        inferred, confidence = beliefs.guesses, beliefs.chances.max(axis=1).astype(np.float64).round(DIGITS)
+        truth = or_else(truth, self.users, inferred)
+        found, risk = (
+            self.beside(attacker, truth.holds(self.users, inferred)),
+            risk_of(beliefs, self.users, public, truth),
+        )
+        return replace(found, inferred=inferred, confidence=confidence, risk=risk, exposed=risk >= max(min_risk, 1e-9))
+
+
+_BY_USER = ("users", "inferred", "confidence", "risk", "named", "exposed")
+
+
+def or_else(truth: Labels, users: Ints, inferred: Ints) -> Labels:
+    """The true values of these users; where there is none, the inferred one stands in."""
+    unknown = ~truth.labelled[users] & (inferred != NONE)
+    return truth.of(mask_of(users, truth.user_count)) | replace(truth, users=users[unknown], values=inferred[unknown])
+
+
+def risk_of(beliefs: Beliefs, users: Ints, public: Labels, truth: Labels) -> Floats:
+    """How far the chance of each user's value is from a blind guess towards certainty; of several, the highest."""
+    rows, base, risk = np.searchsorted(users, truth.users), public.shares[truth.values], np.full(len(users), np.nan)
+    np.fmax.at(risk, rows, (beliefs.of(rows, truth.values, public.shares) - base) / np.maximum(1 - base, 1e-3))
+    return risk.round(DIGITS) + 0.0

@@ -1,46 +1,98 @@
-"""The informed attacker and those that it draws on, each marked on users whom it was not trained on."""
+"""The informed attacker as the judge of advice: it scores every advised user, and none whom it was trained on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.informed import Informed
+from shieldgraph.attackers.learned.informed import FOLDS, Informed, InformedEvidence, InformedModel
 from shieldgraph.attackers.learned.ranker import Examples
-from shieldgraph.audit.cross_validation import Cases, informed_names
-from shieldgraph.audit.share import Share, Verdict
-from shieldgraph.model import Ints, Labels, Mask
-from shieldgraph.runtime.progress import track
+from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.findings import Findings
+from shieldgraph.model import NONE, Graph, Ints, Labels, Mask, Secrets, holders, twin_classes
 
-SAMPLE = 5000
-"""Advised users enough to put a share within 1.4 points."""
+_MOST_EXAMPLES = 6000
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """The view before the edits or after them."""
+class Judge:
+    """For one attribute, on the view after everyone's steps."""
 
-    attack: Attack
-    practice: list[Examples] = field(default_factory=list)
+    auditor: Auditor
+    after: Attack
+    seen: InformedEvidence
+    model: InformedModel | None
+    """None where there were too few users to train it on."""
+    folds: Ints
+    """For each user."""
+    practice: int
+    """How many public users are among its examples."""
+
+    def findings(self, attack: Attack, secret: Labels, doubtful: Mask) -> Findings:
+        """The `doubtful` users may be unlike its examples, so their risk is never less than `learned` makes it."""
+        attribute, public = self.seen.evidence.attribute, self.seen.evidence.public
+        learned = self.auditor.findings(attack, attribute, secret)
+        if self.model is None:
+            return _at_worst(attack.graph, learned, secret)
+        seen, users = self.seen, learned.users
+        if attack is not self.after:
+            seen = InformedEvidence.of(
+                attack, self.auditor.evidence(attack, attribute, secret.labelled), seen.company.advised
+            )
+        beliefs, min_risk = (
+            self.model.beliefs(seen, users, self.folds[users]),
+            self.auditor.assessors[attribute].min_risk,
+        )
+        found, doubtful = learned.overruled(Informed().name, beliefs, public, secret, min_risk), doubtful[users]
+        risk = np.where(doubtful, np.fmax(found.risk, learned.risk), found.risk)
+        return replace(found, risk=risk, exposed=found.exposed | doubtful & learned.exposed)
 
 
 def judge(
-    sides: Sequence[Side], attribute: str, secret: Labels, advised: Mask, groups: Ints | None, seed: int
-) -> list[Verdict]:
-    """The share of the holders of `secret` that each names, on the two sides."""
-    random, shares = np.random.default_rng([seed, 3]), []
-    truth = secret.sample(SAMPLE, random)
-    with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-        for side in track(sides, "Running the informed attacker", len(sides)):
-            cases = Cases.of(side.attack, attribute, truth, advised, seed)
-            informed, remark = informed_names(cases, side.attack.graph, groups, side.practice, random)
-            shares.append(
-                {name: Share.of(named) for name, named in (cases.named | {Informed().name: informed}).items()}
-            )
-    before, after = shares
-    own = list(after)[len(sides[0].attack.attackers) :]
-    return [Verdict(name, before[name], after[name], remark * (name == own[-1])) for name in own]
+    auditor: Auditor,
+    after: Attack,
+    secrets: Secrets,
+    attribute: str,
+    groups: Ints | None = None,
+    practice: Sequence[Examples] = (),
+    seed: int = 0,
+) -> Judge:
+    """A judge for the holders of `secrets`, trained on those whose value is known, and on any `practice`."""
+    secret, random = secrets[attribute], np.random.default_rng([seed, 3])
+    seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets))
+    users, folds = np.flatnonzero(secret.labelled), np.zeros(secret.user_count, np.int8)
+    folds[users] = deal(twin_classes(after.graph, users), None if groups is None else groups[users], random)
+    taught, practised = (
+        auditor.known[attribute].of(secret.labelled).sample(_MOST_EXAMPLES, random),
+        sum(map(len, practice)),
+    )
+    examples = Examples.joined([seen.examples(taught), *practice])
+    model = InformedModel.fit(examples, np.append(folds[taught.labelled], np.arange(practised) % FOLDS))
+    return Judge(auditor, after, seen, model, folds, practised)
+
+
+def deal(twins: Ints, groups: Ints | None, random: np.random.Generator) -> Ints:
+    """A fold for each user. Twins and groups stay together: to learn a twin's value is to learn a wrong answer."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    if groups is not None:
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        links = csr_array((groups != NONE, (twins, twins[first][group])), (twins.max() + 1,) * 2)
+        links.eliminate_zeros()
+        twins = connected_components(links, directed=False)[1][twins]
+    return random.permutation(twins.max() + 1)[twins] % FOLDS
+
+
+def _at_worst(graph: Graph, learned: Findings, secret: Labels) -> Findings:
+    """In place of an attacker that could not be trained: the luckiest guess, but the same one for twins."""
+    twins = twin_classes(graph, learned.users)
+    held = twins[np.searchsorted(learned.users, secret.users)] << 32 | secret.values
+    pairs, counts = np.unique(held, return_counts=True)
+    pairs, luckiest = pairs[np.argsort(counts, kind="stable")], np.zeros(twins.max() + 1, np.int32)
+    luckiest[pairs >> 32] = pairs.astype(np.int32)
+    found = learned.beside(Informed().name, secret.holds(learned.users, luckiest[twins]))
+    return replace(found, risk=np.full(len(twins), np.nan), exposed=np.ones(len(twins), bool))

@@ -1,6 +1,6 @@
 """An audit, in figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shieldgraph.audit.share import Share
 from shieldgraph.options import AuditOptions
@@ -45,6 +45,15 @@ class AuditSummary:
     calibration_error: float | None
     calibration_curve: list[CalibrationPoint]
     settings: AuditOptions
+    beats_blind_guess: bool | None = None
+    """On withheld public users; None if that could not be tried."""
+    evidence: dict[str, Share] = field(default_factory=dict)
+    """By cause, the accuracy of that kind of evidence alone."""
+    causes: dict[str, int] = field(default_factory=dict)
+    """The exposed users by cause."""
+    ranges: list[str] = field(default_factory=list)
+    numeric_codes: bool = False
+    """Whether its values are many numbers, each assessed on its own."""
     audit: int = 0
     """Its number, once it is stored."""
     outdated: bool = False

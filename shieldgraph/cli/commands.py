@@ -9,7 +9,8 @@ from typer import Argument, Exit, Option
 from shieldgraph import workflow
 from shieldgraph.cli import explanation, summaries
 from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, UsersFile, taking
-from shieldgraph.cli.printing import emit, say, warn
+from shieldgraph.cli.printing import OUTDATED, emit, say, warn
+from shieldgraph.cli.run_summary import show_run
 from shieldgraph.defences import METHODS
 from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, RunOptions, Scope, Seeded
 from shieldgraph.readers.summary import ImportSummary
@@ -93,10 +94,12 @@ def audit(
     """
     result = Project(database, scheduler).audit(**options)
     emit(result, as_json, summaries.show_audit)
-    for name, found in result.record.attributes.items():
-        if fail_above is not None and found.exposed_share > fail_above:
-            warn(f"{name}: {found.exposed_share:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
-            raise Exit(TOO_EXPOSED)
+    shares = {name: found.exposed_share for name, found in result.record.attributes.items()}
+    failed = [name for name, share in shares.items() if fail_above is not None and share > fail_above]
+    for name in failed:
+        warn(f"{name}: {shares[name]:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
+    if failed:
+        raise Exit(TOO_EXPOSED)
 
 
 @taking(AdviceOptions)
@@ -105,7 +108,7 @@ def recommend(database: Database, scheduler: Scheduler = None, as_json: Json = F
 
     Example: shieldgraph recommend town.db --budget 10 --add-from friends-of-friends
     """
-    emit(Project(database, scheduler).recommend(**options), as_json, summaries.show_run)
+    emit(Project(database, scheduler).recommend(**options), as_json, show_run)
 
 
 @taking(RunOptions)
@@ -119,7 +122,7 @@ def check(
 
     Example: shieldgraph check town.db followed.csv
     """
-    emit(Project(database).check(edits, **options), as_json, summaries.show_run)
+    emit(Project(database).check(edits, **options), as_json, show_run)
 
 
 @taking(Scope)
@@ -183,7 +186,7 @@ def forget(
 
 def _show_written(result: Result[Written], as_json: bool, text: str) -> None:
     if result.record.outdated:
-        warn(summaries.OUTDATED)
+        warn(OUTDATED)
     emit(result, as_json, lambda _: say(text))
 
 

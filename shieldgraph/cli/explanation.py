@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shieldgraph.cli.printing import say, table
+from shieldgraph.cli.run_summary import STATUS_MEANINGS
 
 if TYPE_CHECKING:
     from shieldgraph.residual.explanation import AttributeExplanation, Explanation
@@ -14,11 +15,20 @@ _STANDINGS = {
     "private": "It is private.",
     "unknown": "It is unknown here, so the inferred value stands in for it; that guess may be wrong.",
 }
+_CAUSES = {
+    None: "",
+    "friends": ", mostly by who their friends are",
+    "friend_count": ", mostly by how many friends they have",
+    "profile": ", mostly by their own public values",
+}
 _OBSTACLES = {
-    "other_users": "Alone, {budget} edits would do; the run had no room for them beside the other users' plans.",
-    "budget": "The budget is too small for this much evidence; a budget of {budget} would do.",
-    "allowed_edits": "The edits that would help are ruled out; if any were allowed, a budget of {budget} would do.",
-    "max_loss": "It would take losing more friends than --max-loss allows, and a budget of {budget}.",
+    "other_users": "Alone, {budget} edits would fool the panel; the run had no room for them beside other plans.",
+    "budget": "The budget is too small for this much evidence; a budget of {budget} would fool the panel.",
+    "allowed_edits": "The edits that would fool the panel are ruled out; if any were allowed, {budget} would do.",
+    "max_loss": "To fool the panel would take more friends than --max-loss allows, and a budget of {budget}.",
+    "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan. Try the method camouflage.",
+    "many_friends": "With so many friends, it would take a budget of roughly {budget}. --budget {budget} tries that.",
+    "no_help": "No edits within the limits would leave an informed attacker unsure.",
     "no_group": "No group of users with other values had room for these friends within the limits.",
     "no_decoy": "No budget would do: too few public users hold any other value.",
 }
@@ -32,21 +42,17 @@ def show(result: Explanation) -> None:
         _show_attribute(f"The {name} of {result.user}", facts)
     origin = f"run {result.run}" if result.run else "made now for this user alone"
     if result.plan:
-        names = list(result.attributes)
-        rows = [
-            [step.step, f"{step.action} {step.friend or step.attribute}", f"{step.cost:g}"]
-            + [
-                cell
-                for name in names
-                for cell in (step.after[name].risk, " ".join(step.after[name].named_by) or "nobody")
-            ]
-            for step in result.plan
-        ]
-        headers = [header for name in names for header in (f"{name} risk", "named by")]
-        table(["step", "edit", "cost", *headers], rows, f"The plan ({result.method}, {origin}), if nobody else acts:")
+        rows = [[step.step, f"{step.action} {step.friend or step.attribute}", f"{step.cost:g}"] for step in result.plan]
+        table(["step", "edit", "cost"], rows, f"The plan ({result.method}, {origin}):")
+        for name, after in result.plan[-1].after.items() if result.plan[-1].measured else ():
+            if result.attributes[name].status:
+                risk = "" if after.risk is None else f"the risk for {name} is {max(after.risk, 0):.2f}, and "
+                luck = ", as luck has it" if after.named_by and not after.exposed else ""
+                say(f"After the whole plan, {risk}they are named by {', '.join(after.named_by) or 'nobody'}{luck}.")
     for name, facts in result.attributes.items():
-        say(f"Status for {name}: {facts.status or 'not covered by this run'}.")
-        if facts.two_values:
+        status = f"{facts.status} ({STATUS_MEANINGS[facts.status]})" if facts.status else "not covered by this run"
+        say(f"Status for {name}: {status}.")
+        if facts.two_values and facts.status == "fools_panel":
             say("It has only two values, so a guess that is reliably wrong gives it away too.")
     if result.run_outdated:
         say("The stored run is outdated, so it was not used.")
@@ -60,7 +66,7 @@ def show(result: Explanation) -> None:
 def _show_attribute(title: str, facts: AttributeExplanation) -> None:
     risk = "" if facts.risk is None else f", at a risk of {facts.risk:.2f}"
     say(f"{title}. {_STANDINGS[facts.visibility]}")
-    say(f"The audit finds it {'' if facts.exposed else 'not '}exposed{risk}.")
+    say(f"The audit finds it {'' if facts.exposed else 'not '}exposed{risk}{_CAUSES[facts.cause]}.")
     attackers = [
         [each.attacker, each.guess, each.confidence, "yes" if each.names_user else "no"] for each in facts.attackers
     ]

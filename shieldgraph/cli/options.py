@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from shieldgraph.attackers import ATTACKERS, OPTIONAL
+from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
 from shieldgraph.defences import METHODS
 from shieldgraph.options import PathLike, option_fields
 
@@ -20,7 +20,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 
 # By a field's annotation, where Typer needs another.
 _TYPES = {Any: str, PathLike | None: Path | None, Sequence[str]: list[str], Sequence[int]: list[int]}
-_NAMES = {"methods": ", ".join(METHODS), "optional_attackers": ", ".join(ATTACKERS.with_role(OPTIONAL))}
+_NAMES = {"methods": ", ".join(METHODS), "optional_attackers": ", ".join(ATTACKERS.with_role(EVIDENCE, OPTIONAL))}
 
 
 def taking(*records: type) -> Callable[[Callable[..., None]], Callable[..., None]]:

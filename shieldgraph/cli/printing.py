@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from shieldgraph.audit.share import Share
 from shieldgraph.runtime import progress
 from shieldgraph.workflow.results import Answer, Result
+
+OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
 
 
 def emit(result: Result[Answer], as_json: bool, show: Callable[[Answer], None]) -> None:
@@ -94,3 +97,12 @@ def progress_bars() -> Iterator[None]:
     finally:
         if bars.tasks:
             bars.stop()
+
+
+def show_skipped(obstacles: Mapping[str, str]) -> None:
+    for name, obstacle in obstacles.items():
+        say(f"Cannot assess {name}: {obstacle}.")
+
+
+def with_interval(share: Share) -> str:
+    return f"{share.share:.1%} ({100 * share.low:.1f}-{100 * share.high:.1f})"

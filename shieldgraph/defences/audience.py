@@ -1,49 +1,113 @@
 """Who is advised, and which of their values are to be hidden."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from shieldgraph.attackers import PANEL
 from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.causes import FRIENDS, risk_from
+from shieldgraph.defences.hiding import telltale_values
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Request
-from shieldgraph.model import NONE, Ints, Labels, Mask, Secrets, Steps, holders, mask_of
+from shieldgraph.model import NONE, Edits, Ints, Labels, Mask, Secrets, Steps, holders, mask_of, with_more
 
 
 @dataclass(frozen=True, eq=False)
 class Audience:
-    auditor: Auditor
-    """Of the view after `first_steps`."""
+    original: Auditor
+    """Of the view as it stands."""
     secrets: Secrets
+    asked: Mask
+    """Who is advised for their own sake, and not because of others' advice."""
+    chosen: bool
+    """Whether they were picked, so that nobody else may be taken on."""
     first_steps: Steps
-    """Those of public users who ask whether hiding their value would help."""
+    """Public values to hide, before any friendship is edited."""
+    by_profile: Secrets
+    """The secrets that their holders' own public values give away."""
+
+    @cached_property
+    def auditor(self) -> Auditor:
+        """Of the view after `first_steps`."""
+        return self.original.after(self.first_steps)
 
     def request(self, limits: Limits, seed: int = 0) -> Request:
-        return Request(self.auditor.before.by(PANEL), self.secrets, limits, seed, self.auditor.private)
+        """Where the profile was the cause, friendships come into it only if they give the value away too."""
+        auditor, secrets = self.auditor, dict(self.secrets)
+        for name, own in self.by_profile.items():
+            if own:
+                evidence, assessor = auditor.evidence(auditor.before, name, own.labelled), auditor.assessors[name]
+                safe = risk_from(FRIENDS, assessor.kinds, evidence, own) < assessor.min_risk
+                secrets[name] = secrets[name].of(~mask_of(np.flatnonzero(own.labelled)[safe], own.user_count))
+        min_risk = min(each.min_risk for each in auditor.assessors.values())
+        return Request(auditor.before.by(PANEL), secrets, limits, seed, auditor.private, self._newly_exposed, min_risk)
+
+    def _newly_exposed(self, edits: Edits) -> Secrets:
+        after, among = self.auditor.before.edited(edits), self.asked | (not self.chosen)
+        return {name: self.original.newly_exposed(after, name, among) for name in self.secrets}
 
 
 def everyone_exposed(auditor: Auditor, include_unknown: bool) -> Audience:
-    among = np.full(auditor.before.graph.user_count, include_unknown)
-    secrets = {name: known | _stand_ins(auditor, name, among, True) for name, known in auditor.exposed.items()}
-    return Audience(auditor, secrets, Steps.joined())
+    return _audience(auditor, with_more(auditor.exposed, _exposed_unknown(auditor, include_unknown)), False)
+
+
+def everyone_private(auditor: Auditor, include_unknown: bool) -> Audience:
+    return _audience(auditor, with_more(auditor.private, _exposed_unknown(auditor, include_unknown)), False)
 
 
 def just_these(auditor: Auditor, users: Ints, include_unknown: bool = False, first: Steps | None = None) -> Audience:
-    """Each user's private values; failing those, their public ones, as if hidden; failing those, the inferred ones."""
+    """Each user's private values; failing those, their public ones, as if hidden; failing those, the inferred ones.
+
+    `first` are the values that they hide, where that has been decided.
+    """
     view = auditor.before.view
     chosen = mask_of(users, view.graph.user_count)
     unguarded = chosen & ~holders(auditor.private)
     strangers = chosen if include_unknown else chosen & ~holders(auditor.known)
-    if first is None:
-        first = Steps.hiding(
-            view, {name: np.flatnonzero(unguarded & view.public[name].labelled) for name in auditor.known}
-        )
-    auditor = auditor.after(first)
+    own = Steps.hiding(view, {name: np.flatnonzero(unguarded & view.public[name].labelled) for name in auditor.known})
+    hidden = auditor.after(own if first is None else first).private
     secrets = {
-        name: own.of(chosen) | _stand_ins(auditor, name, strangers, False) for name, own in auditor.private.items()
+        name: private.of(chosen) | hidden[name].of(unguarded) | _stand_ins(auditor, name, strangers, False)
+        for name, private in auditor.private.items()
     }
-    return Audience(auditor, secrets, first)
+    if first is not None:
+        return Audience(auditor, secrets, chosen, True, first, {})
+    audience = _audience(auditor, secrets, True)
+    return replace(audience, first_steps=Steps.joined(own, audience.first_steps))
+
+
+def with_the_misjudged(audience: Audience) -> Audience:
+    """To be left out of the advice tells an attacker that its confident guess is wrong. Take on whom that exposes."""
+    auditor, more = audience.original, {}
+    for name, assessor in auditor.assessors.items():
+        truth, base = (
+            auditor.private[name].of(~audience.secrets[name].labelled),
+            auditor.before.view.public[name].shares,
+        )
+        if assessor.model and truth and audience.secrets[name]:
+            users, bars = np.flatnonzero(truth.labelled), base + assessor.min_risk * (1 - base)
+            beliefs = assessor.model.beliefs(auditor.evidence(auditor.before, name, truth.labelled), users)
+            left = 1 - (beliefs.chances * (beliefs.chances >= bars[beliefs.candidates])).sum(axis=1)
+            rows = np.searchsorted(users, truth.users)
+            exposed = beliefs.of(rows, truth.values, base) >= bars[truth.values] * left[rows]
+            more[name] = truth.of(mask_of(truth.users[exposed], truth.user_count))
+    return replace(audience, secrets=with_more(audience.secrets, more))
+
+
+def _audience(auditor: Auditor, secrets: Secrets, chosen: bool) -> Audience:
+    by_profile = {
+        name: auditor.by_profile(name, each.of(auditor.exposed[name].labelled)) for name, each in secrets.items()
+    }
+    return Audience(auditor, secrets, holders(secrets), chosen, telltale_values(auditor, by_profile), by_profile)
+
+
+def _exposed_unknown(auditor: Auditor, wanted: bool) -> Secrets:
+    among = np.full(auditor.before.graph.user_count, wanted)
+    return {name: _stand_ins(auditor, name, among, True) for name in auditor.known}
 
 
 def _stand_ins(auditor: Auditor, attribute: str, among: Mask, exposed_only: bool) -> Labels:

@@ -84,8 +84,11 @@ class Ledger(NamedTuple):
     def after(self, edits: Edits) -> Ledger:
         """A copy with these edits spent; room goes negative where they break a limit."""
         ledger = self._replace(edits_left=self.edits_left.copy(), losses_left=self.losses_left.copy())
-        _spend_all(ledger, *edits.pairs())
+        ledger.charge(edits)
         return ledger
+
+    def charge(self, edits: Edits) -> None:
+        _spend_all(self, *edits.pairs())
 
     def admits(self, users: Ints, friends: Ints) -> Mask:
         """Which of these steps are allowed and fit, first come first served. A repeated pair is spent once."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.limits import Limits
 from shieldgraph.model import Edits, Graph, Ints, Plans, Secrets, holders, with_more
+from shieldgraph.options import AuditOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Request:
     """Every private value of those attributes, which the edits should not give away."""
     newly_exposed: Callable[[Edits], Secrets] | None = None
     """The further secrets that some edits give away, and that the method should take on."""
+    min_risk: float = AuditOptions.min_risk
 
     @property
     def graph(self) -> Graph:
@@ -54,6 +57,9 @@ class Advice:
 
 class Defence(ABC):
     """A frozen dataclass of settings for a way to choose edits."""
+
+    never_backfires: ClassVar[bool] = False
+    """Whether its advice is withdrawn if the informed attacker would name more of the advised than before."""
 
     @property
     def name(self) -> str:

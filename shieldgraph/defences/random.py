@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shieldgraph.defences.chance import keyed_random
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.nearby import allows_strangers, nearby
 from shieldgraph.defences.protocol import Advice, Defence, Request
@@ -18,7 +19,7 @@ class Random(Defence):
 
     def advise(self, request: Request) -> Advice:
         graph, limits, advised = request.graph, request.limits, request.advised
-        random, everyone = np.random.default_rng(request.seed), np.arange(graph.user_count)
+        random, everyone = keyed_random(request), np.arange(graph.user_count)
         drawn = np.full((min(_DRAWS * limits.budget, graph.user_count), len(advised)), NONE, np.int32)
         for column, user in zip(drawn.T, advised, strict=True):
             pool = everyone if allows_strangers(limits) else nearby(graph, limits, user)

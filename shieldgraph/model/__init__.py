@@ -9,6 +9,7 @@ from shieldgraph.model.arrays import (
     distinct,
     freeze,
     in_order_of_appearance,
+    in_parts,
     mask_of,
     offsets,
     ranges,
@@ -17,6 +18,7 @@ from shieldgraph.model.arrays import (
 from shieldgraph.model.attributes import PRIVATE, UNKNOWN, VISIBILITIES, Attribute, Labels, Secrets, holders, with_more
 from shieldgraph.model.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
 from shieldgraph.model.network import Network
+from shieldgraph.model.numbers import is_quantity, named_as_quantity, numbers_in
 from shieldgraph.model.plans import Plans
 from shieldgraph.model.steps import ACTIONS, Steps
 from shieldgraph.model.twins import blended, twin_classes

@@ -61,3 +61,8 @@ def in_order_of_appearance(keys: Ints) -> Ints:
 def sample(among: Mask, count: int, random: np.random.Generator) -> Mask:
     """`count` of these users, or all of them if they are fewer."""
     return mask_of(random.permutation(np.flatnonzero(among))[:count], len(among))
+
+
+def in_parts(items: Ints, size: int) -> list[Ints]:
+    """Runs of at most `size`; always at least one."""
+    return np.split(items, range(size, len(items), size))

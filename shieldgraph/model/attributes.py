@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shieldgraph.model.arrays import NONE, Ints, Mask, among, distinct, freeze, mask_of, offsets, sample
+from shieldgraph.model.arrays import NONE, Floats, Ints, Mask, among, distinct, freeze, mask_of, offsets, sample
 
 VISIBILITIES = ("public", "private", "unknown")
 PUBLIC, PRIVATE, UNKNOWN = range(3)
@@ -56,9 +56,24 @@ class Labels:
         return np.bincount(self.values, minlength=self.value_count)
 
     @cached_property
+    def shares(self) -> Floats:
+        """For each value, the share of these users who hold it: the chance of a blind guess."""
+        return self.counts / max(int(np.count_nonzero(self.labelled)), 1)
+
+    @cached_property
     def by_frequency(self) -> Ints:
         """The values that anyone holds, commonest first and then by text: the order that breaks ties."""
         return np.argsort(-self.counts, kind="stable")[: np.count_nonzero(self.counts)].astype(np.int32)
+
+    @cached_property
+    def usual_count(self) -> int:
+        """How many values each of these users holds, on average; from 1 to 5."""
+        return int(np.clip(np.ceil(len(self) / max(int(self.labelled.sum()), 1) - 0.2), 1, 5))
+
+    @property
+    def two_valued(self) -> bool:
+        """Whether nearly all hold one of two values, so that to rule one out is to know the other."""
+        return len(self.by_frequency) > 1 and bool(self.counts[self.by_frequency[:2]].sum() >= 0.9 * len(self))
 
     @property
     def first(self) -> Ints:
@@ -85,6 +100,10 @@ class Labels:
     def sample(self, size: int, random: np.random.Generator) -> Labels:
         """The labels of at most `size` users."""
         return self.of(sample(self.labelled, size, random))
+
+    def recoded(self, codes: Ints, value_count: int | None = None) -> Labels:
+        """With each value `v` as `codes[v]`."""
+        return Labels.from_pairs(self.user_count, value_count or self.value_count, self.users, codes[self.values])
 
     def among(self, values: Ints) -> Labels:
         """The labels with these values alone."""
@@ -119,6 +138,10 @@ class Attribute:
     """All that an attacker is given."""
     private: Labels
     """What the operator knows besides. No user is in both."""
+    numbers: Labels | None = None
+    """Where the values are numbers: the public ones, exact and coded in their order, even if `values` are ranges."""
+    ranges: int = 0
+    """How many of the first `values` are ranges of numbers."""
 
     @property
     def visibility(self) -> Ints:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from shieldgraph.model.arrays import Ints, mask_of
 from shieldgraph.model.attributes import Attribute, Labels
@@ -16,16 +16,20 @@ class PublicView:
     """The visible friendships."""
     public: Mapping[str, Labels]
     """By attribute, the values that are shown."""
+    numbers: Mapping[str, Labels] = field(default_factory=dict)
+    """The same again for attributes that are numbers, exact and coded in their order."""
 
     @classmethod
-    def of(cls, graph: Graph, attributes: Iterable[Attribute]) -> PublicView:
-        return cls(graph, {attribute.name: attribute.public for attribute in attributes})
+    def of(cls, graph: Graph, attributes: Sequence[Attribute]) -> PublicView:
+        numbers = {each.name: each.numbers for each in attributes if each.numbers}
+        return cls(graph, {each.name: each.public for each in attributes}, numbers)
 
     def edited(self, edits: Edits) -> PublicView:
         return replace(self, graph=self.graph.edited(edits))
 
     def showing(self, attribute: str, labels: Labels) -> PublicView:
-        return replace(self, public={**self.public, attribute: labels})
+        numbers = {name: each.of(labels.labelled) if name == attribute else each for name, each in self.numbers.items()}
+        return PublicView(self.graph, {**self.public, attribute: labels}, numbers)
 
     def hiding(self, attribute: str, users: Ints) -> PublicView:
         return self.showing(attribute, self.public[attribute].of(~mask_of(users, self.graph.user_count)))

@@ -111,6 +111,9 @@ def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) 
         raise Refusal(f"{table.name} says in its column {flag} what is public, so --public-share cannot be used.")
     places = places or [place for place in named if place not in flags.values()]
     refuse_repeated(table, places)
+    if options.others_too:
+        others = (at for at in named if at not in flags.values() and not _FLAG_LIKE.search(plain(header[at])))
+        places += [at for at in others if at not in places and header.count(header[at]) == 1]
     return {place: flags.get(plain(header[place]), flags.get("")) for place in places}
 
 

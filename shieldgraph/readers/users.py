@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask, distinct
+from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask, distinct, named_as_quantity, numbers_in
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits, values
 from shieldgraph.readers.numbering import Numbering
-from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.table import TOO_LONG, Block, Table, lengths, plain
+from shieldgraph.readers.remarks import Remarks, counted, listed, shown
+from shieldgraph.readers.table import TOO_LONG, Block, Table, lengths, named_column, plain
 from shieldgraph.readers.user_columns import attribute_columns, default_header, flag_like_columns, id_column
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -45,6 +45,8 @@ class UsersTable:
     columns: dict[int, Column]
     flags: dict[int, int | None]
     """The place of each attribute's column, and of its flag column."""
+    asked: set[int]
+    """The places of the attributes that were asked for by name."""
     header: bool
 
 
@@ -59,7 +61,10 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     header = table.header or ()
     id_place = None if edge_ids is None else id_column(table, first, edge_ids, options, remarks)
     flags = attribute_columns(table, id_place, options)
-    suspects = flag_like_columns(table, id_place, flags, asked=bool(options.attributes))
+    asked = {named_column(table, name, "--attribute") for name in options.attributes}
+    suspects = flag_like_columns(table, id_place, {at: flags[at] for at in asked or flags}, asked=bool(asked))
+    if asked and not options.others_too and (left := len(header) - len({*flags, *flags.values(), id_place} - {None})):
+        remarks.notes.append(f"{table.name}: left out {counted(left, 'column')}, which audits cannot use as evidence.")
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
     wanted = sorted({*flags, *suspects, *unnamed, *(flag for flag in flags.values() if flag is not None)})
 
@@ -82,7 +87,7 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
         if place and lengths(columns[place].spellings).any():
             remarks.warnings.append(f"{table.name}: column {place + 1} has no name and was left out.")
     all_ids = None if id_place is None else pa.concat_arrays(ids)
-    return UsersTable(table.name, where, np.concatenate(lines), all_ids, columns, flags, headed)
+    return UsersTable(table.name, where, np.concatenate(lines), all_ids, columns, flags, asked, headed)
 
 
 class _Cells:
@@ -129,19 +134,19 @@ def attributes_of(
     for place, flag in sorted(table.flags.items()):
         column = table.columns[place]
         holders = users[column.rows]
-        if not options.attributes and _identifies(column, holders):
+        if place not in table.asked and _identifies(column, holders):
             identifying.append(column.name)
             continue
         if len(column.spellings) > limits.VALUES + 1:
             excess = f"{table.name}: {shown(column.name)} has more than the limit of {limits.VALUES:,} values"
-            if options.attributes:
+            if place in table.asked:
                 raise Refusal(f"{excess}.")
             remarks.warnings.append(f"{excess} and was left out.")
             continue
         label = f"{table.name}, column {shown(column.name)}"
         texts, codes = values.merged(column.spellings, np.bincount(column.codes), label, remarks)
         if not texts:
-            if options.attributes:
+            if place in table.asked:
                 raise Refusal(f"{label} has no values.")
             empty.append(column.name)
             continue
@@ -179,7 +184,17 @@ def _identifies(column: Column, holders: Ints) -> bool:
     if _PERSONAL.fullmatch(plain(column.name)):
         return own > len(pairs) / 2
     # In a small file every city may well be different.
-    return len(pairs) >= _SMALL_FILE and own >= 0.9 * len(pairs)
+    return len(pairs) >= _SMALL_FILE and own >= 0.9 * len(pairs) and not _measures(column, repeats=own < len(pairs))
+
+
+def _measures(column: Column, repeats: bool) -> bool:
+    """Whether its values are amounts, such as incomes. Unlike ids, those differ in length, and a few are equal."""
+    numbers = numbers_in(column.spellings[:1000].to_pylist())
+    if np.isnan(numbers).mean() > 0.1:
+        return False
+    low, high = np.nanquantile(numbers, [0.05, 0.95])
+    by_name = named_as_quantity(column.name)
+    return bool((repeats or (numbers % 1 > 0).any()) and high > 1.5 * low) if by_name is None else by_name
 
 
 def _flagged(table: UsersTable, flag: Column, column: Column, given: Mask, users: Ints, user_count: int) -> Mask:

@@ -10,7 +10,7 @@ from shieldgraph.audit.summary import AuditSummary, CalibrationPoint
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.groups import MIN_USERS, Group
-from shieldgraph.residual.summary import ResidualSummary, RunSettings, RunSummary
+from shieldgraph.residual.summary import Outlook, ResidualSummary, RunSettings, RunSummary
 
 Finding = Literal["leaks", "unclear", "near blind"]
 _NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
@@ -52,6 +52,9 @@ class AuditFacts:
     has_private: bool
     attack: Accuracies | None
     calibrated: bool
+    evidence: dict[str, Share]
+    causes: dict[str, int]
+    ranges: list[str]
     settings: AuditOptions
     outdated: bool
 
@@ -63,11 +66,21 @@ class AuditFacts:
         )
         attack, tried = None, audit.accuracy
         if tried.users >= MIN_USERS:
-            shares = audit.attackers | {"panel": tried}
-            wrong = 1 - tried.share - audit.private.no_evidence / tried.users
-            attack = Accuracies.of(shares, audit.baseline, wrong if audit.values == 2 else 0)
+            shares = audit.attackers
+            attack = Accuracies.of(shares, audit.baseline, 0)
         has_private = bool(audit.private.users)
-        return cls(private, unknown, has_private, attack, audit.calibrated, audit.settings, audit.outdated)
+        return cls(
+            private,
+            unknown,
+            has_private,
+            attack,
+            audit.calibrated,
+            audit.evidence,
+            audit.causes,
+            audit.ranges,
+            audit.settings,
+            audit.outdated,
+        )
 
     @property
     def counted(self) -> Group | None:
@@ -145,26 +158,17 @@ class Cost:
     additions: int
     removals: int
     total: float
-    edits_each: float | None
     hidden_alone: Share | None
     budget_for_most: float | None
+    larger_budget: Outlook | None
 
     @classmethod
     def of(cls, run: RunSummary) -> Cost | None:
         if run.advised < MIN_USERS:
             return None
-        # Edits for each protected user tell how many those are, and so the fate of an attribute's few.
-        withheld = any(0 < each.advised < MIN_USERS for each in run.residual.values())
-        alone = run.hidden_alone
-        return cls(
-            run.advised,
-            run.additions,
-            run.removals,
-            run.cost,
-            None if withheld or run.protected < MIN_USERS else run.edits_each,
-            alone if alone and alone.users >= MIN_USERS else None,
-            run.notes.get("budget_for_most"),
-        )
+        alone = run.hidden_alone if run.hidden_alone and run.hidden_alone.users >= MIN_USERS else None
+        most = run.notes.get("budget_for_most")
+        return cls(run.advised, run.additions, run.removals, run.cost, alone, most, run.larger_budget)
 
     @property
     def edits(self) -> int:
@@ -186,8 +190,11 @@ class Run:
     method: str
     settings: RunSettings
     outdated: bool
+    by_panel_only: bool
     advised_anyone: bool
     breaches: tuple[str, ...]
+    harmed: dict[str, int]
+    """The newly exposed, by attribute that it did not cover."""
     cost: Cost | None
     shapes: tuple[Shape, Shape] | None
 

@@ -9,16 +9,15 @@ from shieldgraph.defences import METHODS
 from shieldgraph.report import charts
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
-from shieldgraph.runtime.registry import Entry
 
 _MOST_LISTED = 100  # Attributes; more would only swell the page.
-_COMBINED = Entry("panel", "", "", "Standard four, combined", "takes the surest guess of these four")
 
 
 def render(report: Report) -> str:
     templates = Environment(loader=PackageLoader("shieldgraph.report"), autoescape=True, undefined=StrictUndefined)
     templates.filters |= {"count": "{:,.0f}".format, "percent": percent, "legible": legible, "quoted": shlex.quote}
-    attackers = ATTACKERS.entries | {_COMBINED.name: _COMBINED}
+    templates.filters["lookup"] = lambda key, table: table[key]
+    attackers = ATTACKERS.entries
     templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
     templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
     templates.globals |= {"charts": charts, "MIN_USERS": MIN_USERS, "MOST_LISTED": _MOST_LISTED}

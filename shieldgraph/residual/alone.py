@@ -1,48 +1,52 @@
-"""Does a plan work when nobody else follows theirs? Measured on a sample, by running the panel."""
+"""Does a plan work when nobody else follows theirs? Measured on a sample, by the informed attacker."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.ranking import block_count, rank
+from shieldgraph.attackers.ranking import block_count
+from shieldgraph.audit.judges import Judge
 from shieldgraph.audit.share import Share
+from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.protocol import Advice
-from shieldgraph.model import Graph, Ints, Mask, Plans
+from shieldgraph.model import Graph, Ints, Mask, Plans, Steps, in_parts
 from shieldgraph.runtime.progress import track
 
-_WORK = 8e6  # Friendships times blocks of values that all runs together may cost.
-_MAX_RUNS, _SAMPLE = 60, 200
-_USERS_EACH = 5000
+_WORK = 5e5  # Friendships times blocks of values that all runs together may cost; one is always allowed.
+_MOST_RUNS, _SAMPLE = 5, 200
+_USERS_EACH = 150
 """One run tests a user for each so many in the graph: too few, and too far apart, to help each other."""
 
 
-def alone_share(attack: Attack, advice: Advice, hidden: Mask, seed: int) -> Share:
-    """Of the `hidden` users who have a plan, the share who stay hidden when they act alone."""
-    graph, plans = attack.graph, advice.plans
-    candidates = np.random.default_rng([seed, 2]).permutation(np.flatnonzero(hidden & (plans.lengths(len(hidden)) > 0)))
-    blocks = sum(block_count(attack.view.public[name]) for name in advice.secrets)
-    runs = int(np.clip(_WORK / (blocks * graph.friendship_count + 1), 1, _MAX_RUNS))
+def alone_share(
+    audience: Audience, advice: Advice, judges: Mapping[str, Judge], doubtful: Mask, hidden: Mask, seed: int
+) -> Share:
+    """Of the `hidden` users who edit friendships, the share who stay hidden when they act alone."""
+    attack, plans, first = audience.original.before, advice.plans, audience.first_steps
+    graph, results = attack.graph, [np.empty(0, bool)]
+    waiting = np.random.default_rng([seed, 2]).permutation(np.flatnonzero(hidden & (plans.lengths(len(hidden)) > 0)))
+    blocks = sum(block_count(attack.view.public[name]) for name in judges)
+    runs = int(np.clip(_WORK / (blocks * graph.friendship_count + 1), 1, _MOST_RUNS))
     each = int(np.clip(graph.user_count // _USERS_EACH, 1, _SAMPLE // runs))
-    batches = [candidates[at : at + each] for at in range(0, min(len(candidates), runs * each), each)]
-    results = [np.empty(0, bool)]
+    batches = in_parts(waiting, min(4 * each, len(waiting) // runs + 1))[:runs] if len(waiting) else []
     for batch in track(batches, "Trying plans alone", len(batches)):
-        chosen = _apart(graph, plans, batch)
-        users, edited = np.flatnonzero(chosen), attack.view.edited(plans.of(chosen).edits)
-        safe = np.ones(len(users), bool)
-        for attribute, secret in advice.secrets.items():
-            if secret.labelled[users].any():
-                ranking = rank(attack.attackers, edited, attribute, users, workers=attack.workers)
-                safe &= ranking.concealed(secret) | ~secret.labelled[users]
-        results.append(safe)
+        chosen = _apart(graph, plans, batch, each)
+        steps = Steps.joined(first[chosen[first.users]], Steps.editing(graph, plans.of(chosen)))
+        edited, safe = attack.on(steps.applied_to(attack.view)), chosen.copy()
+        for name, judge in judges.items():
+            if secret := advice.secrets[name].of(chosen):
+                safe[secret.labelled] &= ~judge.findings(edited, secret, doubtful).exposed
+        results.append(safe[chosen])
     return Share.of(np.concatenate(results))
 
 
-def _apart(graph: Graph, plans: Plans, users: Ints) -> Mask:
-    """Those of `users` whose edits touch neither each other nor each other's friends."""
-    chosen, near = np.zeros((2, graph.user_count), bool)
-    touched = np.zeros_like(near)
+def _apart(graph: Graph, plans: Plans, users: Ints, most: int) -> Mask:
+    """At `most` so many of `users`, whose edits touch neither each other nor each other's friends."""
+    chosen, near, touched = np.zeros((3, graph.user_count), bool)
     for user in users:
         ends = np.append(plans.friends[slice(*np.searchsorted(plans.users, [user, user + 1]))], user)
         circle = np.append(graph.friends(user), ends)
-        if not (near[ends].any() or touched[circle].any()):
+        if most and not (near[ends].any() or touched[circle].any()):
             chosen[user] = near[circle] = touched[ends] = True
+            most -= 1
     return chosen

@@ -1,6 +1,6 @@
 """One user's exposure and plan, in a form that can be shown to them: it states nobody else's value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
 
@@ -9,13 +9,14 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import rank
+from shieldgraph.audit.causes import CAUSES, causes_of
 from shieldgraph.audit.findings import DIGITS, Findings
 from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.minimal.obstacles import Obstacle
 from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Plans, Steps
-from shieldgraph.runtime.progress import track
+from shieldgraph.residual.summary import ResidualRow
 
 Ids = Callable[[Ints], list[str]]
 _LEADING_FRIENDS = 10
@@ -65,6 +66,7 @@ class AttributeExplanation(Standing):
     visibility: str
     status: str | None
     two_values: bool
+    cause: str | None
     inferred: str | None
     confidence: float | None
     attackers: list[Guess]
@@ -82,6 +84,8 @@ class ExplainedStep:
     friend: str | None
     cost: float
     after: dict[str, Standing]
+    measured: bool
+    """Only a whole plan is. Until then, `after` is the worse of before the plan and after it."""
 
 
 @dataclass(frozen=True)
@@ -101,18 +105,20 @@ def explain_attribute(
     audience: Audience, attribute: Attribute, user: int, status: str | None, ids_of: Ids
 ) -> AttributeExplanation:
     """What each attacker infers about one attribute, and which friends give it away."""
-    attack, name, texts = audience.auditor.before, attribute.name, (*attribute.values, None)
+    auditor = audience.auditor if attribute.public.labelled[user] else audience.original
+    attack, name, texts, users = auditor.before, attribute.name, (*attribute.values, None), np.array([user])
     graph, public, secret = attack.graph, attack.view.public[name], audience.secrets[name]
-    ranking, calibration = attack.ranking(name).of(np.array([user])), audience.auditor.assessors[name].calibration
-    found, guesses = audience.auditor.findings(attack, name, secret, secret.labelled), ranking.guesses[0]
+    ranking, assessor = attack.ranking(name).of(users), auditor.assessors[name]
+    found = auditor.findings(attack, name, secret)
+    guesses = np.append(ranking.guesses[0], found.inferred)
     chances = np.full(len(guesses), np.nan)
-    if calibration:
-        chances = calibration.chance(ranking, public, graph.degrees, np.zeros_like(guesses), guesses)
-        chances[guesses == NONE] = np.nan
+    if assessor.model:
+        beliefs = assessor.beliefs(auditor.evidence(attack, name, secret.labelled), users)
+        chances[guesses != NONE] = beliefs.of(np.zeros_like(guesses), guesses, public.shares)[guesses != NONE]
     model = LinLBP.among(attack.attackers)
     floor, column = model.floor(graph, public)[user], ranking.attackers.index(model.name)
     leading = zip(ranking.values[0, column], ranking.scores[0, column], strict=True)
-    attackers = zip(ranking.attackers, guesses, chances, found.named[0].tolist(), strict=True)
+    attackers = zip(found.attackers, guesses, chances, found.named[0].tolist(), strict=True)
     standing = Standing.of(found)
     return AttributeExplanation(
         standing.risk,
@@ -120,7 +126,8 @@ def explain_attribute(
         standing.named_by,
         VISIBILITIES[attribute.visibility[user]],
         status,
-        len(attribute.public.by_frequency) == 2,
+        attribute.public.two_valued,
+        (*CAUSES, None)[causes_of(assessor.kinds, auditor.evidence(attack, name, secret.labelled), found, secret)[0]],
         texts[found.inferred[0]],
         _figure(found.confidence[0]),
         [Guess(attacker, texts[guess], _figure(chance), named) for attacker, guess, chance, named in attackers],
@@ -129,24 +136,37 @@ def explain_attribute(
     )
 
 
-def explain_steps(audience: Audience, plans: Plans, limits: Limits, ids_of: Ids) -> Iterator[ExplainedStep]:
-    """Each step's risk is measured by running the attackers with this user's steps so far, and nobody else's."""
-    auditor, view = audience.auditor, audience.auditor.before.view
+def explain_steps(
+    audience: Audience,
+    plans: Plans,
+    limits: Limits,
+    before: Mapping[str, Standing],
+    outcomes: Mapping[str, ResidualRow],
+    ids_of: Ids,
+) -> Iterator[ExplainedStep]:
+    """The informed attacker is trained on whole plans, so part of one is not counted as any help."""
+    view, worse, after = audience.original.before.view, {}, {}
+    for name, first in before.items():
+        worse[name] = after[name] = Standing(first.risk, first.exposed, first.named_by)
+        if outcome := outcomes.get(name):
+            last = after[name] = Standing(
+                outcome.risk, outcome.exposed(audience.original.assessors[name].min_risk), outcome.named_by
+            )
+            risk = max((each for each in (first.risk, last.risk) if each is not None), default=None)
+            worse[name] = Standing(
+                risk, first.exposed or last.exposed, [*dict.fromkeys(first.named_by + last.named_by)]
+            )
     steps = Steps.joined(audience.first_steps, Steps.editing(view.graph, plans))
-    costs, secrets = Ledger.open(view.graph, limits).step_prices(steps), audience.secrets
-    for at in track(range(len(steps)), "Trying each step", len(steps)):
-        action, attack = ACTIONS[steps.actions[at]], auditor.before.edited(steps[: at + 1].plans.edits)
+    for at, cost in enumerate(Ledger.open(view.graph, limits).step_prices(steps).tolist()):
+        action, measured = ACTIONS[steps.actions[at]], at + 1 == len(steps) and bool(outcomes)
         yield ExplainedStep(
             at + 1,
             action.name,
             list(view.public)[steps.targets[at]] if action.target == "attribute" else None,
             ids_of(steps.targets[[at]])[0] if action.target == "friend" else None,
-            float(costs[at]),
-            {
-                name: Standing.of(auditor.findings(attack, name, own, own.labelled))
-                for name, own in secrets.items()
-                if own
-            },
+            cost,
+            after if measured else worse,
+            measured,
         )
 
 

@@ -1,46 +1,21 @@
-"""Measure advice with every attacker."""
+"""A run: its steps, the residual of everyone whom they concern, and its figures."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.attackers import ATTACKERS, RESIDUAL
-from shieldgraph.attackers.ranking import rank
-from shieldgraph.audit.judges import Side, judge
-from shieldgraph.audit.share import Verdict
-from shieldgraph.defences.audience import Audience
+from shieldgraph.audit.auditor import Auditor
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.defences.minimal import Minimal
-from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.model import Floats, Steps, holders
 from shieldgraph.residual.alone import alone_share
-from shieldgraph.residual.practice import practise
-from shieldgraph.residual.statuses import (
-    BLENDED,
-    GUESS_CHANGED,
-    HIDDEN,
-    NEWLY_EXPOSED,
-    STATUSES,
-    Residual,
-    residuals_of,
-)
+from shieldgraph.residual.outlook import outlook
+from shieldgraph.residual.statuses import BLENDED, HIDDEN, STATUSES, Residual, of_bystanders
 from shieldgraph.residual.summary import ResidualSummary, RunSettings, RunSummary
-
-
-@dataclass(frozen=True, eq=False)
-class Proposal:
-    """Advice, and how it came about."""
-
-    method: str
-    settings: RunSettings
-    audience: Audience
-    request: Request
-    advice: Advice
-    defence: Defence | None
-    """What the informed attacker practises on; None for edits made elsewhere."""
-    skipped: dict[str, str]
+from shieldgraph.residual.trial import Trial
+from shieldgraph.residual.verdicts import further_verdicts, verdicts
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,60 +27,71 @@ class MeasuredRun:
     residuals: dict[str, Residual]
 
 
-def measure(proposal: Proposal) -> MeasuredRun:
-    auditor, advice, limits = proposal.audience.auditor, proposal.advice, proposal.request.limits
-    attack, edits, advised = auditor.before, advice.plans.edits, holders(advice.secrets)
-    residuals, ledger = residuals_of(auditor, advice), Ledger.open(attack.graph, limits)
-    protected, hidden = advised.copy(), advised.copy()
+def measure(trial: Trial, settings: RunSettings, others: Auditor | None, skipped: dict[str, str]) -> MeasuredRun:
+    """`others` covers the attributes that the advice leaves out, and may harm."""
+    audience, advice, limits, graph = trial.audience, trial.advice, trial.request.limits, trial.request.graph
+    edits, ledger, advised = advice.plans.edits, Ledger.open(graph, limits), holders(advice.secrets)
+    residuals, harmed = _with_bystanders(trial, others), np.zeros_like(advised)
     for each in residuals.values():
-        protected[each.before.users[~np.isin(each.status, [HIDDEN, BLENDED, GUESS_CHANGED])]] = False
-        hidden[each.before.users[each.status != HIDDEN]] = False
-    removals = int(attack.graph.are_friends(*edits.pairs()).sum())
+        harmed[each.before.users[~each.advised]] = True
+    protected = int((trial.all_are(HIDDEN, BLENDED) & ~harmed).sum())
+    removals = int(graph.are_friends(*edits.pairs()).sum())
     costs = np.minimum(ledger.prices(*edits.pairs()), ledger.prices(*edits.pairs()[::-1]))  # One way may be barred.
-    alone = alone_share(attack, advice, hidden, proposal.settings.seed)
-    sides = practise(attack, proposal.request, advice, proposal.defence or Minimal())
+    measurable = {name: each for name, each in trial.judges.items() if each.model}
+    hidden = trial.all_are(HIDDEN) & (measurable == trial.judges)
+    alone = alone_share(audience, advice, measurable, trial.doubtful, hidden, settings.seed)
+    summaries = {name: _summary(trial, settings, name, each) for name, each in residuals.items()}
     summary = RunSummary(
-        method=proposal.method,
-        settings=proposal.settings,
+        method=trial.defence.name if trial.unfamiliar is None else "check",
+        settings=settings,
         advised=int(advised.sum()),
-        protected=int(protected.sum()),
-        taken_on=int((advised & ~holders(proposal.request.secrets)).sum()),
+        protected=protected,
+        taken_on=int((advised & ~audience.asked).sum()),
         edits=len(edits),
         additions=len(edits) - removals,
         removals=removals,
+        hides=len(audience.first_steps),
         cost=float(costs[np.isfinite(costs)].sum()),
-        edits_each=len(edits) / int(protected.sum()) if protected.any() else None,
+        edits_each=len(edits) / protected if protected else None,
         hidden_alone=alone if alone.users else None,
+        larger_budget=outlook(trial, summaries),
         breaches=ledger.breaches(advice.plans),
         notes=dict(advice.notes),
-        not_assessed=proposal.skipped,
-        unchecked=sorted(attack.view.public.keys() - proposal.skipped - residuals.keys()),
-        residual={name: _summary(proposal, name, each, sides[name]) for name, each in residuals.items()},
+        not_assessed=skipped,
+        checked_for_harm=sorted(others.known) if others else [],
+        residual=summaries,
     )
-    steps = Steps.joined(proposal.audience.first_steps, Steps.editing(attack.graph, advice.plans))
+    steps = Steps.joined(audience.first_steps, Steps.editing(graph, advice.plans))
     return MeasuredRun(summary, limits, steps, ledger.step_prices(steps), residuals)
 
 
-def _summary(proposal: Proposal, attribute: str, residual: Residual, sides: Sequence[Side]) -> ResidualSummary:
-    advice, seed, verdicts = proposal.advice, proposal.settings.seed, []
-    secret, advised = advice.secrets[attribute], residual.status != NEWLY_EXPOSED
-    if advised.any():
-        verdicts = Verdict.each(
-            residual.before.attackers, residual.before.named[advised], residual.after.named[advised]
+def _with_bystanders(trial: Trial, others: Auditor | None) -> dict[str, Residual]:
+    residuals = {}
+    for name, secret in trial.advice.secrets.items():
+        residuals[name] = of_bystanders(trial.audience.original, trial.after, name, secret.labelled)
+        if secret:
+            residuals[name] |= trial.residuals[name]
+    if others:
+        nobody = np.zeros(trial.request.graph.user_count, bool)
+        harm = {name: of_bystanders(others, trial.after, name, nobody) for name in others.known}
+        residuals |= {name: each for name, each in harm.items() if len(each.status)}
+    return residuals
+
+
+def _summary(trial: Trial, settings: RunSettings, attribute: str, residual: Residual) -> ResidualSummary:
+    secret, found = trial.advice.secrets.get(attribute), []
+    if secret:
+        sides = trial.audience.auditor.before, trial.after
+        further = further_verdicts(
+            sides, attribute, secret, settings.attackers, residual.after.attackers, settings.seed
         )
-        verdicts += judge(sides, attribute, secret, holders(advice.secrets), advice.groups, seed)
-        wanted = dict.fromkeys([*ATTACKERS.with_role(RESIDUAL), *proposal.settings.attackers])
-        names = [name for name in wanted if name not in [verdict.attacker for verdict in verdicts]]
-        further, users = [ATTACKERS.create(name, {"seed": seed}) for name in names], np.flatnonzero(secret.labelled)
-        rankings = (rank(further, side.attack.view, attribute, users, workers=side.attack.workers) for side in sides)
-        verdicts += Verdict.each(names, *(ranking.named(secret) for ranking in rankings))
-        verdicts.sort(key=lambda verdict: -verdict.after.share)
+        found = verdicts(residual, secret, further, trial.judges.get(attribute))
     return ResidualSummary(
-        advised=int(advised.sum()),
+        advised=int(residual.advised.sum()),
         statuses=dict(zip(STATUSES, np.bincount(residual.status, minlength=len(STATUSES)).tolist(), strict=True)),
-        two_values=len(sides[0].attack.view.public[attribute].by_frequency) == 2,
-        baseline=secret.baseline if verdicts else None,
-        worst=verdicts[0].attacker if verdicts else None,
-        named_share={verdict.attacker: verdict.after.share for verdict in verdicts},
-        attackers=verdicts,
+        two_values=trial.after.view.public[attribute].two_valued,
+        baseline=secret.baseline if secret else None,
+        worst=found[0].attacker if found else None,
+        named_share={verdict.attacker: verdict.after.share for verdict in found},
+        attackers=found,
     )

@@ -3,63 +3,65 @@
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers import PANEL
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.ranking import Ranking
-from shieldgraph.audit.cross_validation import Cases
-from shieldgraph.audit.judges import Side
+from shieldgraph.attackers.learned.informed import InformedEvidence
+from shieldgraph.attackers.learned.model import Evidence
+from shieldgraph.attackers.learned.ranker import Examples
+from shieldgraph.audit.auditor import Auditor
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Labels, Mask, Steps, holders, with_more
+from shieldgraph.model import Labels, Steps, holders, mask_of, sample, with_more
 from shieldgraph.runtime.progress import track
 
-_FEW, _ENOUGH = 400, 800  # With fewer advised users than the first, practice brings them up to the second.
+_FEW, _ENOUGH = 400, 800  # While there are fewer examples than the first, practice aims at the second.
 _PARTS = 5  # Hiding more than one part of the public users at once would leave a different graph to learn from.
 _WORK = 1e6  # Friendships that all rehearsals together may cost; one is always allowed.
 
 
-def practise(attack: Attack, request: Request, advice: Advice, defence: Defence) -> dict[str, tuple[Side, Side]]:
-    """By attribute, the views before and after the advice, with examples unless nobody, or enough, were advised."""
-    random, after = np.random.default_rng([request.seed, 4]), attack.edited(advice.plans.edits)
-    sides = {name: (Side(attack), Side(after)) for name in advice.secrets}
-    counts = {name: int(secret.labelled.sum()) for name, secret in advice.secrets.items()}
-    missing = {name: _ENOUGH - count if 0 < count < _FEW else 0 for name, count in counts.items()}
-    unused = {name: attack.view.public[name] for name in sides}
-    sizes = {name: int(public.labelled.sum()) // _PARTS for name, public in unused.items()}
-    for _ in track(range(int(np.clip(_WORK / (attack.graph.friendship_count + 1), 1, _PARTS))), "Practising"):
-        hidden = {name: public.sample(min(missing[name], sizes[name]), random) for name, public in unused.items()}
+def practise(auditor: Auditor, request: Request, advice: Advice, defence: Defence) -> dict[str, list[Examples]]:
+    """By attribute. The attacker has only the edited graph to practise on."""
+    random, after = np.random.default_rng([request.seed, 4]), auditor.before.edited(advice.plans.edits)
+    practice: dict[str, list[Examples]] = {name: [] for name in advice.secrets}
+    known = {name: each.of(auditor.known[name].labelled) for name, each in advice.secrets.items() if each}
+    counts, unused = {name: int(each.labelled.sum()) for name, each in known.items()}, dict(after.view.public)
+    for _ in track(range(int(np.clip(_WORK / (after.graph.friendship_count + 1), 1, _PARTS))), "Practising"):
+        hidden = {
+            name: unused[name].sample(
+                min(_ENOUGH - count, int(after.view.public[name].labelled.sum()) // _PARTS), random
+            )
+            for name, count in counts.items()
+            if count < _FEW
+        }
         if not any(hidden.values()):
             break
-        before = attack.on(
-            Steps.hiding(attack.view, {name: hidden[name].users for name in sides}).applied_to(attack.view)
+        before = after.on(
+            Steps.hiding(after.view, {name: each.users for name, each in hidden.items()}).applied_to(after.view)
         )
-        secrets = {
-            name: _alike(labels, before.ranking(name), _named(attack.ranking(name), advice.secrets[name]))
-            for name, labels in hidden.items()
-        }
-        # The attacker has only the edited graph to practise on.
-        edited, private = before.on(replace(before.view, graph=after.graph)), with_more(request.private, hidden)
-        rehearsal = defence.advise(Request(edited.by(PANEL), secrets, request.limits, request.seed, private))
+        secrets = {name: _as_exposed(auditor, before, name, each, known[name], random) for name, each in hidden.items()}
+        private = with_more({name: request.private[name] for name in hidden}, hidden)
+        rehearsal = replace(request, panel=before.by(PANEL), secrets=secrets, private=private, newly_exposed=None)
+        edited, advised = before.edited(defence.advise(rehearsal).plans.edits), holders(secrets, advice.secrets)
         for name, secret in secrets.items():
-            for side, seen in zip(sides[name], (before, edited.edited(rehearsal.plans.edits)), strict=True):
-                if secret:
-                    with threadpool_limits(1):
-                        cases = Cases.of(seen, name, secret, holders(secrets, advice.secrets), request.seed)
-                    side.practice.append(cases.examples)
+            if secret:
+                evidence = Evidence.of(edited, name, np.flatnonzero(secret.labelled))
+                practice[name].append(InformedEvidence.of(edited, evidence, advised).examples(secret))
             unused[name] = unused[name].of(~hidden[name].labelled)
-            missing[name] -= int(hidden[name].labelled.sum())
-    return sides
+            counts[name] += int(secret.labelled.sum())
+    return practice
 
 
-def _alike(hidden: Labels, ranking: Ranking, real_named: Mask) -> Labels:
-    """Advice goes mostly to users whom the panel names. Where it went only to those, so does practice."""
-    if not real_named.all():
+def _as_exposed(
+    auditor: Auditor, attack: Attack, attribute: str, hidden: Labels, advised: Labels, random: np.random.Generator
+) -> Labels:
+    """Advice goes mostly to the exposed. So does practice, where that leaves a fair part of the `hidden`."""
+    users, share = (
+        np.flatnonzero(hidden.labelled),
+        auditor.exposed[attribute].labelled[advised.users].sum() / max(len(advised), 1),
+    )
+    if not (share and hidden):
         return hidden
-    named = np.zeros(hidden.user_count, bool)
-    named[hidden.labelled] = _named(ranking, hidden)
-    return hidden.of(named)
-
-
-def _named(ranking: Ranking, truth: Labels) -> Mask:
-    return np.any(ranking.of(np.flatnonzero(truth.labelled)).named(truth), axis=1)
+    found = auditor.assessors[attribute].assess(Evidence.of(attack, attribute, users), users, hidden)
+    exposed = mask_of(users[found.exposed], hidden.user_count)
+    others = max(int(exposed.sum() * (1 / share - 1)), len(users) // 3 - int(exposed.sum()))
+    return hidden.of(exposed | sample(hidden.labelled & ~exposed, others, random))

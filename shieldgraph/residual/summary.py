@@ -34,6 +34,16 @@ class ResidualSummary:
     """The worst comes first."""
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """An estimate of what another budget would buy and cost."""
+
+    budget: int
+    edits: int
+    named_share: dict[str, float]
+    """By attribute, for the strongest attacker."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunSummary:
     run: int = 0
@@ -46,14 +56,42 @@ class RunSummary:
     edits: int
     additions: int
     removals: int
+    hides: int = 0
     cost: float
     edits_each: float | None
     hidden_alone: Share | None
+    larger_budget: Outlook | None = None
     breaches: dict[str, int]
     notes: dict[str, float]
     not_assessed: dict[str, str]
-    unchecked: list[str]
+    checked_for_harm: list[str] = field(default_factory=list)
+    """The attributes that were left out of the advice. Any that it exposes someone on is in `residual`."""
+    unchecked: list[str] = field(default_factory=list)
+    """The same, in a run of release 0.1.0, which did not check them."""
     residual: dict[str, ResidualSummary]
     audits: dict[str, int] = field(default_factory=dict)
     """By attribute, the number of the audit that it was made on."""
     outdated: bool = False
+
+    @property
+    def covered(self) -> list[str]:
+        """The attributes that it was to protect."""
+        return [name for name in self.residual if name not in self.checked_for_harm]
+
+    @property
+    def by_panel_only(self) -> bool:
+        """Whether it is a run of release 0.1.0, where `hidden` meant what `fools_panel` means now."""
+        return any("fools_panel" not in each.statuses for each in self.residual.values())
+
+
+@dataclass(frozen=True)
+class ResidualRow:
+    """One user's row of a residual."""
+
+    status: str
+    advised: bool
+    risk: float | None
+    named_by: list[str]
+
+    def exposed(self, min_risk: float) -> bool:
+        return self.status != "hidden" if self.risk is None else self.risk >= max(min_risk, 1e-9)

@@ -6,9 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from shieldgraph.attackers import ATTACKERS, MEASURED, PANEL
+from shieldgraph.attackers import ATTACKERS, LEARNED, MEASURED, PANEL
+from shieldgraph.audit.assessor import Assessor
+from shieldgraph.audit.causes import CAUSES
 from shieldgraph.audit.exposure import Exposure
-from shieldgraph.audit.findings import Assessor, Findings
+from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.model import VISIBILITIES, Attribute, Ints
 from shieldgraph.store.bulk import insert
@@ -19,7 +21,11 @@ from shieldgraph.store.summaries import LATEST_SNAPSHOT, audits, from_text, to_t
 def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) -> AuditSummary:
     db, findings, summary = stored.db, exposure.findings, exposure.summary
     latest = audits(db).get(attribute.name)
-    if latest and replace(latest, audit=0) == summary and load_assessor(stored, latest) == exposure.assessor:
+    if (
+        latest
+        and to_text(replace(latest, audit=0)) == to_text(summary)
+        and load_assessor(stored, latest) == exposure.assessor
+    ):
         return latest  # The same audit again, so the runs that were made on it still stand.
     key = stored.attribute_keys[attribute.name]
     query = f"INSERT INTO audit_rows (snapshot, attribute, model, summary) VALUES ({LATEST_SNAPSHOT}, ?, ?, ?)"
@@ -33,11 +39,12 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
         audit=audit,
         user=stored.users.keys(findings.users),
         visibility=texts(VISIBILITIES, attribute.visibility),
-        inferred=stored.values(attribute.name).keys(findings.inferred),
+        inferred=stored.values(attribute).keys(findings.inferred),
         confidence=findings.confidence,
         risk=findings.risk,
         exposed=findings.exposed.view(np.int8),
         named_by=namers(findings),
+        cause=texts((*CAUSES, None), exposure.causes),
         linlbp_score=exposure.linlbp_score,
     )
     return replace(summary, audit=audit)
@@ -46,7 +53,7 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
 def load_assessor(stored: StoredNetwork, audit: AuditSummary) -> Assessor | None:
     """What an audit fitted, unless that no longer holds."""
     model = stored.db.table("audit_rows").get(audit.audit)["model"]
-    same_attackers = list(audit.attackers) == ATTACKERS.with_role(PANEL, MEASURED)
+    same_attackers = list(audit.attackers) == ATTACKERS.with_role(PANEL, MEASURED) + ATTACKERS.with_role(LEARNED)
     return from_text(Assessor, model) if model and same_attackers and not audit.outdated else None
 
 

@@ -54,11 +54,11 @@ def integers(db: Database, expression: str, table: str, user: str) -> Iterator[I
 
 
 class RowKeys:
-    """Between the model's rows and the sorted keys of a table, which have gaps once a user has been forgotten."""
+    """Between the model's rows and the keys of a table, which have gaps once a user has been forgotten."""
 
     def __init__(self, keys: Ints | Sequence[int]) -> None:
         self._keys = np.asarray(keys, np.int32)
-        self.gapless = not len(self._keys) or self._keys[-1] == len(self._keys) - 1
+        self.gapless = np.array_equal(self._keys, np.arange(len(self._keys)))
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -69,4 +69,7 @@ class RowKeys:
         return np.ma.masked_where(rows == NONE, keys) if (rows == NONE).any() else keys
 
     def rows(self, keys: Ints) -> Ints:
-        return np.asarray(keys if self.gapless else np.searchsorted(self._keys, keys), np.int32)
+        if self.gapless:
+            return np.asarray(keys, np.int32)
+        order = np.argsort(self._keys, kind="stable").astype(np.int32)
+        return order.take(np.searchsorted(self._keys[order], keys), mode="clip")

@@ -25,7 +25,7 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
     keys = ", ".join(sorted({str(summaries.key_of(db, user)) for user in users}))
     _delete(db, "user_rows", keys)
     held = "SELECT value FROM label_rows UNION SELECT value FROM label_change_rows"
-    unheld = f"SELECT key FROM attribute_values WHERE key NOT IN ({held})"
+    unheld = f"SELECT key FROM attribute_values WHERE NOT is_range AND key NOT IN ({held})"
     values = ", ".join(str(key) for (key,) in db.execute(unheld))
     for table, column in _references(db, "attribute_values"):
         db.execute(f"UPDATE {table} SET {column} = NULL WHERE {column} IN ({values})")

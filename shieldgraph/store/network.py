@@ -86,8 +86,16 @@ class StoredNetwork:
         wanted = {name if name in self.attribute_keys else stored[name.casefold()] for name in names}
         return tuple(each for each in self._attributes if each.name in wanted or not names)
 
-    def values(self, name: str) -> RowKeys:
-        return RowKeys([key for key, _ in self._values(name)])
+    def values(self, attribute: Attribute) -> RowKeys:
+        """Ranges are stored when they are first needed."""
+        key, ranges = self.attribute_keys[attribute.name], attribute.values[: attribute.ranges]
+        query = "SELECT is_range, value, key FROM attribute_values WHERE attribute = ?"
+        keys = {(is_range, text): found for is_range, text, found in self.db.execute(query, [key])}
+        for text in ranges:
+            if (True, text) not in keys:
+                row = {"attribute": key, "value": text, "is_range": True}
+                keys[True, text] = self.db.table("attribute_values").insert(row).last_rowid
+        return RowKeys([keys[at < len(ranges), text] for at, text in enumerate(attribute.values)])
 
     def rows_of(self, ids: Sequence[str]) -> Ints:
         return self.users.rows(np.array([key_of(self.db, str(text)) for text in ids], np.int32))
@@ -97,7 +105,7 @@ class StoredNetwork:
         return [self.db.execute(query, [key]).fetchone()[0] for key in self.users.keys(rows).tolist()]
 
     def _values(self, name: str) -> list[tuple[int, str]]:
-        query = "SELECT key, value FROM attribute_values WHERE attribute = ? ORDER BY key"
+        query = "SELECT key, value FROM attribute_values WHERE attribute = ? AND NOT is_range ORDER BY key"
         return self.db.execute(query, [self.attribute_keys[name]]).fetchall()
 
     @cached_property

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from shieldgraph.model import ACTIONS, NONE, Floats, Ints, Steps, pair_ends, pair_keys
+from shieldgraph.model import ACTIONS, NONE, Attribute, Floats, Ints, Steps, pair_ends, pair_keys
 from shieldgraph.residual.measure import MeasuredRun
 from shieldgraph.residual.statuses import STATUSES
+from shieldgraph.residual.summary import ResidualRow
 from shieldgraph.store.audits import namers, texts
 from shieldgraph.store.bulk import RowKeys, insert
 from shieldgraph.store.network import StoredNetwork
@@ -16,7 +17,9 @@ from shieldgraph.store.summaries import LATEST_SNAPSHOT, to_text
 BARS = ("not_suggested", "not_touched")
 
 
-def save_run(stored: StoredNetwork, measured: MeasuredRun, audits: Iterable[int]) -> int:
+def save_run(
+    stored: StoredNetwork, measured: MeasuredRun, attributes: Sequence[Attribute], audits: Iterable[int]
+) -> int:
     db, users, limits, steps = stored.db, stored.users, measured.limits, measured.steps
     query = f"INSERT INTO runs (snapshot, method, summary) VALUES ({LATEST_SNAPSHOT}, ?, ?)"
     run = db.execute(query, [measured.summary.method, to_text(measured.summary)]).lastrowid or 0
@@ -38,13 +41,15 @@ def save_run(stored: StoredNetwork, measured: MeasuredRun, audits: Iterable[int]
             for target, keys in _targets(stored)
         },
     )
-    for name, residual in measured.residuals.items():
-        before, after, values = residual.before, residual.after, stored.values(name)
+    for attribute in attributes:
+        if (residual := measured.residuals.get(attribute.name)) is None:
+            continue
+        before, after, values = residual.before, residual.after, stored.values(attribute)
         insert(
             db,
             "residual_rows",
             run=run,
-            attribute=stored.attribute_keys[name],
+            attribute=stored.attribute_keys[attribute.name],
             user=users.keys(before.users),
             status=texts(STATUSES, residual.status),
             edits=steps.plans.lengths(len(users))[before.users],
@@ -53,6 +58,7 @@ def save_run(stored: StoredNetwork, measured: MeasuredRun, audits: Iterable[int]
             risk_before=before.risk,
             risk_after=after.risk,
             named_by=namers(after),
+            advised=residual.advised.view(np.int8),
         )
     return run
 
@@ -79,9 +85,13 @@ def load_lists(stored: StoredNetwork, run: int) -> tuple[Ints, Floats, list[Ints
     return pair_keys(rows(listed["f0"]), rows(listed["f1"])), listed["f2"].copy(), bars
 
 
-def load_statuses(stored: StoredNetwork, run: int, user: str) -> dict[str, str]:
-    query = "SELECT attribute, status FROM residual WHERE run = ? AND user = ?"
-    return dict(stored.db.execute(query, [run, user]).fetchall())
+def load_outcomes(stored: StoredNetwork, run: int, user: str) -> dict[str, ResidualRow]:
+    """By attribute."""
+    query = "SELECT attribute, status, advised, risk_after, named_by FROM residual WHERE run = ? AND user = ?"
+    return {
+        name: ResidualRow(status, bool(advised), risk, (named_by or "").split())
+        for name, status, advised, risk, named_by in stored.db.execute(query, [run, user])
+    }
 
 
 def _targets(stored: StoredNetwork) -> list[tuple[str, RowKeys]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.model import NONE, Floats, Ints, Mask, pair_ends
+from shieldgraph.model import NONE, Attribute, Floats, Ints, Mask, pair_ends
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.store.bulk import integers
 from shieldgraph.store.network import StoredNetwork
@@ -24,7 +24,7 @@ class Audited:
     confidence: Floats
 
 
-def audited(stored: StoredNetwork, name: str, audit: int, visibility: str) -> Audited:
+def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility: str) -> Audited:
     db = stored.db
     rows = f"(SELECT * FROM finding_rows WHERE audit = {audit} AND visibility = {db.quote(visibility)})"
 
@@ -37,7 +37,7 @@ def audited(stored: StoredNetwork, name: str, audit: int, visibility: str) -> Au
         stored.users.rows(users),
         flagged_risk & 1 == 1,
         (flagged_risk >> 1) / _MILLIONTHS,
-        np.where(guesses == NONE, NONE, stored.values(name).rows(guesses)),
+        np.where(guesses == NONE, NONE, stored.values(attribute).rows(guesses)),
         confidence / _MILLIONTHS,
     )
 
@@ -55,7 +55,7 @@ def exposed_without_advice(stored: StoredNetwork, run: RunSummary, name: str) ->
     query = """
         SELECT count(*) FROM finding_rows AS found WHERE audit = ? AND exposed AND NOT EXISTS (
             SELECT 1 FROM residual_rows
-            WHERE run = ? AND attribute = ? AND user = found.user AND status != 'newly_exposed'
+            WHERE run = ? AND attribute = ? AND user = found.user AND advised
         )
     """
     return stored.db.execute(query, [run.audits.get(name), run.run, stored.attribute_keys[name]]).fetchone()[0]
@@ -63,9 +63,9 @@ def exposed_without_advice(stored: StoredNetwork, run: RunSummary, name: str) ->
 
 def advised_on_a_guess(stored: StoredNetwork, run: int, name: str) -> int:
     query = """
-        SELECT count(*) FROM residual_rows AS advised WHERE run = ? AND attribute = ? AND NOT EXISTS (
+        SELECT count(*) FROM residual_rows AS later WHERE run = ? AND attribute = ? AND NOT EXISTS (
             SELECT 1 FROM label_rows JOIN attribute_values ON key = label_rows.value
-            WHERE user = advised.user AND attribute = advised.attribute
+            WHERE user = later.user AND attribute = later.attribute
         )
     """
     return stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchone()[0]

@@ -54,7 +54,7 @@ def audits(db: Database, run: RunSummary | None = None) -> dict[str, AuditSummar
     """Each attribute's latest audit; but for those that `run` covers, only the one that it was made on."""
     chosen = dict(db.execute("SELECT name, audit FROM latest_audit_rows JOIN attributes ON key = attribute"))
     if run:
-        chosen = {name: key for name, key in chosen.items() if name not in run.residual} | run.audits
+        chosen = {name: key for name, key in chosen.items() if name not in run.covered} | run.audits
     rows = {name: db.table("audit_rows").get(chosen[name]) for name in sorted(chosen)}
     return {
         name: from_text(AuditSummary, row["summary"], audit=row["key"], outdated=row["outdated"])
@@ -100,5 +100,5 @@ class Status:
         """Whether `audit` has replaced one that the run was made on."""
         run = self.run
         return bool(
-            run and any(run.audits.get(name) != each.audit for name, each in self.audit.items() if name in run.residual)
+            run and any(run.audits.get(name) != each.audit for name, each in self.audit.items() if name in run.covered)
         )

@@ -34,4 +34,6 @@ def evasion_request(
 
 
 def method_for(options: EvasionOptions) -> Defence:
-    return METHODS.create(options.method, multiplier=options.multiplier, rate=options.rate, cutoff=options.cutoff)
+    """The attacker of these studies reads their own plan, so it need not be discreet."""
+    settings = {"multiplier": options.multiplier, "rate": options.rate, "cutoff": options.cutoff}
+    return METHODS.create(options.method, {"discreet": False}, **settings)

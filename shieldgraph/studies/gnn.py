@@ -18,7 +18,7 @@ from shieldgraph.studies.gnn_data import Dataset
 from shieldgraph.studies.options import VICTIMS, GnnOptions
 
 if TYPE_CHECKING:
-    from shieldgraph.studies.gnn_models import Model
+    from shieldgraph.studies.gnn_models import GnnModel
 
 TRANSFER_MODELS = (*VICTIMS, "gat", "jknet")
 TRANSFER_LAYERS = 2
@@ -82,27 +82,27 @@ class GnnTrial:
         require("gnn", "torch", "torch_geometric")
         self.study, self.dataset, self.seed = study, dataset, seed
         self._training, self._held_out = dataset.split(study.per_class, np.random.default_rng(seed))
-        self._models: dict[tuple[str, int], Model] = {}
+        self._models: dict[tuple[str, int], GnnModel] = {}
 
-    def model(self, name: str, layers: int) -> Model:
-        from shieldgraph.studies.gnn_models import Model
+    def model(self, name: str, layers: int) -> GnnModel:
+        from shieldgraph.studies.gnn_models import GnnModel
 
         if (name, layers) not in self._models:
-            trained = Model.train(name, layers, self.dataset, self._training, self.study.epochs, self.seed)
+            trained = GnnModel.train(name, layers, self.dataset, self._training, self.study.epochs, self.seed)
             self._models[name, layers] = trained
         return self._models[name, layers]
 
-    def accuracy(self, model: Model) -> float:
+    def accuracy(self, model: GnnModel) -> float:
         return len(self._classified(model)) / len(self._held_out)
 
-    def targets(self, model: Model) -> Ints:
+    def targets(self, model: GnnModel) -> Ints:
         """A random sample of the held-out nodes that the model gets right."""
         targets = self._classified(model)[: self.study.targets]
         if not len(targets):
             raise Refusal("The model gets no node outside its training set right, so there is nothing to attack.")
         return targets
 
-    def _classified(self, model: Model) -> Ints:
+    def _classified(self, model: GnnModel) -> Ints:
         nodes = self._held_out
         return nodes[model.scores[nodes].argmax(axis=1) == self.dataset.classes[nodes]]
 

@@ -28,13 +28,13 @@ _BATCH = 20  # Edited graphs in one pass.
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class GnnModel:
     network: torch.nn.Module
     graph: Graph
     features: csr_array
 
     @classmethod
-    def train(cls, name: str, layers: int, dataset: Dataset, training: Ints, epochs: int, seed: int) -> Model:
+    def train(cls, name: str, layers: int, dataset: Dataset, training: Ints, epochs: int, seed: int) -> GnnModel:
         graph, features, classes = dataset.graph, dataset.features, dataset.classes
         part = _Part.around(graph, training, layers)
         inputs, wanted = part.tensors(features), torch.from_numpy(classes[training].astype(np.int64))

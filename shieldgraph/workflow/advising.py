@@ -1,24 +1,38 @@
 """Make a run: from a method's advice, or from edits made elsewhere."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
-from shieldgraph.attackers import ATTACKERS, OPTIONAL
+from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.defences import METHODS
-from shieldgraph.defences.audience import everyone_exposed, just_these
-from shieldgraph.defences.ledger import Ledger
-from shieldgraph.defences.protocol import Advice, Request
-from shieldgraph.model import NONE, Ints, Steps, holders, twin_classes
+from shieldgraph.defences.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
+from shieldgraph.defences.minimal import Minimal
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import (
+    NONE,
+    Attribute,
+    Ints,
+    Mask,
+    Plans,
+    Steps,
+    among,
+    holders,
+    mask_of,
+    pair_keys,
+    twin_classes,
+)
 from shieldgraph.options import AdviceOptions, LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
-from shieldgraph.residual.measure import MeasuredRun, Proposal, measure
+from shieldgraph.residual.measure import measure
 from shieldgraph.residual.summary import RunSettings, RunSummary
+from shieldgraph.residual.trial import Trial
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.runs import save_run
-from shieldgraph.workflow.auditing import assessable, auditor_for
+from shieldgraph.store.runs import load_steps, save_run
+from shieldgraph.workflow.auditing import as_audited, assessable, auditor_for, auditor_on
 from shieldgraph.workflow.limits import read_limits
 from shieldgraph.workflow.session import Session, mark
 
@@ -31,28 +45,21 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
     attributes, skipped = assessable(session, options.attributes, need_hidden=not options.chooses_users)
     auditor = auditor_for(session, attributes, options.seed, store=True)
     if options.chooses_users:
-        audience = just_these(auditor, chosen, options.include_unknown)
+        kind, audience = "chosen", just_these(auditor, chosen, options.include_unknown)
+    elif options.everyone:
+        kind, audience = "everyone", everyone_private(auditor, options.include_unknown)
     else:
-        audience = everyone_exposed(auditor, options.include_unknown)
-    # With a chosen audience, only their own other attributes are taken on.
-    among = holders(audience.secrets) | (not options.chooses_users)
-    request = replace(
-        audience.request(limits, options.seed),
-        newly_exposed=lambda edits: {
-            name: each.of(among) for name, each in audience.auditor.newly_exposed(edits).items()
-        },
-    )
-    advice = defence.advise(request)
-    if broken := Ledger.open(request.graph, limits).breaches(advice.plans):
-        raise Refusal(f"The method {defence.name} broke the limits ({', '.join(broken)}); please report this fault.")
+        kind, audience = "exposed", everyone_exposed(auditor, options.include_unknown)
+        audience = with_the_misjudged(audience) if defence.never_backfires else audience
+    request = audience.request(limits, options.seed)
     settings = replace(
         _settings(options, request),
-        audience="chosen" if options.chooses_users else "exposed",
+        audience=kind,
         include_unknown=options.include_unknown,
         group_size=getattr(defence, "group_size", None),
         layers=getattr(defence, "layers", None),
     )
-    return _save(session, measure(Proposal(defence.name, settings, audience, request, advice, defence, skipped)))
+    return _save(session, attributes, skipped, Trial.of(audience, request, defence), settings)
 
 
 def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
@@ -74,10 +81,22 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     edited, groups = audience.auditor.before.edited(plans.edits).graph, np.full(len(stored.users), NONE)
     members = request.advised[edited.degrees[request.advised] > 0]
     groups[members] = twin_classes(edited, members)
-    advice = Advice(plans, audience.secrets, groups)
-    return _save(
-        session, measure(Proposal("check", _settings(options, request), audience, request, advice, None, skipped))
-    )
+    trial = Trial(audience, request, Advice(plans, audience.secrets, groups), *_origin(session, plans))
+    return _save(session, attributes, skipped, trial, _settings(options, request))
+
+
+def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
+    """The method of the latest run that these edits mostly come from, and whose plans are not as it made them."""
+    count = len(session.stored.users)
+    for run, method in reversed(summaries.methods(session.db).items()):
+        if method in METHODS:
+            made = load_steps(session.stored, run).plans
+            known = among(pair_keys(plans.users, plans.friends), made.edits.keys)
+            if known.sum() > len(plans) / 2:
+                return METHODS.create(method), (made.lengths(count) != plans.lengths(count)) | mask_of(
+                    plans.users[~known], count
+                )
+    return Minimal(), np.ones(count, bool)
 
 
 def _chosen(session: Session, options: RunOptions) -> Ints:
@@ -97,12 +116,22 @@ def _settings(options: RunOptions, request: Request) -> RunSettings:
         listed_costs=len(request.limits.costs.pairs),
         not_suggested=len(request.limits.not_suggested),
         not_touched=len(request.limits.not_touched),
-        attackers=[name for name in dict.fromkeys(options.attackers) if name in ATTACKERS.with_role(OPTIONAL)],
+        attackers=[
+            name for name in dict.fromkeys(options.attackers) if name in ATTACKERS.with_role(EVIDENCE, OPTIONAL)
+        ],
         weight=LinLBP.among(request.panel.attackers).weight,
         seed=options.seed,
     )
 
 
-def _save(session: Session, measured: MeasuredRun) -> RunSummary:
-    audits = {name: each.audit for name, each in summaries.audits(session.db).items() if name in measured.residuals}
-    return replace(measured.summary, run=save_run(session.stored, measured, audits.values()), audits=audits)
+def _save(
+    session: Session, attributes: Sequence[Attribute], skipped: dict[str, str], trial: Trial, settings: RunSettings
+) -> RunSummary:
+    auditor = trial.audience.original
+    others = [each for each in as_audited(session) if each.name not in auditor.known and each.public and each.private]
+    measured = measure(
+        trial, settings, auditor_on(auditor.before, session, others, settings.seed) if others else None, skipped
+    )
+    audits = {name: each.audit for name, each in summaries.audits(session.db).items() if name in auditor.known}
+    run = save_run(session.stored, measured, [*attributes, *others], audits.values())
+    return replace(measured.summary, run=run, audits=audits)

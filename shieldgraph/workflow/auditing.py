@@ -1,13 +1,13 @@
 """Audit the stored graph, and hand the audit to whatever builds on it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
-from shieldgraph.attackers import MEASURED, PANEL
+from shieldgraph.attackers import ATTACKERS, EVIDENCE, MEASURED, PANEL
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.ranking import bytes_a_user
 from shieldgraph.audit import exposure
 from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.ranges import as_assessed
 from shieldgraph.audit.summary import Audits
 from shieldgraph.model import Attribute, PublicView
 from shieldgraph.options import AuditOptions
@@ -20,17 +20,33 @@ from shieldgraph.workflow.session import Session
 
 
 def audit(session: Session, names: Sequence[str], options: AuditOptions) -> Audits:
-    attributes, skipped = assessable(session, names, need_hidden=True)
+    session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
+    attributes, skipped = assessable(session, names, need_hidden=True, options=options)
     attack = _attack(session, attributes, options, rankings=1)
     found = {each.name: save_audit(session.stored, each, exposure.audit(attack, each, options)) for each in attributes}
     return Audits(found, skipped, options)
 
 
+def as_audited(
+    session: Session, names: Sequence[str] = (), options: AuditOptions | None = None, run: RunSummary | None = None
+) -> list[Attribute]:
+    """With numbers in ranges or not: as these `options` have it, or else each attribute's audit."""
+    settings = {name: each.settings for name, each in summaries.audits(session.db, run).items()}
+    return [
+        as_assessed(each, session.stored.graph, options or settings.get(each.name, AuditOptions()))
+        for each in session.stored.attributes(names)
+    ]
+
+
 def assessable(
-    session: Session, names: Sequence[str], need_hidden: bool
+    session: Session,
+    names: Sequence[str],
+    need_hidden: bool,
+    options: AuditOptions | None = None,
+    run: RunSummary | None = None,
 ) -> tuple[tuple[Attribute, ...], dict[str, str]]:
     """The attributes to cover, and why any were left out. Refuses, where a result would read as safe."""
-    attributes = session.stored.attributes(names)
+    attributes = as_audited(session, names, options, run)
     obstacles = {each.name: exposure.obstacle(each) for each in attributes if need_hidden or not len(each.public)}
     skipped = {name: obstacle for name, obstacle in obstacles.items() if obstacle}
     if skipped and (names or len(skipped) == len(attributes)):
@@ -42,13 +58,26 @@ def auditor_for(
     session: Session, attributes: Sequence[Attribute], seed: int, store: bool, run: RunSummary | None = None
 ) -> Auditor:
     """Under each attribute's latest audit, or the run's. A missing or stale one is made now, and kept if `store`."""
-    audits, assessors = summaries.audits(session.db, run), {}
+    audits = summaries.audits(session.db, run)
     settings = [audits[each.name].settings if each.name in audits else AuditOptions(seed=seed) for each in attributes]
     if len({options.weight for options in settings}) > 1:
         raise Refusal("These attributes were audited with different --weight; audit them together first.")
     attack = _attack(session, attributes, settings[0], rankings=2 * len(attributes))
-    for attribute, options in zip(attributes, settings, strict=True):
+    return auditor_on(attack, session, attributes, seed, store, run)
+
+
+def auditor_on(
+    attack: Attack,
+    session: Session,
+    attributes: Sequence[Attribute],
+    seed: int,
+    store: bool = False,
+    run: RunSummary | None = None,
+) -> Auditor:
+    audits, assessors = summaries.audits(session.db, run), {}
+    for attribute in attributes:
         name = attribute.name
+        options = audits[name].settings if name in audits else AuditOptions(seed=seed)
         if assessor := load_assessor(session.stored, audits[name]) if name in audits else None:
             assessors[name] = assessor
         elif exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
@@ -62,7 +91,10 @@ def auditor_for(
 
 
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
-    size, attackers = summaries.imported(session.db), attackers_with(PANEL, MEASURED, **asdict(options))
-    each_user = bytes_a_user(len(attackers), max(len(each.values) for each in attributes), rankings)
-    require_memory(size.users * each_user + size.friendships * 16, "Running the attackers")
-    return Attack(PublicView.of(session.stored.graph, session.stored.attributes()), attackers, session.workers)
+    graph, covered = session.stored.graph, {each.name: each for each in attributes}
+    shown = [covered.get(each.name) or as_assessed(each, graph, options) for each in session.stored.attributes()]
+    attackers = attackers_with(PANEL, MEASURED, weight=options.weight, seed=options.seed)
+    attack = Attack(PublicView.of(graph, shown), attackers, session.workers)
+    each_user = bytes_a_user(len(attackers) + len(ATTACKERS.with_role(EVIDENCE)) // 2, attack.depth, rankings)
+    require_memory(graph.user_count * each_user + graph.friendship_count * 16, "Running the attackers")
+    return attack

@@ -3,25 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shieldgraph.defences import METHODS, PEOPLE
 from shieldgraph.defences.audience import just_these
+from shieldgraph.defences.camouflage.circles import budget_for
 from shieldgraph.defences.minimal import Minimal
 from shieldgraph.defences.minimal.obstacles import Obstacle, find_obstacle
-from shieldgraph.options import Seeded
+from shieldgraph.defences.protocol import Request
+from shieldgraph.options import AdviceOptions, Seeded
 from shieldgraph.residual.explanation import Explanation, explain_attribute, explain_steps
-from shieldgraph.residual.statuses import STATUSES, residuals_of
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.residual.trial import Trial
 from shieldgraph.store import summaries
-from shieldgraph.store.runs import load_statuses, load_steps
+from shieldgraph.store.runs import load_outcomes, load_steps
 from shieldgraph.workflow.auditing import assessable, auditor_for
 from shieldgraph.workflow.limits import limits_of_run
 from shieldgraph.workflow.session import Session
 
-_CAVEAT = (
-    "Hidden means that the four panel attackers guess wrong. An attacker who knows that such advice was followed, "
-    "or who saw the earlier friendships, can usually still tell."
-)
+_CAVEAT = "No plan helps against an attacker who saw the earlier friendships, or who knows things from elsewhere."
 _BLENDED_CAVEAT = (
     "Blended holds only once everyone's edits are applied. An attacker who saw the earlier friendships, "
     "or who knows the others in the group, can still tell."
+)
+_OLD_CAVEAT = (
+    "This run is from an earlier release, where hidden meant only that the four panel attackers guess wrong. "
+    "Stronger ones can usually still tell, so run recommend again."
 )
 
 
@@ -31,45 +36,50 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
     rows = stored.rows_of([name])
     user, (name,) = int(rows[0]), stored.ids_of(rows)
     limits, outdated = limits_of_run(session, run), bool(run and run.outdated)
-    attributes, _ = assessable(session, names, need_hidden=False)
-    statuses = load_statuses(stored, run.run, name) if run and budget is None and not outdated else {}
-    if run and any(statuses.get(each.name, "newly_exposed") != "newly_exposed" for each in attributes):
-        auditor = auditor_for(session, attributes, run.settings.seed, store=False, run=run)
-        steps = load_steps(stored, run.run, user)
-        audience, plan = (
-            just_these(auditor, rows, run.settings.include_unknown, steps[~steps.aimed_at("friend")]),
-            steps.plans,
-        )
-    else:
-        run, audience = None, just_these(auditor_for(session, attributes, Seeded.seed, store=False), rows)
-        limits = limits if budget is None else replace(limits, budget=budget)
-        advice = Minimal().advise(audience.request(limits))
-        plan = advice.plans
-        for attribute, residual in residuals_of(audience.auditor, advice).items():
-            for status in residual.status[residual.before.users == user]:
-                statuses.setdefault(attribute, STATUSES[status])
-
-    obstacle, covered = (
-        None,
-        {each: own.of(own.labelled & (each in statuses)) for each, own in audience.secrets.items()},
+    outcomes = load_outcomes(stored, run.run, name) if run and budget is None and not outdated else {}
+    statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()}
+    method = run.method if run and run.method in METHODS.with_role(PEOPLE) else AdviceOptions.method
+    run = (
+        run if any(each.name in outcomes and outcomes[each.name].advised for each in stored.attributes(names)) else None
     )
-    if "out_of_reach" in map(statuses.get, covered):
-        if run and run.method == "blend":
-            obstacle = Obstacle("no_group", run.notes.get("budget_for_most"))
-        else:
-            obstacle = find_obstacle(replace(audience.request(limits), secrets=covered), user)
+    attributes, _ = assessable(session, names, need_hidden=False, run=run)
+    auditor = auditor_for(session, attributes, run.settings.seed if run else Seeded.seed, store=False, run=run)
+    if run:
+        steps, method = load_steps(stored, run.run, user), run.method
+        audience = just_these(auditor, rows, run.settings.include_unknown, steps[~steps.aimed_at("friend")])
+        plan, outcomes = steps.plans, {} if run.by_panel_only else outcomes
+    else:
+        audience, limits = just_these(auditor, rows), limits if budget is None else replace(limits, budget=budget)
+        trial = Trial.of(audience, audience.request(limits), METHODS.create(method))
+        plan, outcomes = trial.advice.plans, {each: own.outcome(user) for each, own in trial.residuals.items()}
+        statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()} | statuses
+
+    explained = {
+        each.name: explain_attribute(audience, each, user, statuses.get(each.name), stored.ids_of)
+        for each in attributes
+        if audience.secrets[each.name]
+    }
+    unreached = {each: audience.secrets[each] for each in explained if statuses.get(each) == "out_of_reach"}
+    caveat = _BLENDED_CAVEAT if "blended" in statuses.values() else _CAVEAT
     return Explanation(
         user=name,
         run=run.run if run else None,
         run_outdated=outdated,
-        method=run.method if run else Minimal().name,
+        method=method,
         budget=limits.budget,
-        attributes={
-            each.name: explain_attribute(audience, each, user, statuses.get(each.name), stored.ids_of)
-            for each in attributes
-            if audience.secrets[each.name]
-        },
-        plan=list(explain_steps(audience, plan, limits, stored.ids_of)),
-        obstacle=obstacle,
-        caveat=_BLENDED_CAVEAT if "blended" in statuses.values() else _CAVEAT,
+        attributes=explained,
+        plan=list(explain_steps(audience, plan, limits, explained, outcomes, stored.ids_of)),
+        obstacle=_obstacle(replace(audience.request(limits), secrets=unreached), user, method, run)
+        if unreached
+        else None,
+        caveat=_OLD_CAVEAT if run and run.by_panel_only else caveat,
     )
+
+
+def _obstacle(request: Request, user: int, method: str, run: RunSummary | None) -> Obstacle:
+    if run and method == "blend":
+        return Obstacle("no_group", run.notes.get("budget_for_most"))
+    if method == Minimal().name:
+        return find_obstacle(request, user)
+    enough = budget_for(int(request.graph.degrees[user]))
+    return Obstacle("many_friends", enough) if enough > request.limits.budget else Obstacle("no_help", None)

@@ -43,8 +43,8 @@ def run(
     for given in (edges, users, options.get("only"), *map(options.get, option_fields(LimitFiles))):
         if isinstance(given, str | Path) and Path(given).resolve() in [file.resolve() for file in _files(Path(out))]:
             raise Refusal(f"{given} is an input, and would be overwritten; pick another folder for --out.")
-    reading = options_from(ReadOptions, options, *_STEPS)
-    return _job(Path(out), client, lambda _: read_network(edges, users, reading), options | {"attributes": ()})
+    reading = options_from(ReadOptions, options | {"others_too": True}, *_STEPS)
+    return _job(Path(out), client, lambda _: read_network(edges, users, reading), options)
 
 
 def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
@@ -78,7 +78,10 @@ def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: 
     project = Project(out / DATABASE, client)
     with project.transaction("create") as session:
         imported = session.store(read(session.db))
-        audited, advised = auditing.audit(session, (), auditing_options), advising.recommend(session, advice_options)
+        audited, advised = (
+            auditing.audit(session, advice_options.attributes, auditing_options),
+            advising.recommend(session, advice_options),
+        )
     with project.transaction("read"):
         for table, file in _TABLES.items():
             project.export(table, out / file)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from shieldgraph.audit.ranges import as_assessed
 from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.report import breakdowns
@@ -37,7 +38,7 @@ def report(session: Session, file: Path, number: int | None) -> Written:
 
 def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None) -> Report:
     audits, imported = status.audit, status.imported
-    covered = audits.keys() | (run.residual if run else ())
+    covered = audits.keys() | (run.covered if run else ())
     topics = sorted((_topic(stored, name, audits.get(name), run) for name in sorted(covered)), key=_gravest_first)
     for at, topic in enumerate(topics[:_MOST_DETAILED]):
         topics[at] = replace(topic, breakdowns=_breakdowns(stored, topic, audits.get(topic.name), run))
@@ -56,7 +57,7 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None) -> Re
 
 def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: RunSummary | None) -> Topic:
     exposure = AuditFacts.of(audit) if audit else None
-    if not run or name not in run.residual:
+    if not run or name not in run.covered:
         return Topic(name, exposure, None, "left out", 0)
     left = run.residual[name]
     residual = ResidualFacts.of(left, statistics.advised_on_a_guess(stored, run.run, name) > 0)
@@ -83,8 +84,8 @@ def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None,
 
 
 def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure: AuditFacts) -> Breakdowns:
-    (attribute,) = stored.attributes([name])
-    rows = statistics.audited(stored, name, audit, "private" if exposure.has_private else "unknown")
+    attribute = as_assessed(stored.attributes([name])[0], stored.graph, exposure.settings)
+    rows = statistics.audited(stored, attribute, audit, "private" if exposure.has_private else "unknown")
     values = breakdowns.commonest_held(attribute.private) if exposure.has_private else rows.inferred
     names = {value: attribute.values[value] for value in breakdowns.commonest(values)}
     # A value may be a person, such as a manager. Bare numbers are codes, which equal ids by chance.
@@ -103,9 +104,21 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure:
 
 def _run(stored: StoredNetwork, run: RunSummary) -> Run:
     cost, both = Cost.of(run), None
+    harmed = {name: each.statuses["newly_exposed"] for name, each in run.residual.items() if name not in run.covered}
     if cost and cost.edits and not run.outdated:
         both = shapes(stored.graph, stored.graph.edited(load_steps(stored, run.run).plans.edits))
-    return Run(run.run, run.method, run.settings, run.outdated, bool(run.advised), tuple(run.breaches), cost, both)
+    return Run(
+        run.run,
+        run.method,
+        run.settings,
+        run.outdated,
+        run.by_panel_only,
+        bool(run.advised),
+        tuple(run.breaches),
+        harmed if cost else {},
+        cost,
+        both,
+    )
 
 
 def _obstacle(counts: AttributeCounts) -> str:

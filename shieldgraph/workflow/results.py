@@ -1,5 +1,6 @@
 """What the API answers with."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
@@ -16,7 +17,7 @@ class Result(dict[str, Any], Generic[Answer]):
     """What the command prints with `--json`. `record` holds the same, typed."""
 
     def __init__(self, record: Answer, plain: Mapping[str, Any] | None = None) -> None:
-        super().__init__(plain or asdict(record))  # type: ignore[call-overload]
+        super().__init__(json.loads(json.dumps(plain or asdict(record))))  # type: ignore[call-overload]
         self.record = record
 
 

@@ -1,163 +1,105 @@
-"""What a graph and its public values say about each of a user's plausible values. Nothing here sees a private one."""
+"""What the attackers make of each of a user's plausible values. Nothing here sees a private one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.embedding import SpectralEmbedding
-from shieldgraph.attackers.propagation.mutual import Mutual
-from shieldgraph.attackers.ranking import Ranking, rank
-from shieldgraph.model import NONE, Floats, Graph, Ints, Labels, Mask, distinct, mutual_friends, offsets
-from shieldgraph.runtime.compiled import compiled
+from shieldgraph.attackers.ranking import Ranking
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask
+from shieldgraph.runtime.compiled import compiled, inner, wide
 
 CANDIDATES = 8
-_CHUNK = 1 << 14  # Friendships described at once.
-_CROWD = 256  # Sharing a friend who has more friends than this says little.
-_TINY = np.float32(1e-30)
-
-
-class Features(NamedTuple):
-    candidates: Ints
-    """By user and place: distinct values, the most plausible first."""
-    features: Floats
-    """By user, place and feature."""
+_SOFTENING = np.float32(0.02)
+_UNLISTED = np.float32(0.7)  # A value that a ranking does not list gets this much of its last score.
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What the other attackers make of some users and of their friends."""
+class Features:
+    """Of some users' candidates."""
 
-    graph: Graph
-    public: Labels
-    advised: Mask
-    rankings: tuple[Ranking, ...]
-    """The panel's and `mutual`'s, which cover the friends too, and then `embedding`'s."""
+    candidates: Ints
+    """By user and place: distinct values, the most plausible first."""
+    base: Floats
+    """Beside `candidates`: their shares among the public users."""
+    names: tuple[str, ...]
+    table: Floats
+    """By user, place and name."""
+    friends: Floats
+    """For each user, the log of their number of friends, on which the worth of each feature may depend."""
 
     @classmethod
-    def of(cls, attack: Attack, attribute: str, advised: Mask, users: Ints, seed: int) -> Evidence:
-        """`users` are sorted."""
-        view, panel, workers = attack.view, attack.ranking(attribute), attack.workers
-        circle, depth = distinct(np.concatenate([users, view.graph.friends_of(users)])), panel.values.shape[2]
-        mutual = rank([Mutual()], view, attribute, circle, depth=depth, workers=workers)
-        embedding = rank([SpectralEmbedding(seed=seed)], view, attribute, users, depth=depth, workers=workers)
-        return cls(view.graph, view.public[attribute], advised, (panel, mutual, embedding))
-
-    def guesses(self, users: Ints) -> dict[str, Ints]:
-        """Each attacker's guess for each of these users."""
-        own = [ranking.of(users) for ranking in self.rankings]
-        return {name: each.guesses[:, at] for each in own for at, name in enumerate(each.attackers)}
-
-    def features(self, users: Ints) -> Features:
-        return Features(*map(np.concatenate, zip(*self.in_parts(users), strict=True)))
-
-    def in_parts(self, users: Ints) -> Iterator[Features]:
-        graph, loads = self.graph, np.cumsum(self.graph.degrees[users] + 1)
-        advised_friends = np.bincount(graph.friends_of(np.flatnonzero(self.advised)), minlength=graph.user_count)
-        for part in np.split(users, np.flatnonzero(np.diff(loads // _CHUNK)) + 1):
-            own = [ranking.of(part) for ranking in self.rankings]
-            candidates = _shortlist(np.hstack([each.values for each in own]), self.public)
-            features = [
-                np.log(self.public.counts[candidates] + 0.5),
-                *(_standing(each, candidates) for each in own),
-                *self._company(part, candidates, advised_friends),
-            ]
-            yield Features(candidates, np.dstack(features).astype(np.float32))
-
-    def _company(self, users: Ints, candidates: Ints, advised_friends: Ints) -> list[Floats]:
-        """How many friends of each kind seem to hold each candidate. Those made on advice are of telling kinds."""
-        from scipy.sparse import csr_array
-
-        graph, friends, degrees = self.graph, self.graph.friends_of(users), self.graph.degrees[users]
-        shared = np.empty(len(friends), np.int32)
-        _count_shared(graph.indptr, graph.indices, np.repeat(users, degrees).astype(np.int64), friends, shared)
-        theirs, shown, advised = graph.degrees[friends], self.public.labelled[friends], self.advised[friends]
-        kinds = np.array(
-            [
-                np.ones(len(friends)),
-                shown,
-                advised,
-                shared > 0,
-                np.log1p(shared),
-                1 / theirs,
-                np.log(theirs),
-                advised_friends[friends] / theirs,
-                self._oddness(users, friends),
-            ],
-            np.float32,
+    def of(cls, ranking: Ranking, public: Labels, degrees: Ints | None) -> Features:
+        """Shares of scores, not the scores themselves, which are all smaller while some public users are withheld."""
+        common = np.argsort(-public.counts, kind="stable")[:CANDIDATES].astype(np.int32)
+        candidates = np.empty((len(ranking.users), len(common)), np.int32)
+        _find_candidates(
+            ranking.values, ranking.scores, ranking.totals, common, np.zeros(public.value_count), candidates
         )
-        wanted = np.repeat(candidates, degrees, axis=0)
-        panel, mutual = (ranking.of(friends) for ranking in self.rankings[:2])
-        runner_up = (panel.values[:, None, :, 1:2] == wanted[:, :, None, None]).sum(axis=(2, 3))
-        leanings = [self.public.holds(friends[:, None], wanted), runner_up / len(panel.attackers)]
-        beliefs = np.dstack([*leanings, _shares(panel, wanted), _shares(mutual, wanted)]).astype(np.float32)
+        base = public.shares.astype(np.float32)[candidates][:, :, None]
+        totals, shares = ranking.totals[:, None], ranking.shares(candidates)
+        unlisted = _UNLISTED * ranking.scores[:, None, :, -1] / np.maximum(totals, np.float32(1e-30))
+        shares = np.where(totals > 0, np.maximum(shares, unlisted), base)
+        names = [f"{name} {kind}" for kind in ("share", "ratio") for name in ranking.attackers]
+        ratios = np.log((shares + _SOFTENING) / (base + _SOFTENING))
+        table = np.concatenate([shares - base, ratios, base, np.log(base + np.float32(1e-3))], axis=2)
+        friends = np.zeros(len(table)) if degrees is None else np.log1p(degrees[ranking.users])
+        return cls(candidates, base[:, :, 0], (*names, "base", "log base"), table, friends.astype(np.float32))
 
-        starts, places = offsets(degrees), np.arange(len(friends))
-        adders = [csr_array((kind, places, starts), (len(users), len(friends))) for kind in kinds]
-        flat = beliefs.reshape(len(friends), candidates.shape[1] * beliefs.shape[2])
-        sums = [(adder @ flat).reshape(*candidates.shape, -1) for adder in adders]
-        sizes = [np.broadcast_to(adder.sum(axis=1)[:, None], candidates.shape) for adder in adders]
-        typical = [each[:, :, -1] / (sums[0][:, :, -1] + 0.05) for each in sums[1:]]
-        keenest = np.zeros((*candidates.shape, len(kinds)), np.float32)
-        keenest[degrees > 0] = np.maximum.reduceat(beliefs[:, :, -1:] * kinds.T[:, None], starts[:-1][degrees > 0])
-        return [*map(np.log1p, sums + sizes), *typical, keenest]
+    @classmethod
+    def joined(cls, parts: Sequence[Features]) -> Features:
+        whole: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USER}
+        return replace(parts[0], **whole)
 
-    def _oddness(self, users: Ints, friends: Ints) -> Floats:
-        """For each friend whom the user's nearest twin lacks, how alike the two are. Such friends undo a blend."""
-        graph, degrees = self.graph, self.graph.degrees[users]
-        nearest, overlaps, tally = users.astype(np.int64), np.zeros(len(users)), np.zeros(graph.user_count, np.int32)
-        _find_nearest(graph.indptr, graph.indices, self.advised, tally, nearest, overlaps)
-        return np.repeat(overlaps / np.maximum(degrees, 1), degrees) * ~graph.are_friends(
-            np.repeat(nearest, degrees), friends
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, rows: Mask | Ints) -> Features:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_USER})
+
+    def beside(self, more: Mapping[str, Floats]) -> Features:
+        return replace(
+            self, names=(*self.names, *more), table=np.dstack([self.table, *more.values()]).astype(np.float32)
         )
 
 
-def _shortlist(leaders: Ints, public: Labels) -> Ints:
-    """The values that the attackers rank highest between them, filled up with the commonest."""
-    common = np.argsort(-public.counts, kind="stable")[:CANDIDATES]
-    listed = np.hstack([leaders.reshape(len(leaders), -1), np.tile(common, (len(leaders), 1))])
-    by_place = 1 / (1 + np.arange(leaders.shape[2]))
-    points = np.append(np.tile(by_place, leaders.shape[1]), 0.1 / (1 + np.arange(len(common))))
-    same = listed[:, :, None] == listed[:, None, :]
-    first = (same.argmax(axis=2) == np.arange(len(points))) & (listed != NONE)
-    order = np.argsort(-np.einsum("uab,b->ua", same, points) * first, axis=1, kind="stable")
-    return np.take_along_axis(listed, order[:, : len(common)], axis=1)
-
-
-def _standing(ranking: Ranking, candidates: Ints) -> Floats:
-    """How each attacker rates each candidate."""
-    shares, totals = _shares(ranking, candidates), ranking.totals[:, None]
-    of_best = shares / np.maximum(shares.max(axis=1, keepdims=True), _TINY)
-    leading = ranking.values[:, None, :, :2] == candidates[:, :, None, None]
-    places = leading.reshape(*candidates.shape, -1)
-    return np.dstack([shares, np.log(shares + 0.01), np.log(shares * totals + 1e-3), of_best, places])
-
-
-def _shares(ranking: Ranking, candidates: Ints) -> Floats:
-    """By row, candidate and attacker: the candidate's part of the total score."""
-    rows = np.arange(len(candidates)).repeat(candidates.shape[1])
-    return ranking.shares(rows, candidates.ravel()).reshape(*candidates.shape, len(ranking.attackers))
+_BY_USER = ("candidates", "base", "table", "friends")
 
 
 @compiled
-def _count_shared(indptr: Ints, indices: Ints, users: Ints, friends: Ints, shared: Ints) -> None:
-    for at in range(len(users)):
-        shared[at] = mutual_friends(indptr, indices, users[at], np.int64(friends[at]))
+def _find_candidates(
+    leaders: Ints, scores: Floats, totals: Floats, common: Ints, tally: Floats, candidates: Ints
+) -> None:
+    """The values with the largest shares of the attackers' scores, filled up with the commonest."""
+    for row in range(len(candidates)):
+        chosen, filled = candidates[row], 0
+        for place in range(len(common)):
+            tally[common[place]] = 1e-3 / (1 + place)
+        for attacker in range(leaders.shape[1]):
+            for place in range(leaders.shape[2]):
+                if leaders[row, attacker, place] != NONE:
+                    tally[leaders[row, attacker, place]] += 1e-9 + scores[row, attacker, place] / totals[row, attacker]
+        for value in common:
+            filled = shortlist(chosen, tally, wide(value), filled)
+        for value in leaders[row].flat:
+            filled = shortlist(chosen, tally, wide(value), filled)
+        for value in leaders[row].flat:
+            tally[max(value, 0)] = 0
 
 
-@compiled
-def _find_nearest(indptr: Ints, indices: Ints, advised: Mask, tally: Ints, users: Ints, overlaps: Floats) -> None:
-    """Replace each of `users` with the advised user who shares most friends with them."""
-    for at in range(len(users)):
-        user = users[at]
-        for step in (1, -1):  # The second pass clears the tally.
-            for friend in indices[indptr[user] : indptr[user + 1]]:
-                if indptr[friend + 1] - indptr[friend] <= _CROWD:
-                    for other in indices[indptr[friend] : indptr[friend + 1]]:
-                        tally[other] += step
-                        if tally[other] > overlaps[at] and advised[other] and other != user:
-                            users[at], overlaps[at] = other, tally[other]
+@inner
+def shortlist(chosen: Ints, tally: Floats, value: int, filled: int) -> int:
+    """Keep the values with the highest tallies in `chosen`, in order. A tally is negated once it has had its turn."""
+    if value == NONE or tally[value] <= 0:
+        return filled
+    place, tally[value] = filled, -tally[value]
+    while place and tally[chosen[place - 1]] > tally[value]:
+        if place < len(chosen):
+            chosen[place] = chosen[place - 1]
+        place -= 1
+    if place < len(chosen):
+        chosen[place] = value
+    return min(filled + 1, len(chosen))

@@ -1,51 +1,151 @@
-"""The attacker who knows that advice was followed, and has learned what it leaves behind."""
+"""`informed`: `learned` with more to learn from. It knows who was advised, and is trained on others who were."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.features import Evidence
-from shieldgraph.attackers.learned.ranker import MIN_EXAMPLES, Examples, Ranker
+from shieldgraph.attackers.learned.company import Company, Pointers
+from shieldgraph.attackers.learned.features import Features
+from shieldgraph.attackers.learned.model import Beliefs, Evidence
+from shieldgraph.attackers.learned.ranker import Calibration, Examples, Ranker
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.model import Floats, Ints, Labels, Mask, PublicView
+from shieldgraph.model import Floats, Ints, Labels, Mask, PublicView, in_parts
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.progress import track
+from shieldgraph.runtime.workers import Threads
+
+MIN_EXAMPLES = 40
+"""On fewer users than this it would learn too little for a low score to mean anything."""
+FOLDS = 5
+_CHUNK = 1 << 11
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedRanker:
+    """`learned`'s ranker, and boosted trees for the marks of advice that no weighted sum captures."""
+
+    ranker: Ranker
+    trees: Any
+
+    @classmethod
+    def fit(cls, examples: Examples) -> BoostedRanker:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        trees = HistGradientBoostingClassifier(
+            max_iter=80,
+            max_leaf_nodes=12,
+            l2_regularization=10,
+            max_features=0.2,
+            max_bins=31,
+            early_stopping=False,
+            random_state=0,
+        )
+        table = _with_rivals(examples.features)
+        # One example with both outcomes lets it fit where all the others agree.
+        trees.fit(np.vstack([table, table[[0, 0]]]), np.append(examples.right, [False, True]))
+        return cls(Ranker.fit(examples), trees)
+
+    def scores(self, features: Features) -> Floats:
+        boosted = self.trees.decision_function(_with_rivals(features)).reshape(features.candidates.shape)
+        return (log_softmax(self.ranker.scores(features), axis=1) + boosted) / 2
+
+
+def _with_rivals(features: Features) -> Floats:
+    """A row for each candidate: its features as they are, and against the best of the user's other candidates."""
+    table, ordered = features.table, np.sort(features.table, axis=1)[:, -2:]
+    rivals = np.where(table == ordered[:, -1:], ordered[:, :1], ordered[:, -1:])
+    friends = np.broadcast_to(features.friends[:, None], table.shape[:2])
+    return np.dstack([table, table - rivals, friends]).reshape(friends.size, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class InformedEvidence:
+    """`learned`'s evidence, and the kinds of friendship that it rests on."""
+
+    evidence: Evidence
+    company: Company
+
+    @classmethod
+    def of(cls, attack: Attack, evidence: Evidence, advised: Mask) -> InformedEvidence:
+        return cls(evidence, Company.of(attack.graph, advised, Pointers.of(attack, evidence.attribute)))
+
+    def features(self, users: Ints) -> Features:
+        features = self.evidence.features(users, self.evidence.sources)
+        return features.beside(self.company.features(users, features.candidates, self.evidence.public.value_count))
+
+    def examples(self, truth: Labels) -> Examples:
+        users = np.flatnonzero(truth.labelled)
+        parts = Threads().map(InformedEvidence.features, self, in_parts(users, _CHUNK))
+        return Examples.of(Features.joined([*parts]), users, truth)
+
+
+@dataclass(frozen=True, eq=False)
+class InformedModel:
+    """For each fold of users, a ranker and a calibration that were fitted without it."""
+
+    rankers: list[BoostedRanker]
+    calibrations: list[Calibration]
+
+    @classmethod
+    def fit(cls, examples: Examples, folds: Ints) -> InformedModel | None:
+        """None where the examples are too few."""
+        tested, scores = [folds == fold for fold in range(FOLDS)], np.empty(examples.right.shape)
+        if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
+            return None
+
+        def fit_without(_: None, rows: Mask) -> BoostedRanker:
+            with threadpool_limits(1, "openmp"):  # It holds for this thread only.
+                ranker = BoostedRanker.fit(examples[~rows])
+                if rows.any():
+                    scores[rows] = ranker.scores(examples.features[rows])
+                return ranker
+
+        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+            rankers = list(track(Threads().map(fit_without, None, tested), "Training the informed attacker", FOLDS))
+            base, right = examples.features.base, examples.right
+            return cls(rankers, [Calibration.fit(scores[~rows], base[~rows], right[~rows]) for rows in tested])
+
+    def beliefs(self, seen: InformedEvidence, users: Ints, folds: Ints) -> Beliefs:
+        """Each of the sorted `users` is scored without the fold beside them."""
+
+        def of_part(_: None, rows: Ints) -> Beliefs:
+            features, fold = seen.features(users[rows]), folds[rows[0]]
+            with threadpool_limits(1, "openmp"):
+                scores = self.rankers[fold].scores(features)
+            return Beliefs(features.candidates, self.calibrations[fold].chances(scores, features.base))
+
+        parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]
+        beliefs = Beliefs.joined(
+            track(Threads().map(of_part, None, parts), "Running the informed attacker", len(parts))
+        )
+        order = np.argsort(np.concatenate(parts))
+        return Beliefs(beliefs.candidates[order], beliefs.chances[order])
 
 
 @dataclass(frozen=True, eq=False)
 class Informed(Attacker):
-    """A ranker over (user, value) pairs, trained on users who took the same advice. Score it only on others."""
+    """Score it only on users who are not in `training`."""
 
     training: Labels | None = None
     """The true values of some advised users."""
     advised: Mask | None = None
     """Everyone who was advised, if it knows that."""
-    seed: int = 0
     zero_is_no_evidence = True
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        too_few = Refusal(f"The attacker informed needs the values of at least {MIN_EXAMPLES} users to train on.")
+        too_few = Refusal(f"The attacker {self.name} needs the values of at least {MIN_EXAMPLES} users to train on.")
         if self.training is None or not len(self.training):
             raise too_few
-        everyone, taught = np.arange(view.graph.user_count), np.flatnonzero(self.training.labelled)
-        advised = np.zeros(view.graph.user_count, bool) if self.advised is None else self.advised
-        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-            evidence = Evidence.of(Attack(view), attribute, advised, everyone, self.seed)
-            candidates, features = evidence.features(taught)
-            examples = Examples(features, self.training.holds(taught[:, None], candidates))
-            ranker = Ranker.train(examples, np.random.default_rng(self.seed))
-            if ranker is None:
-                raise too_few
-            parts = [(part.candidates, ranker.chances(part.features)) for part in evidence.in_parts(everyone)]
-        return _Chances(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-@dataclass(frozen=True)
-class _Chances:
-    candidates: Ints
-    chances: Floats
-
-    def __call__(self, values: Ints, users: Ints | None) -> Floats:
-        rows = slice(None) if users is None else users
-        return np.einsum("uc,ucv->uv", self.chances[rows], self.candidates[rows, :, None] == values)
+        evidence = Evidence.of(attack := Attack(view), attribute, None)
+        seen = InformedEvidence.of(attack, evidence, self.training.labelled if self.advised is None else self.advised)
+        examples = seen.examples(self.training)
+        model = InformedModel.fit(examples, np.arange(len(examples)) % FOLDS)
+        if model is None:
+            raise too_few
+        return model.beliefs(seen, evidence.users, evidence.users % FOLDS).scores

@@ -1,88 +1,112 @@
-"""A small neural network that picks a user's value from among their candidates."""
+"""The model that picks a user's value from their candidates, and says how sure it is. scikit-learn fits every part."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, log_softmax
 
-from shieldgraph.model import Floats, Mask
+from shieldgraph.attackers.learned.features import Features
+from shieldgraph.model import Floats, Ints, Labels, Mask
 
-MIN_EXAMPLES = 40
-"""On fewer users than this it would learn too little for a low score to mean anything."""
-_HIDDEN, _STEPS, _BATCH = 64, 300, 64
-_RATE, _DECAY = 0.03, 1.0
+_LOOSENESS = 0.05
+_BY_FRIENDS = " × friends"
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    features: Floats
-    """By user, candidate and feature."""
+    features: Features
     right: Mask
     """By user and candidate: whether they hold it."""
+
+    @classmethod
+    def of(cls, features: Features, users: Ints, truth: Labels) -> Examples:
+        return cls(features, truth.holds(users[:, None], features.candidates))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
+        return cls(Features.joined([part.features for part in parts]), np.concatenate([part.right for part in parts]))
 
     def __len__(self) -> int:
         return len(self.right)
 
-    def of(self, rows: Mask) -> Examples:
+    def __getitem__(self, rows: Mask | Ints) -> Examples:
         return Examples(self.features[rows], self.right[rows])
 
-    @classmethod
-    def joined(cls, *parts: Examples) -> Examples:
-        return cls(np.concatenate([part.features for part in parts]), np.concatenate([part.right for part in parts]))
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Ranker:
-    """One hidden layer scores each candidate, and a softmax makes a user's candidates compete."""
+    """A linear score, from a logistic regression on which of two candidates is the true one."""
 
-    centre: Floats
-    scale: Floats
-    weights: Floats
-    """A row for each input and a last one for the output, by hidden unit."""
+    weights: dict[str, float]
+    """By feature."""
 
     @classmethod
-    def train(cls, examples: Examples, random: np.random.Generator) -> Ranker | None:
-        """By Adam with weight decay, for a fixed number of steps. None where the examples are too few."""
-        useful = np.flatnonzero(examples.right.any(axis=1))
-        if len(useful) < MIN_EXAMPLES:
-            return None
-        inputs, right = _with_rivals(examples.features[useful]), examples.right[useful]
-        # The floor keeps a feature that hardly varied in training from swamping the rest when it does.
-        centre, scale = inputs.mean(axis=(0, 1)), inputs.std(axis=(0, 1)) + np.float32(0.02)
-        inputs -= centre
-        inputs /= scale
-        weights = random.normal(0, 0.5 / len(centre) ** 0.5, (len(centre) + 1, _HIDDEN)).astype(np.float32)
-        drift, spread = np.zeros((2, *weights.shape), np.float32)
-        for step, rows in enumerate(random.integers(len(inputs), size=(_STEPS, _BATCH))):
-            slope = gradient(weights, inputs[rows], right[rows])
-            drift += 0.1 * (slope - drift)
-            spread += max(0.01, 1 / (step + 1)) * (slope**2 - spread)
-            weights -= _RATE * (1 - step / _STEPS) * (drift / (np.sqrt(spread) + 1e-6) + _DECAY * weights)
-        return cls(centre, scale, weights)
+    def fit(cls, examples: Examples) -> Ranker:
+        features = examples.features
+        users, true, false = np.nonzero(examples.right[:, :, None] & ~examples.right[:, None, :])
+        scales = (features.table - features.table.mean(axis=1, keepdims=True)).std(axis=(0, 1)) + 0.02
+        centre, spread = features.friends.mean(), 2 * features.friends.std() + 0.1
+        leads = (features.table[users, true] - features.table[users, false]) / scales
+        leads = np.hstack([leads, leads * (features.friends[users, None] - centre) / spread])
+        # Every other pair is turned round, so that there are two outcomes to tell apart.
+        signs = np.arange(len(leads)) % 2 * 2 - 1
+        plain, by_friends = _regression(leads * signs[:, None], signs > 0, _LOOSENESS).reshape(2, -1) / scales
+        weights = np.append(plain - by_friends * centre / spread, by_friends / spread)
+        names = [*features.names, *(name + _BY_FRIENDS for name in features.names)]
+        return cls(dict(zip(names, weights.tolist(), strict=True)))
 
-    def chances(self, features: Floats) -> Floats:
+    def scores(self, features: Features) -> Floats:
         """By user and candidate."""
-        return forward(self.weights, (_with_rivals(features) - self.centre) / self.scale)[1]
+        plain, by_friends = (
+            np.array([self.weights[name + end] for name in features.names], np.float32) for end in ("", _BY_FRIENDS)
+        )
+        return np.einsum("ucf,uf->uc", features.table, plain + features.friends[:, None] * by_friends)
 
 
-def forward(weights: Floats, inputs: Floats) -> tuple[Floats, Floats]:
-    """The hidden layer, with a row for each pair, and the chances."""
-    hidden = np.maximum(inputs.reshape(-1, inputs.shape[2]) @ weights[:-1], 0)
-    logits = (hidden @ weights[-1]).reshape(inputs.shape[:2])
-    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))  # Denormal numbers are very slow.
-    return hidden, odds / odds.sum(axis=1, keepdims=True)
+@dataclass(frozen=True)
+class Calibration:
+    """From scores to chances, fitted on users whom the ranker had not seen. All zero, it is a blind guess."""
+
+    weights: dict[str, float]
+    exhaustive: bool
+    """Whether each user holds exactly one of their candidates."""
+
+    @classmethod
+    def fit(cls, scores: Floats, base: Floats, right: Mask) -> Calibration:
+        """Blind, unless the scores beat that by more than their standard error."""
+        terms, exhaustive = _terms(scores, base), bool((right.sum(axis=1) == 1).all())
+        table = np.dstack([*terms.values()]).reshape(-1, len(terms))
+        weights = _regression(table, right.ravel(), 1.0)
+        fitted, blind = cls(dict(zip(terms, weights.tolist(), strict=True)), exhaustive), cls({}, exhaustive)
+        gains = _losses(blind.chances(scores, base), right) - _losses(fitted.chances(scores, base), right)
+        # Each weight buys about a half by luck alone.
+        return fitted if gains.sum() - len(terms) / 2 > gains.std() * len(gains) ** 0.5 else blind
+
+    def chances(self, scores: Floats, base: Floats) -> Floats:
+        if not self.weights:
+            return base
+        chances = expit(sum(self.weights[name] * term for name, term in _terms(scores, base).items()))
+        return chances / chances.sum(axis=1, keepdims=True) if self.exhaustive else chances
 
 
-def gradient(weights: Floats, inputs: Floats, right: Mask) -> Floats:
-    """Of the sum over users of −log(the chance given to their true values)."""
-    hidden, chances = forward(weights, inputs)
-    deserved = chances * right
-    errors = (chances - deserved / deserved.sum(axis=1, keepdims=True)).ravel()
-    inner = inputs.reshape(len(errors), -1).T @ ((hidden > 0) * errors[:, None]) * weights[-1]
-    return np.vstack([inner, errors @ hidden])
+def _terms(scores: Floats, base: Floats) -> dict[str, Floats]:
+    """The score itself tells how likely it is that none of the candidates is right."""
+    log_shares = log_softmax(scores, axis=1).clip(-12, -1e-4)
+    odds = log_shares - np.log(-np.expm1(log_shares))
+    rates = np.log((base + 1e-3) / (1 + 1e-3 - base))
+    return {"odds": odds, "lead": np.maximum(odds, 0), "score": scores, "base": rates, "one": np.ones_like(odds)}
 
 
-def _with_rivals(features: Floats) -> Floats:
-    """Each feature as it is, and against the highest among the user's candidates."""
-    return np.dstack([features, features - features.max(axis=1, keepdims=True)])
+def _losses(chances: Floats, right: Mask) -> Floats:
+    return -np.log(np.where(right, chances, 1 - chances).clip(1e-4)).sum(axis=1) / 2
+
+
+def _regression(table: Floats, outcomes: Mask, looseness: float) -> Floats:
+    from sklearn.linear_model import LogisticRegression
+
+    # An empty example of each outcome lets it fit where all the others agree, or there are none.
+    table, outcomes = np.vstack([table, np.zeros((2, table.shape[1]))]), np.append(outcomes, [False, True])
+    return LogisticRegression(C=looseness, fit_intercept=False, solver="newton-cholesky").fit(table, outcomes).coef_[0]

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from shieldgraph.defences.blend.costs import Weights, edit_cost, group_cost
 from shieldgraph.defences.blend.group_values import GroupValues
-from shieldgraph.defences.blend.grouping import Grouping, chance, regroup, take_back
+from shieldgraph.defences.blend.grouping import Grouping, regroup, take_back
 from shieldgraph.defences.blend.moves import join, leave, win_back
 from shieldgraph.defences.blend.prices import Prices
 from shieldgraph.defences.blend.proposals import could_fit, pick_host, pick_ousted
+from shieldgraph.defences.chance import roll
 from shieldgraph.model import NONE, Ints
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
@@ -42,7 +43,7 @@ def _try_move(
     users, home = grouping.users, wide(grouping.users[user].twin)
     refuge = ousted if home == user else home
 
-    allowance = _cost_of_both(users, held, weights, user, host) - weights.temperature * np.log(chance(grouping))
+    allowance = _cost_of_both(users, held, weights, user, host) - weights.temperature * np.log(roll(grouping.dice))
     _seat(users, user, host, ousted, refuge)
     allowance -= _cost_of_both(users, held, weights, user, user if refuge == NONE else refuge)
     _seat(users, user, home, ousted, host)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shieldgraph.defences.chance import dice_from
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.model import NONE, Floats, Ints, Mask, place_in_row
 from shieldgraph.runtime.compiled import compiled, inner
@@ -19,7 +20,7 @@ _USER = np.dtype(
     + [("pressure", "f4"), ("sieve", "u4")]
 )
 _FLIP = np.dtype([("user", "i4"), ("other", "i4"), ("times", "i8"), ("place", "i8"), ("mirror", "i8")])
-_TALLY = np.dtype([("flips", "i8"), ("overdraft", "f8"), ("mark", "i8"), ("random", "u8")])
+_TALLY = np.dtype([("flips", "i8"), ("overdraft", "f8"), ("mark", "i8")])
 _JOURNAL = 1 << 17
 
 
@@ -39,6 +40,7 @@ class Grouping(NamedTuple):
     journal: NDArray[Any]
     """The pairs flipped by the move on trial. A move that would overfill it gets an infinite overdraft."""
     tally: NDArray[Any]
+    dice: Ints
     circle: Ints
     scores: Floats
     """Scratch space, as is `circle`."""
@@ -50,7 +52,6 @@ class Grouping(NamedTuple):
         users["size"], users["edits_left"], users["losses_left"] = 1, ledger.edits_left, ledger.losses_left
         users["pressure"] = 1
         _fill_sieves(ledger.indptr, ledger.indices, users)
-        tally["random"] = random.integers(2**63)
         return cls(
             ledger.indptr,
             ledger.indices,
@@ -58,17 +59,10 @@ class Grouping(NamedTuple):
             users,
             np.empty(_JOURNAL, _FLIP),
             tally,
+            dice_from(random),
             np.empty(2 * len(users), np.int64),
             np.empty(len(users)),
         )
-
-
-@inner
-def chance(grouping: Grouping) -> float:
-    """Uniform between 0 and 1, from Knuth's MMIX generator."""
-    tally = grouping.tally[0]
-    tally.random = tally.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (float(tally.random >> np.uint64(12)) + 0.5) / 2.0**52
 
 
 @inner

@@ -3,8 +3,9 @@
 import numpy as np
 
 from shieldgraph.defences.blend.costs import Weights
-from shieldgraph.defences.blend.grouping import Grouping, chance, flip, list_circle, may_be_friends, regroup, strain
+from shieldgraph.defences.blend.grouping import Grouping, flip, list_circle, may_be_friends, regroup, strain
 from shieldgraph.defences.blend.prices import Prices, fee
+from shieldgraph.defences.chance import roll
 from shieldgraph.model import in_row
 from shieldgraph.runtime.compiled import inner, wide
 
@@ -43,7 +44,9 @@ def win_back(grouping: Grouping, prices: Prices, weights: Weights, user: int) ->
         friend, scores[index] = wide(grouping.indices[start + index]), np.inf
         if grouping.cut[start + index] and users[friend].group != users[user].group:
             # Chance, never a row number, breaks ties.
-            scores[index] = _link_cost(grouping, prices, weights, user, friend) - weights.temperature * chance(grouping)
+            scores[index] = _link_cost(grouping, prices, weights, user, friend) - weights.temperature * roll(
+                grouping.dice
+            )
     for _ in range(len(scores)):
         best = 0
         for index in range(len(scores)):

@@ -1,7 +1,8 @@
 """Which move to try next. Every choice is by chance or by value, never by row number."""
 
 from shieldgraph.defences.blend.group_values import GroupValues
-from shieldgraph.defences.blend.grouping import Grouping, chance, list_circle
+from shieldgraph.defences.blend.grouping import Grouping, list_circle
+from shieldgraph.defences.chance import roll, walk
 from shieldgraph.model import NONE, Ints
 from shieldgraph.runtime.compiled import inner, wide
 
@@ -13,31 +14,33 @@ _FILL_UP, _SHARE_A_VALUE, _SWAP_ANYONE = 0.5, 0.05, 0.1
 @inner
 def pick_host(grouping: Grouping, held: GroupValues, user: int, hosts: Ints) -> int:
     """Whose group to join: the user themselves to be alone, or a twin to choose afresh which friends to keep."""
-    users, dice = grouping.users, chance(grouping)
-    if dice < _LEAVE + _STAY and users[user].size > 1:
-        return user if dice < _LEAVE else wide(users[user].twin)
-    if dice > 1 - _NEARBY:
+    users, lot = grouping.users, roll(grouping.dice)
+    if lot < _LEAVE + _STAY and users[user].size > 1:
+        return user if lot < _LEAVE else wide(users[user].twin)
+    if lot > 1 - _NEARBY:
         # With a friend of a friend, or of a friend's twin, one link serves both.
-        friend = _any_friend(grouping, user)
-        for _ in range(int(chance(grouping) * users[friend].size)):
+        friend = walk(grouping.indptr, grouping.indices, grouping.dice, wide(user), wide(1))
+        for _ in range(int(roll(grouping.dice) * users[friend].size)):
             friend = wide(users[friend].twin)
-        host = _any_friend(grouping, friend)
+        host = walk(grouping.indptr, grouping.indices, grouping.dice, friend, wide(1))
         if users[host].group != users[user].group and held.indptr[host] < held.indptr[host + 1]:
             return host
-    return hosts[int(chance(grouping) * len(hosts))]
+    return hosts[int(roll(grouping.dice) * len(hosts))]
 
 
 @inner
 def pick_ousted(grouping: Grouping, held: GroupValues, user: int, host: int) -> int:
     """Who of the host's group takes the user's old place, if anyone: as a rule, whoever has the user's value."""
     size = grouping.users[host].size
-    if size == 1 or (size < held.largest and chance(grouping) < (_FILL_UP if size < held.smallest else _SHARE_A_VALUE)):
+    if size == 1 or (
+        size < held.largest and roll(grouping.dice) < (_FILL_UP if size < held.smallest else _SHARE_A_VALUE)
+    ):
         return NONE
     for _ in range(size):
         if held.values[held.indptr[host]] == held.values[held.indptr[user]]:
             return host
         host = wide(grouping.users[host].twin)
-    return host if size == held.largest or chance(grouping) < _SWAP_ANYONE else NONE
+    return host if size == held.largest or roll(grouping.dice) < _SWAP_ANYONE else NONE
 
 
 @inner
@@ -49,9 +52,3 @@ def could_fit(grouping: Grouping, user: int, host: int, budget: int) -> bool:
         for place in range(grouping.indptr[user], grouping.indptr[user + 1]):
             lacking -= grouping.users[grouping.indices[place]].mark == grouping.tally[0].mark
     return lacking <= 2 * budget
-
-
-@inner
-def _any_friend(grouping: Grouping, user: int) -> int:
-    degree = grouping.indptr[user + 1] - grouping.indptr[user]
-    return grouping.indices[grouping.indptr[user] + int(chance(grouping) * degree)] if degree else user

@@ -1,7 +1,5 @@
 """The search for groups, from the first grouping to the last free seat."""
 
-import hashlib
-
 import numpy as np
 
 from shieldgraph.defences.blend.annealing import sweep
@@ -11,6 +9,7 @@ from shieldgraph.defences.blend.grouping import Grouping
 from shieldgraph.defences.blend.prices import Prices
 from shieldgraph.defences.blend.schedule import closing, cooling, sweep_count
 from shieldgraph.defences.blend.settle import friendships, settle
+from shieldgraph.defences.chance import keyed_random
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.protocol import Request
 from shieldgraph.model import NONE, Ints, Mask, Plans, Secrets, holders
@@ -24,17 +23,19 @@ class Search:
 
     def __init__(self, request: Request, group_size: int | None) -> None:
         self.budget, self._group_size = request.limits.budget, group_size
-        self._ledger, self._random = Ledger.open(request.graph, request.limits), _keyed_random(request)
+        self._ledger, self._random = Ledger.open(request.graph, request.limits), keyed_random(request)
         self._grouping = Grouping.open(self._ledger, self._random)
         self._prices = Prices.of(self._ledger, request.limits, holders(request.secrets, request.private))
         self._most_friends = int(request.graph.degrees.max(initial=0))
+        self._private = request.private
         self.take_on(request.secrets)
 
     def take_on(self, secrets: Secrets) -> None:
-        self._held, self._advised = (
-            GroupValues.of([*secrets.values()], self._group_size),
-            np.flatnonzero(holders(secrets)),
-        )
+        # A guessed value may be wrong, so it is cover only for other guesses.
+        known = [each.of(self._private.get(name, each).labelled) for name, each in secrets.items()]
+        guessed = [each.of(~own.labelled) for each, own in zip(secrets.values(), known, strict=True)]
+        self._held = GroupValues.of([*known, *filter(None, guessed)], self._group_size)
+        self._advised = np.flatnonzero(holders(secrets))
         self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets.values()))
         self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets.values())
 
@@ -103,15 +104,3 @@ class Search:
 
     def _overdrawn(self, users: Ints) -> Mask:
         return (self._grouping.users["edits_left"][users] < 0) | (self._grouping.users["losses_left"][users] < 0)
-
-
-def _keyed_random(request: Request) -> np.random.Generator:
-    """Chance that cannot be replayed from the seed: it also takes the unedited graph and all the secrets."""
-    graph, key = request.graph, hashlib.sha256(str(request.seed).encode())
-    for first, second in (
-        (graph.degrees, graph.indices),
-        *((each.users, each.values) for each in request.secrets.values()),
-    ):
-        key.update(np.ascontiguousarray(first, "<i4").data)
-        key.update(np.ascontiguousarray(second, "<i4").data)
-    return np.random.default_rng(int.from_bytes(key.digest()))

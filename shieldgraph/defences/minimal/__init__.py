@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.minimal.aims import aims
 from shieldgraph.defences.minimal.messages import PanelState
 from shieldgraph.defences.minimal.rounds import replan
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Plans
+from shieldgraph.model import Plans, Secrets, holders
 
 
 @dataclass(frozen=True)
@@ -17,24 +18,37 @@ class Minimal(Defence):
 
     repairs: int = 6
     """How often a user's plan may fail before it is withdrawn."""
+    discreet: bool = True
+    """Whether to pass over users who show no value: picking them for what they send would tell the reader theirs."""
 
     def advise(self, request: Request) -> Advice:
         panel, secrets = request.panel, request.secrets
         ledger, alone = Ledger.open(panel.graph, request.limits), PanelState.of(panel, secrets)
         plans, seen = Plans.none(), panel
-        failures = np.zeros(panel.graph.user_count, np.int8)
+        failures, retreats = np.zeros((2, panel.graph.user_count), np.int16)
         waiting = seen.at_risk(secrets)
         while waiting.any():
             states = (alone,) if seen is panel else (alone, PanelState.of(seen, secrets))
             plans = plans.of(failures <= self.repairs)
-            hopeful = waiting & (failures <= self.repairs)
-            plans = replan(replace(request, secrets=secrets), states, ledger, plans, hopeful, failures)
+            waiting &= failures <= self.repairs
+            while waiting.any():
+                narrowed = _narrowed(request, secrets, aims(panel, secrets, retreats))
+                plans = replan(narrowed, states, ledger, plans, waiting, failures, self.discreet)
+                lost = waiting & (plans.lengths(len(failures)) == 0)
+                retreats[lost] += 1
+                waiting = lost & holders(aims(panel, secrets, retreats))
             del states, seen  # The next rankings are as large.
             seen = panel.edited(plans.edits)
-            planned = plans.lengths(len(failures)) > 0
-            lost = waiting & ~planned
-            failures[lost] = self.repairs + 1
             secrets = request.widened(secrets, plans.edits)
-            waiting = seen.at_risk(secrets) & (planned | (failures <= self.repairs))
+            waiting = seen.at_risk(aims(panel, secrets, retreats))
+            waiting &= (plans.lengths(len(failures)) > 0) | (failures <= self.repairs)
             failures[waiting] += 1
         return Advice(plans, secrets)
+
+
+def _narrowed(request: Request, secrets: Secrets, aimed_at: Secrets) -> Request:
+    """A secret that is given up need not be guarded either."""
+    private = {
+        name: each.of(aimed_at[name].labelled | ~secrets[name].labelled) for name, each in request.private.items()
+    }
+    return replace(request, secrets=aimed_at, private=private)

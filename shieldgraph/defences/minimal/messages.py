@@ -84,6 +84,11 @@ def holds(holdings: Holdings, attribute: int, user: int, value: int) -> bool:
 
 
 @inner
+def holds_any(holdings: Holdings, attribute: int, user: int) -> bool:
+    return holdings.starts[attribute, user + 1] > holdings.starts[attribute, user]
+
+
+@inner
 def degree(state: PanelState, user: int) -> int:
     return state.indptr[user + 1] - state.indptr[user]
 
@@ -97,8 +102,8 @@ def diluted(count: float, power: float) -> float:
 
 @inner
 def gain(state: PanelState, attribute: int, attacker: int, user: int, friends: int) -> float:
-    rules, starts = state.rules, state.public.starts
-    factor = rules[attacker, PUBLIC_GAIN] if starts[attribute, user + 1] > starts[attribute, user] else 1.0
+    rules = state.rules
+    factor = rules[attacker, PUBLIC_GAIN] if holds_any(state.public, attribute, user) else 1.0
     return factor * rules[attacker, GAIN] * diluted(float(friends), rules[attacker, GAIN_POWER])
 
 

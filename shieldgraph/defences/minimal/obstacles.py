@@ -11,11 +11,13 @@ from shieldgraph.defences.protocol import Request
 class Obstacle:
     cause: str
     budget: float | None
-    """With which the user could then hide by acting alone, as the attackers confirmed."""
+    """With which the user could then act alone: for `minimal` as the panel confirmed, and otherwise roughly."""
 
 
 def find_obstacle(request: Request, user: int) -> Obstacle:
     limits = request.limits
+    if not request.panel.at_risk(request.secrets)[user]:
+        return Obstacle("not_the_panel", None)
     ample = max(limits.budget, 64 + 4 * int(request.graph.degrees[user]))
     lifted = {
         "other_users": limits,

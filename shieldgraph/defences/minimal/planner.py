@@ -6,7 +6,7 @@ from shieldgraph.attackers.ranking import CLEAR_LEAD
 from shieldgraph.defences.limits import NEVER
 from shieldgraph.defences.minimal.candidates import find_decoys, find_nearby, offer_senders, offer_standing
 from shieldgraph.defences.minimal.cover import Size, solve
-from shieldgraph.defences.minimal.messages import GAIN, Comparison, degree, echoes, gain, holds, lead, sent
+from shieldgraph.defences.minimal.messages import GAIN, Comparison, degree, echoes, gain, holds, holds_any, lead, sent
 from shieldgraph.defences.minimal.scratch import ALONE, Planner, Scratch, Task
 from shieldgraph.defences.minimal.step_log import enter, withdraw
 from shieldgraph.model import NONE, Floats, Ints, Mask, mutual_friends
@@ -32,7 +32,7 @@ def plan_users(planner: Planner, users: Ints, longest: Ints, guarded: Mask, marg
             standing, steps, cost = offer_standing(planner, user), 0, 0.0
             # Attributes choose their decoys in turn; each problem holds the rows of all those before it.
             for attribute in range(len(scratch.chosen)):
-                if steps == NONE or not _has_secret(task, attribute, user):
+                if steps == NONE or not holds_any(task.secrets, attribute, user):
                     continue
                 best, kept, steps, least, cost = NONE, standing, NONE, cost, np.inf
                 for trial in range(find_decoys(planner, user, attribute, wanted, nearby)):
@@ -56,11 +56,6 @@ def plan_users(planner: Planner, users: Ints, longest: Ints, guarded: Mask, marg
 
 
 @inner
-def _has_secret(task: Task, attribute: int, user: int) -> bool:
-    return task.secrets.starts[attribute, user + 1] > task.secrets.starts[attribute, user]
-
-
-@inner
 def _largest(gains: Floats, items: int) -> float:
     largest = 0.0
     for item in range(items):
@@ -78,7 +73,7 @@ def _measure_echoes(task: Task, scratch: Scratch, user: int) -> None:
             near = degree(state, friend) < _MUCH_LARGER * friends
             scratch.mutual[place] = mutual_friends(state.indptr, state.indices, user, friend) if near else 0
         for attribute in range(len(scratch.chosen)):
-            for attacker in range(len(state.rules) * _has_secret(task, attribute, user)):
+            for attacker in range(len(state.rules) * holds_any(task.secrets, attribute, user)):
                 echo, grip = scratch.echo[index, attribute, attacker], scratch.grip[index, attribute, attacker]
                 total = echoes(state, attribute, attacker, user, scratch.mutual, echo, grip)
                 scratch.echo_totals[index, attribute, attacker] = total
@@ -132,5 +127,7 @@ def _state_row(planner: Planner, user: int, index: int, comparison: Comparison, 
             if cover.costs[item] == 0:
                 worth = 0.0
             received -= worth
+        if task.discreet and not holds_any(state.public, attribute, other):
+            worth = min(worth, 0.0)
         cover.gains[row, item] = worth
     cover.deficits[row] = -received

@@ -30,6 +30,7 @@ class _Common:
     ledger: Ledger
     plans: Plans
     bystanders: Mask
+    discreet: bool
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,13 @@ class _Shard:
 
 
 def replan(
-    request: Request, states: tuple[PanelState, ...], ledger: Ledger, plans: Plans, waiting: Mask, failures: Ints
+    request: Request,
+    states: tuple[PanelState, ...],
+    ledger: Ledger,
+    plans: Plans,
+    waiting: Mask,
+    failures: Ints,
+    discreet: bool,
 ) -> Plans:
     """New plans for the `waiting` users beside everyone else's, with more margin for those that have failed."""
     bystanders = holders(request.secrets, request.private) & ~holders(request.secrets)
@@ -58,7 +65,7 @@ def replan(
         senders = Senders.of(public, states[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
         shards = (_shard(request, users[index::count].copy(), failures, senders[index]) for index in range(count))
         parts = request.panel.workers.map(
-            _plan_shard, _Common(states, ledger.after(plans.edits), plans, bystanders), shards
+            _plan_shard, _Common(states, ledger.after(plans.edits), plans, bystanders, discreet), shards
         )
         fresh = Plans.joined(track(parts, "Planning", count))
         waiting = np.zeros_like(waiting)
@@ -97,7 +104,7 @@ def _plan_shard(common: _Common, shard: _Shard) -> Plans:
     items = int(2 * friends.max() + 2 * MAX_NEARBY)
     truths = int(sum(np.diff(labels.indptr).max() for labels in shard.secrets))
     log = StepLog.of(common.plans, user_count, int((longest + friends).sum() + len(common.plans)))
-    task = Task((alone, together), len(common.states), Holdings.of(shard.secrets), common.bystanders)
+    task = Task((alone, together), len(common.states), Holdings.of(shard.secrets), common.bystanders, common.discreet)
     scratch = Scratch.sized(alone, shard.senders.starts.shape[2], int(friends.max()), items)
     planner = Planner(task, scratch, Cover.sized(2 * truths * len(alone.rules), items), ledger, log, shard.senders)
     plan_users(planner, users, longest, shard.guarded, shard.margins)

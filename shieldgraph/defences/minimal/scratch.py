@@ -26,6 +26,7 @@ class Task(NamedTuple):
     secrets: Holdings
     bystanders: Mask
     """Users who have something to hide and get no advice."""
+    discreet: bool
 
 
 class Scratch(NamedTuple):

@@ -9,7 +9,6 @@ import numpy as np
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.minimal.messages import (
     GAIN,
-    GAIN_POWER,
     PUBLIC_GAIN,
     Comparison,
     PanelState,
@@ -19,6 +18,9 @@ from shieldgraph.defences.minimal.messages import (
 )
 from shieldgraph.model import NONE, Floats, Ints, Labels, offsets
 from shieldgraph.runtime.compiled import compiled, inner, wide
+
+_CROWDING = 0.5
+"""New friends dilute a sender, or feed their own values back through it: either way it sends less."""
 
 
 class Senders(NamedTuple):
@@ -72,14 +74,14 @@ def sender_at(
     senders: Senders, state: PanelState, ledger: Ledger, attribute: int, line: int, value: int, turn: int
 ) -> int:
     """The sender at this turn of a queue, or `NONE`. Those who gained friends meanwhile first sink to their place."""
-    at, power = senders.starts[attribute, line, value] + turn, state.rules[senders.attackers[line], GAIN_POWER]
+    at = senders.starts[attribute, line, value] + turn
     while at < senders.stops[attribute, line, value]:
         user = wide(senders.users[at])
         room, used = ledger.edits_left[user], senders.rooms[at] - ledger.edits_left[user]
         if used <= 0:
             return user
         friends = degree(state, user) + 1.0
-        strength = senders.strengths[at] * diluted((friends + used) / friends, power) if room > 0 else -1.0
+        strength = senders.strengths[at] * diluted((friends + used) / friends, _CROWDING) if room > 0 else -1.0
         place = at
         while place + 1 < senders.stops[attribute, line, value] and senders.strengths[place + 1] > strength:
             senders.users[place], senders.rooms[place] = senders.users[place + 1], senders.rooms[place + 1]

@@ -59,10 +59,13 @@ CREATE TABLE run_audit_rows (
 ) STRICT, WITHOUT ROWID;
 
 ALTER TABLE runs ADD COLUMN snapshot INTEGER REFERENCES snapshot_rows;
+ALTER TABLE residual_rows ADD COLUMN advised INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE attribute_values ADD COLUMN is_range INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE imports ADD COLUMN secret BLOB;
 
 INSERT INTO snapshot_rows SELECT 1, NULL, summary FROM imports;
 UPDATE runs SET snapshot = 1;
+UPDATE residual_rows SET advised = 0 WHERE status = 'newly_exposed';
 INSERT INTO audit_rows
 SELECT attribute + 1, 1, attribute, NULL, json_set(summary, '$.settings', json(settings)), outdated FROM audits;
 INSERT INTO finding_rows

@@ -21,7 +21,7 @@ JOIN attributes ON attributes.key = held.attribute;
 
 CREATE VIEW exposure AS
 SELECT users.id AS user, name AS attribute, visibility, guess.value AS inferred, confidence, risk, exposed,
-    named_by, linlbp_score, outdated
+    named_by, linlbp_score, outdated, cause
 FROM audit_rows
 JOIN attributes ON attributes.key = audit_rows.attribute
 JOIN finding_rows ON finding_rows.audit = audit_rows.key
@@ -38,7 +38,7 @@ LEFT JOIN attributes ON attributes.key = edit_rows.attribute;
 
 CREATE VIEW residual AS
 SELECT run, users.id AS user, name AS attribute, status, edits, earlier.value AS guess_before,
-    later.value AS guess_after, risk_before, risk_after, named_by, outdated
+    later.value AS guess_after, risk_before, risk_after, named_by, outdated, advised
 FROM residual_rows
 JOIN runs USING (run)
 JOIN user_rows AS users ON users.key = residual_rows.user

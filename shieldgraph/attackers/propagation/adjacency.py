@@ -1,0 +1,144 @@
+"""Sums over the friendships of chosen users, each friendship weighed by its count of mutual friends."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from shieldgraph.attackers.propagation.kernel import Sources
+from shieldgraph.attackers.propagation.simd import add_scaled, load, prefetch, store, zero_block, zeros
+from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, freeze
+from shieldgraph.runtime.compiled import compiled
+
+MUTUAL = np.arange(256, dtype=np.float32)
+"""Every count of mutual friends; higher ones count as the last."""
+_LOOKAHEAD = 24
+_counted: WeakKeyDictionary[Graph, Ints] = WeakKeyDictionary()
+
+
+def mutual_counts(graph: Graph) -> Ints:
+    """For each entry of `graph.indices`, how many friends its two ends share."""
+    if graph not in _counted:
+        counts = np.empty(len(graph.indices), np.uint8)
+        _count(graph.indptr, graph.indices, np.zeros(graph.user_count, bool), counts)
+        freeze(counts)
+        _counted[graph] = counts
+    return _counted[graph]
+
+
+@dataclass(frozen=True, eq=False)
+class Adjacency:
+    """The weighted adjacency matrix W. Blocks come from `zero_block`, and `users` may be None for everyone."""
+
+    graph: Graph
+    mutual: Ints
+    weights: Floats
+    """Beside `MUTUAL`."""
+    own: float = 0.0
+    """The diagonal."""
+
+    @classmethod
+    def of(cls, graph: Graph, weights: Floats | float = 1.0, own: float = 0.0) -> Adjacency:
+        return cls(graph, mutual_counts(graph), (weights + 0 * MUTUAL).astype(np.float32), own)
+
+    def received(self, users: Ints | None, block: Floats) -> Floats:
+        """These users' rows of W times a block with a row for everyone."""
+        sums = zero_block(self.graph.user_count if users is None else len(users), block.shape[1])
+        _receive(*self._arrays(users), block, sums, (0,) * block.shape[1])
+        return sums
+
+    def sent(self, users: Ints, block: Floats) -> Floats:
+        """W times a block that is zero but for the rows of these users."""
+        sums = zero_block(self.graph.user_count, block.shape[1])
+        _send(*self._arrays(users), block, sums, (0,) * block.shape[1])
+        return sums
+
+    def totals(self) -> Floats:
+        """The sum of each row."""
+        totals = np.empty(self.graph.user_count, np.float32)
+        _add_up(self.graph.indptr, self.mutual, self.weights, totals)
+        return totals + np.float32(self.own)
+
+    def _arrays(self, users: Ints | None) -> tuple[Any, ...]:
+        rows = np.arange(self.graph.user_count, dtype=np.int32) if users is None else np.array(users, np.int32)
+        return self.graph.indptr, self.graph.indices, self.mutual, self.weights, np.float32(self.own), rows
+
+
+def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
+    """The public users, and for each a row with 1 under those of `values` that they hold."""
+    users, sources = np.flatnonzero(public.labelled), Sources.of(public, values)
+    block = zero_block(len(users), len(values))
+    block[:] = sources.rows[sources.seats[users]]
+    return users, block
+
+
+@compiled
+def _receive(
+    indptr: Ints,
+    indices: Ints,
+    mutual: Ints,
+    weights: Floats,
+    own: float,
+    users: Ints,
+    old: Floats,
+    new: Floats,
+    width: Any,
+) -> None:
+    last = np.uint64(max(len(indices) - 1, 0))
+    for row, user in enumerate(users):
+        total = add_scaled(zeros(width), own, load(old, user, width))
+        for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
+            prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)], width)
+            total = add_scaled(total, weights[mutual[place]], load(old, indices[place], width))
+        store(new, row, total)
+
+
+@compiled
+def _send(
+    indptr: Ints,
+    indices: Ints,
+    mutual: Ints,
+    weights: Floats,
+    own: float,
+    users: Ints,
+    old: Floats,
+    new: Floats,
+    width: Any,
+) -> None:
+    for row, user in enumerate(users):
+        message = load(old, row, width)
+        store(new, user, add_scaled(load(new, user, width), own, message))
+        for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
+            store(new, indices[place], add_scaled(load(new, indices[place], width), weights[mutual[place]], message))
+
+
+@compiled
+def _add_up(indptr: Ints, mutual: Ints, weights: Floats, totals: Floats) -> None:
+    for user in range(len(totals)):
+        total = 0.0
+        for place in range(indptr[user], indptr[user + 1]):
+            total += weights[mutual[place]]
+        totals[user] = total
+
+
+@compiled
+def _count(indptr: Ints, indices: Ints, marked: Mask, counts: Ints) -> None:
+    """Each friendship reads the shorter of its two lists, so a hub's is never read once for each friend."""
+    for user in range(len(marked)):
+        start, stop = indptr[user], indptr[user + 1]
+        for place in range(start, stop):
+            marked[indices[place]] = True
+        for place in range(start, stop):
+            friend = indices[place]
+            low, high = indptr[friend], indptr[friend + 1]
+            if high - low < stop - start or (high - low == stop - start and friend < user):
+                shared = earlier = 0
+                for other in range(np.uint64(low), np.uint64(high)):
+                    shared += marked[np.uint32(indices[other])]
+                    earlier += indices[other] < user
+                counts[place] = counts[low + earlier] = min(shared, len(MUTUAL) - 1)
+        for place in range(start, stop):
+            marked[indices[place]] = False

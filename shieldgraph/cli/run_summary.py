@@ -1,0 +1,100 @@
+"""A run, as a person reads it."""
+
+from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, with_interval
+from shieldgraph.residual.summary import ResidualSummary, RunSummary
+
+STATUS_MEANINGS = {
+    "hidden": "the strongest attacker is unsure of the true value",
+    "blended": "exactly the same friends as the rest of a group",
+    "reduced": "still exposed, at no more than half the earlier risk",
+    "fools_panel": "the panel guesses wrong, but a stronger attacker is not stopped",
+    "guess_changed": "value unknown; the guess has changed, perhaps to the truth",
+    "still_named": "has steps, and is still exposed",
+    "out_of_reach": "no plan within the limits would help",
+    "newly_exposed": "was not exposed, and is now",
+}
+
+
+def show_run(result: RunSummary) -> None:
+    if result.outdated:
+        say(OUTDATED)
+    heading = f"Run {result.run} ({result.method}, K = {result.settings.budget})"
+    if not result.advised:
+        why = "no private user is exposed; --include-unknown advises users whose value is only inferred"
+        chosen = result.settings.audience == "chosen"
+        say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
+        return
+    say(f"{heading}.")
+    for name, residual in result.residual.items():
+        _show_headline(name, residual)
+    if result.by_panel_only:
+        say("This run is from an earlier release, where hidden meant only that the panel guesses wrong. Run it again.")
+    say(f"{result.advised:,} advised, of whom {result.protected:,} are protected.")
+    _show_cost(result)
+    _show_remarks(result)
+    for name, residual in result.residual.items():
+        _show_details(name, residual, result.by_panel_only)
+    show_skipped(result.not_assessed)
+
+
+def _show_headline(name: str, residual: ResidualSummary) -> None:
+    if residual.advised:
+        worst = residual.attackers[0]
+        say(
+            f"{name}: the strongest attacker names {worst.before.share:.1%} of the {residual.advised:,} advised before "
+            f"the advice, and {worst.after.share:.1%} after it. A blind guess names {residual.baseline:.1%}."
+        )
+    if count := residual.statuses["newly_exposed"]:
+        say(f"{name}: the advice exposes {count:,} who were not.")
+
+
+def _show_cost(result: RunSummary) -> None:
+    kinds = f"{result.additions:,} to add, {result.removals:,} to remove"
+    say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
+    if result.hides:
+        say(f"Public values to hide: {result.hides:,}.")
+    if result.cost != result.edits:
+        say(f"Total cost: {result.cost:,.1f}.")
+    if larger := result.larger_budget:
+        named = ", ".join(f"{name} {share:.0%}" for name, share in larger.named_share.items())
+        each = larger.edits / result.advised
+        say(f"With K = {larger.budget}, the estimate is {each:.0f} edits each, and still named: {named}.")
+    if budget := result.notes.get("budget_for_most"):
+        say(f"A budget of {budget:.0f} would bring in most of those out of reach.")
+
+
+def _show_remarks(result: RunSummary) -> None:
+    if count := result.notes.get("withdrawn"):
+        say(f"The plans of {count:,.0f} were withdrawn, as they did not hinder the strongest attacker.")
+    if weight := result.settings.weight:
+        say(f"LinLBP here is the clamped variant with --weight {weight:g}, as in the audit; the usual one was not run.")
+    if result.checked_for_harm:
+        say(f"Not protected, and checked only for harm: {', '.join(result.checked_for_harm)}.")
+    if result.unchecked:
+        say(f"Not checked, and these edits may expose them: {', '.join(result.unchecked)}.")
+    if result.taken_on:
+        say(f"The advised include {result.taken_on:,} whom the advice to others would have exposed.")
+    if alone := result.hidden_alone:
+        say(f"Still hidden if nobody else follows their advice: {with_interval(alone)} of a sample of {alone.users}.")
+    for limit, broken in result.breaches.items():
+        say(f"These edits break the limits: {limit.replace('_', ' ')}: {broken:,}.")
+
+
+def _show_details(name: str, residual: ResidualSummary, by_panel_only: bool) -> None:
+    meanings = STATUS_MEANINGS | ({"hidden": "no panel attacker names them"} if by_panel_only else {})
+    if counts := [[status, count, meanings[status]] for status, count in residual.statuses.items() if count]:
+        table([f"status for {name}", "users", "meaning"], counts)
+    if residual.advised:
+        baseline = f"{residual.baseline:.1%}"
+        rows = [
+            [each.attacker, with_interval(each.before), with_interval(each.after), baseline]
+            for each in residual.attackers
+        ]
+        table(["attacker", "named before (95%)", "named after (95%)", "baseline"], rows)
+        for each in residual.attackers:
+            if each.remark:
+                say(f"{each.attacker}: {each.remark}")
+    if residual.statuses.get("fools_panel", 0) > residual.advised / 2:
+        if residual.two_values:
+            say("With two values, a guess that is always wrong gives the value away.")
+        say("Fooling the panel is not protection. --method camouflage aims at leaving any attacker unsure.")

@@ -1,0 +1,116 @@
+"""The fewest edits after which what the public sees is about as likely under several values.
+
+Making an attacker wrong is not privacy: the push leaves a mark, and the true value is the runner-up.
+This makes it unsure.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.learned.company import SEEMING, Pointers
+from shieldgraph.attackers.ranking import block_count
+from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
+from shieldgraph.defences.camouflage.evening import Evening
+from shieldgraph.defences.camouflage.progress import Progress
+from shieldgraph.defences.chance import keyed_random
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.nearby import allows_strangers
+from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.model import Edits, Plans, Secrets, holders, with_more
+from shieldgraph.runtime.progress import track
+
+_ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 30, 8, 2
+_ENOUGH_USERS = 600
+_WORK = 5e6  # Friendships times blocks of values that keeping the pointers up to date may cost in all.
+
+
+@dataclass(frozen=True)
+class Camouflage(Defence):
+    """Decoy circles where friends are alike and few, then evening out for everyone, and for whoever that exposes."""
+
+    never_backfires = True
+
+    def advise(self, request: Request) -> Advice:
+        secrets, graph = request.secrets, request.graph
+        if not (len(request.advised) and request.limits.budget):
+            return Advice(Plans.none(), secrets)
+        random = keyed_random(request, request.private)
+        attack, stand_ins = _stand_ins(request, random)
+        private = with_more(with_more(secrets, request.private), stand_ins)
+        evenings = {
+            name: Evening.of(attack, name, private[name], request.min_risk)
+            for name in secrets
+            if _has_rivals(attack, name)
+        }
+        everyone, ledger = with_more(secrets, stand_ins), Ledger.open(graph, request.limits)
+        progress = Progress(graph, ledger, Plans.none(), holders(everyone), np.zeros(graph.user_count, bool))
+        rounds = int(np.clip(1.5 * request.limits.budget, _ROUNDS, 3 * _ROUNDS))
+        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+            if allows_strangers(request.limits):
+                progress = _with_circles(progress, evenings.values(), everyone, request.limits.budget, random)
+            progress = _evened_out(progress, attack, evenings.values(), everyone, rounds, random)
+            for _ in range(_LATE_TURNS):
+                wider = request.widened(secrets, progress.plans.of(holders(secrets)).edits)
+                if sum(map(len, wider.values())) == sum(map(len, secrets.values())):
+                    break
+                secrets, everyone = wider, with_more(wider, stand_ins)
+                progress = replace(progress, advised=holders(everyone))
+                progress = _evened_out(progress, attack, evenings.values(), everyone, _LATE_ROUNDS, random)
+        plans = progress.plans.of(holders(secrets))
+        # Additions first, and otherwise by lot: the order would tell which new friends go together.
+        order = np.lexsort((random.random(len(plans)), graph.are_friends(plans.users, plans.friends)))
+        return Advice(Plans.from_steps(plans.users[order], plans.friends[order]), secrets)
+
+
+def _has_rivals(attack: Attack, attribute: str) -> bool:
+    return len(attack.view.public[attribute].by_frequency) > 1
+
+
+def _stand_ins(request: Request, random: np.random.Generator) -> tuple[Attack, Secrets]:
+    """The surrogate needs many users to learn from. Where few are advised, others are advised too, on paper."""
+    view, free, stand_ins = request.panel.view, ~holders(request.secrets), {}
+    for name, secret in request.secrets.items():
+        missing, public = (_ENOUGH_USERS - int(secret.labelled.sum())) * bool(secret), view.public[name]
+        private = request.private.get(name, secret).of(free).sample(max(missing, 0), random)
+        missing = min(missing - int(private.labelled.sum()) - _ENOUGH_USERS // 2, int(public.labelled.sum()) // 5)
+        hidden = public.of(free).sample(max(missing, 0), random)
+        stand_ins[name], view = private | hidden, view.hiding(name, hidden.users) if hidden else view
+    return request.panel.on(view), stand_ins
+
+
+def _with_circles(
+    progress: Progress, evenings: Iterable[Evening], secrets: Secrets, budget: int, random: np.random.Generator
+) -> Progress:
+    """A circle from elsewhere is a decoy for all that a user's friends share, so each user's are for one attribute."""
+    graph, waiting = progress.unedited, (progress.unedited.degrees <= budget) & (progress.unedited.degrees > 0)
+    for each in sorted(evenings, key=lambda each: each.public.shares @ each.public.shares):  # The finest first.
+        secret = secrets[each.attribute]
+        if (chosen := waiting & secret.labelled).any() and friends_are_alike(graph, each.public):
+            ledger, seeming = progress.ledger.after(Edits.none()), each.pointers.values[:, SEEMING, 0]
+            made = circles(ledger, seeming, each.public, secret, np.flatnonzero(chosen), each.min_risk, random)
+            progress = replace(progress, plans=Plans.joined([progress.plans, made]), circled=progress.circled | chosen)
+            waiting &= ~chosen
+    return progress
+
+
+def _evened_out(
+    progress: Progress,
+    attack: Attack,
+    evenings: Iterable[Evening],
+    secrets: Secrets,
+    rounds: int,
+    random: np.random.Generator,
+) -> Progress:
+    evenings = [each for each in evenings if secrets[each.attribute]]
+    work = progress.unedited.friendship_count * sum(block_count(each.public) for each in evenings)
+    every = max(1, int(_ROUNDS * work / _WORK))
+    for done in track(range(rounds), "Evening out", rounds):
+        for each in evenings:
+            if done % every == every // 2 * (every > 2) and len(progress.plans):
+                each.pointers = Pointers.of(attack.on(replace(attack.view, graph=progress.graph)), each.attribute)
+            progress = progress.after(each.moves(progress, secrets[each.attribute], random), random)
+    return progress

@@ -1,0 +1,167 @@
+"""Decoy circles: where friends are alike and few, thin out the real circle, and add others like it for other values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shieldgraph.defences.chance import dice_from, roll, walk
+from shieldgraph.defences.ledger import Ledger, price, spend
+from shieldgraph.model import (
+    NONE,
+    Edits,
+    Floats,
+    Graph,
+    Ints,
+    Labels,
+    Mask,
+    Plans,
+    among,
+    distinct,
+    in_row,
+    offsets,
+    pair_keys,
+    ranges,
+)
+from shieldgraph.runtime.compiled import compiled, wide
+
+_ALIKE = 0.2  # The least homophily, from 0 by chance to 1, at which friends are a circle that points to one value.
+_MOST_DECOYS = 7
+_WALKS, _ANCHORS = 100, 4
+
+
+class Pool(NamedTuple):
+    """Those who may be put in a circle, by the value that they seem to hold."""
+
+    seeming: Ints
+    """For everyone; `NONE` for those who are not in the pool."""
+    starts: Ints
+    anchors: Ints
+    """By value: the users from whom a circle may grow."""
+
+    @classmethod
+    def of(cls, ledger: Ledger, seeming: Ints, members: Mask, value_count: int) -> Pool:
+        seeming = np.where(members & ledger.suggestible, seeming, NONE)
+        anchors = np.flatnonzero((seeming != NONE) & (np.diff(ledger.indptr) > 0))
+        starts = offsets(np.bincount(seeming[anchors], minlength=value_count))
+        return cls(seeming, starts, anchors[np.argsort(seeming[anchors], kind="stable")])
+
+
+def friends_are_alike(graph: Graph, public: Labels) -> bool:
+    """Whether public friends share a value far more often than by chance."""
+    users = public.users[:: 1 + len(public) // 20_000]
+    friends, users = graph.friends_of(users), users.repeat(graph.degrees[users])
+    shown = public.labelled[friends]
+    if np.count_nonzero(shown) < 20:  # Too few to tell, and most social graphs are so.
+        return True
+    alike, chance = public.holds(users[shown], public.first[friends[shown]]).mean(), public.shares @ public.shares
+    return bool(alike - chance > _ALIKE * (1 - chance))
+
+
+def may_add_hidden_users(public: Labels, min_risk: float) -> bool:
+    """A new friend in a decoy circle lacks the reader's value. With few values, that would tell the reader theirs."""
+    first, second = np.append(np.sort(public.shares)[::-1], 0)[:2]
+    return bool(first < 1 and first * second < min_risk * (1 - first) * (1 - second))
+
+
+def circles(
+    ledger: Ledger,
+    seeming: Ints,
+    public: Labels,
+    secret: Labels,
+    users: Ints,
+    min_risk: float,
+    random: np.random.Generator,
+) -> Plans:
+    """Plans for these holders of `secret`, who have none yet. They are charged to the `ledger`."""
+    users, shown, mixed = random.permutation(users), public.labelled, may_add_hidden_users(public, min_risk)
+    degrees = np.diff(ledger.indptr)[users]
+    owners, friends = users.repeat(degrees), ledger.indices[ranges(ledger.indptr[users], degrees)]
+    pointing = secret.holds(owners, seeming[friends])
+
+    # A friend who shows no value is as likely to be dropped whatever they seem to hold.
+    wanted = (pointing | ~shown[friends]) & (ledger.prices(owners, friends) <= 3 * ledger.add_cost)
+    turns = random.permutation(np.flatnonzero(wanted))
+    if not mixed:  # Those who show no value are the dearest to match, so they go first.
+        turns = turns[np.argsort(shown[friends[turns]], kind="stable")]
+    dropped = distinct(pair_keys(owners, friends)[turns[ledger.admits(owners[turns], friends[turns])]])
+    gone = among(pair_keys(owners, friends), dropped)
+    ledger.charge(Edits(dropped))
+
+    left, room = pointing & ~gone, ledger.edits_left[users]
+    size, hidden = (np.bincount(owners[rows], minlength=len(shown))[users] for rows in (left, left & ~shown[friends]))
+    most = min(_MOST_DECOYS, int(1 / max(min_risk, 0.01)) + 1)
+    decoys = _decoys(secret, users, np.minimum(room // np.maximum(size, 1), most) * (size > 0), random)
+    values, made_up = np.column_stack([secret.first[users], decoys]), np.column_stack([0 * size, decoys != NONE])
+    layers = [(np.ones_like(shown), size[:, None] * made_up)]
+    if not mixed:
+        padded = _padded(hidden, values, public.shares, min_risk, random)
+        fits = (padded.sum(axis=1) + (size - hidden) * made_up.sum(axis=1) <= room) & padded.any(axis=1)
+        layers = [(shown, (size - hidden * fits)[:, None] * made_up), (~shown, padded * fits[:, None])]
+
+    ledger.edits_left[users] -= sum(sizes.sum(axis=1) for _, sizes in layers)  # Kept for their own plans.
+    plans = [Plans.from_steps(owners[gone & wanted], friends[gone & wanted])]
+    for members, sizes in layers:
+        pool, added = Pool.of(ledger, seeming, members, public.value_count), np.full(sizes.sum(), NONE, np.int32)
+        _grow(ledger, pool, dice_from(random), users, values, sizes, added, np.full(len(shown), NONE))
+        plans.append(Plans.from_steps(users.repeat(sizes.sum(axis=1))[added != NONE], added[added != NONE]))
+    return Plans.joined(plans)
+
+
+def _padded(hidden: Ints, values: Ints, base: Floats, min_risk: float, random: np.random.Generator) -> Ints:
+    """By user and value, the true one first: new friends who show no value, to match so many `hidden` real ones.
+
+    The true value gets some too, enough that the reader cannot tell a new friend's value at `min_risk` or more.
+    """
+    decoys = values[:, 1:] != NONE
+    surest = np.where(decoys, base[values[:, 1:]] * (1 - min_risk) + min_risk, 1).min(axis=1)
+    share = (1 / (surest + 1e-9) - decoys.sum(axis=1)).clip(0, 0.99)  # Of the padding in each circle.
+    padding = (hidden * share / (1 - share) + random.random(len(hidden))).astype(np.int64) * decoys.any(axis=1)
+    return np.column_stack([padding, (hidden + padding)[:, None] * decoys])
+
+
+def _decoys(secret: Labels, users: Ints, counts: Ints, random: np.random.Generator) -> Ints:
+    """Other values for each user, such that their whole set is as likely whichever member is the true one.
+
+    The values lie round a circle, each as long as it is common. The user stands somewhere in their own, and the
+    decoys at equal distances from there (Madow's systematic sampling).
+    """
+    order = random.permutation(secret.value_count)
+    ends, own = np.cumsum(secret.counts[order]) / len(secret), secret.first[users]
+    points = ends[np.argsort(order)[own]] - random.random(len(users)) * secret.counts[own] / len(secret)
+    turns = np.arange(1, _MOST_DECOYS + 1)
+    decoys = order[np.searchsorted(ends[:-1], (points[:, None] + turns / (counts[:, None] + 1)) % 1, side="right")]
+    repeated = np.diff(decoys, axis=1, prepend=NONE) == 0
+    return np.where((turns > counts[:, None]) | repeated | secret.holds(users[:, None], decoys), NONE, decoys)
+
+
+@compiled
+def _grow(
+    ledger: Ledger, pool: Pool, dice: Ints, users: Ints, values: Ints, sizes: Ints, added: Ints, taken_by: Ints
+) -> None:
+    """Each circle is found by random walks of one or three steps from a random user who seems to hold its value."""
+    goal = 0
+    for row, user in enumerate(users):
+        for value, size in zip(values[row], sizes[row]):  # noqa: B905, as numba has no `strict`
+            count, goal, anchor, patience = goal, goal + size, wide(0), _WALKS + 4 * size
+            ledger.edits_left[user] += size
+            start, stop = pool.starts[value], pool.starts[value + 1]
+            for turn in range(_ANCHORS * patience * (stop > start)):
+                if count == goal:
+                    break
+                if turn % patience == 0:
+                    anchor = pool.anchors[start + int(roll(dice) * (stop - start))]
+                other = walk(ledger.indptr, ledger.indices, dice, anchor, 1 + 2 * int(2 * roll(dice)))
+                if pool.seeming[other] != value or taken_by[other] == user or ledger.edits_left[other] <= 0:
+                    continue
+                friends = in_row(ledger.indptr, ledger.indices, user, other)
+                if not friends and roll(dice) * price(ledger, user, other, friends) ** 2 < ledger.add_cost**2:
+                    spend(ledger, user, other, friends, wide(1))
+                    added[count], taken_by[other] = other, user
+                    count += 1
+
+
+def budget_for(friends: int) -> int:
+    """Roughly what it takes to drop half of so many friends, and match the rest with four decoy circles."""
+    return 5 * friends // 2

@@ -1,0 +1,87 @@
+"""Draw each user's next edit from their options, the likelier the more it gains."""
+
+import numpy as np
+
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.evidence.link import Link
+from shieldgraph.attackers.learned.company import SEEMING, Pointers
+from shieldgraph.defences.camouflage.options import BLIND_ADD, BLIND_DROP, OPEN, UNDOING, Movers, Options
+from shieldgraph.defences.chance import dice_from, roll
+from shieldgraph.model import NONE, Floats, Ints, Labels, Plans
+from shieldgraph.runtime.compiled import compiled, inner, wide
+
+_LEAST_GAIN, _LEAST_SHARE = 0.02, 0.03
+"""An edit must gain this much, and this share of the lead: a lead that K edits would not dent is left alone."""
+_OVERSHOOT = 1.5
+_CONFIDENCES = 2
+
+
+def strata_of(attack: Attack, attribute: str, pointers: Pointers, private: Labels) -> Ints:
+    """A number for each user, shared by those who hold the same value, and on whose value the evidence is the same."""
+    link = attack.alone(Link(), attribute)
+    guesses, sure = link.guesses[:, 0], link.scores[:, 0, 0] / np.maximum(link.totals[:, 0], 1e-30)
+    agreed = np.digitize(
+        pointers.amounts[:, SEEMING, 0] * np.where(pointers.values[:, SEEMING, 0] == guesses, 1, -1), [-0.7, 0.7]
+    )
+    parts = np.stack([private.first + 1, guesses + 1, (sure * _CONFIDENCES).astype(int), agreed])
+    return np.unique(np.ravel_multi_index(tuple(parts), parts.max(axis=1) + 1), return_inverse=True)[1]
+
+
+def draw_moves(movers: Movers, options: Options, strata: Ints, random: np.random.Generator) -> Plans:
+    ends = np.empty(len(movers.users), np.int32)
+    _draw(options, movers.leads, strata, np.full(strata.max() + 1, NONE), dice_from(random), ends)
+    return Plans(movers.users[ends != NONE], ends[ends != NONE])
+
+
+@compiled
+def _draw(options: Options, leads: Floats, strata: Ints, best: Ints, dice: Ints, ends: Ints) -> None:
+    for row, lead in enumerate(leads):
+        ends[row], total = NONE, 0.0
+        for place in range(options.starts[row], options.starts[row + 1]):
+            if options.groups[place] == OPEN:
+                weight = _weight(float(options.gains[place]), float(options.appeals[place]), lead)
+                total += weight
+                if roll(dice) * total < weight:
+                    ends[row] = options.others[place]
+        for group in (BLIND_DROP, BLIND_ADD):
+            other, weight = _draw_blind(options, row, group, lead, strata, best, dice)
+            total += weight
+            if roll(dice) * total < weight:
+                ends[row] = other
+
+
+@inner
+def _draw_blind(
+    options: Options, row: int, group: int, lead: float, strata: Ints, best: Ints, dice: Ints
+) -> tuple[int, float]:
+    """Draw one option by lot, and take the best of its stratum. Returns that, and the weight of making such an edit.
+
+    So the choice says nothing of anyone's value. Nor does the weight, which counts only what the best of a stratum
+    gains over the others in it.
+    """
+    gains, appeals, places = options.gains, options.appeals, range(options.starts[row], options.starts[row + 1])
+    size, drawn, edge, usual, appeal = 0, 0, 0.0, 0.0, 0.0
+    for place in places:
+        if options.groups[place] == group:
+            stratum, size = strata[options.others[place]], size + 1
+            rival = best[stratum]
+            if rival == NONE or gains[place] * appeals[place] * (0.5 + roll(dice)) > gains[rival] * appeals[rival]:
+                best[stratum] = place
+            if roll(dice) * size < 1:
+                drawn = stratum
+    if not size:
+        return wide(NONE), 0.0
+    chosen = wide(options.others[best[drawn]])
+    for place in places:
+        if options.groups[place] == group:
+            rival = best[strata[options.others[place]]]
+            edge, usual, appeal = edge + gains[rival] - gains[place], usual + gains[place], appeal + appeals[rival]
+    for place in places:
+        best[strata[options.others[place]]] = NONE
+    return chosen, size * _weight((edge + min(usual, 0.0)) / size, appeal / size, lead)
+
+
+@inner
+def _weight(gain: float, appeal: float, lead: float) -> float:
+    least = _LEAST_GAIN if appeal == UNDOING else max(_LEAST_GAIN, _LEAST_SHARE * lead)
+    return gain**2 * appeal if least < gain < _OVERSHOOT * lead + 0.05 else 0.0

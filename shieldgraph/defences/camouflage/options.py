@@ -1,0 +1,129 @@
+"""The edits that a user could make next, and what each would take off the surrogate's lead."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shieldgraph.attackers.learned.company import KIND_COUNT, Company, Marks, describe, mark_user
+from shieldgraph.defences.chance import roll, walk
+from shieldgraph.defences.ledger import Ledger, has_room, price
+from shieldgraph.defences.limits import NEVER
+from shieldgraph.model import NONE, Floats, Ints, Mask, in_row
+from shieldgraph.runtime.compiled import compiled, inner, wide
+
+_WALKS = 24
+UNDOING = 2.0
+"""The appeal of taking an edit back, which also shortens the plan."""
+OPEN, BLIND_DROP, BLIND_ADD, BARRED = range(4)
+"""An edit with someone who shows no value must be chosen blind to that value."""
+
+
+class Movers(NamedTuple):
+    users: Ints
+    candidates: Ints
+    leads: Floats
+    slopes: Floats
+    in_circles: Mask
+    """Whether they may add or take back anyone, public or not: their decoys are too many to guess."""
+    blind_edits: bool
+    """Whether anyone else who shows no value comes into question."""
+    starts: Ints
+    edited: Ints
+    """From `starts`: the other ends of their own edits so far."""
+    dice: Ints
+
+
+class Options(NamedTuple):
+    """One row an edit, by mover."""
+
+    starts: Ints
+    others: Ints
+    groups: Ints
+    gains: Floats
+    appeals: Floats
+
+
+def weigh_options(common: tuple[Company, Ledger, Mask, int], movers: Movers) -> Options:
+    company, ledger, public, value_count = common
+    users = movers.users
+    lists = (starts[users + 1] - starts[users] for starts in (company.indptr, ledger.listed_indptr))
+    size = int(sum(each.sum() for each in lists)) + len(movers.edited) + _WALKS * len(users)
+    options = Options(
+        np.zeros(len(users) + 1, np.int64),
+        np.empty(size, np.int32),
+        np.empty(size, np.int8),
+        *np.empty((2, size), np.float32),
+    )
+    marks, listed_for = Marks.sized(len(public), value_count), np.full(len(public), NONE, np.int32)
+    _weigh_all(company, ledger, public, movers._replace(dice=movers.dice.copy()), marks, listed_for, options)
+    return options
+
+
+@compiled
+def _weigh_all(
+    company: Company, ledger: Ledger, public: Mask, movers: Movers, marks: Marks, listed_for: Ints, options: Options
+) -> None:
+    """A user's own edits come first, then their friends, the pairs with a listed cost, and a few users nearby."""
+    indptr, indices, dice, count = company.indptr, company.indices, movers.dice, wide(0)
+    for row, user in enumerate(movers.users):
+        listed_for[user] = user
+        for other in movers.edited[movers.starts[row] : movers.starts[row + 1]]:
+            count = _list(options, listed_for, user, wide(other), count)
+        own = count
+        for other in indices[indptr[user] : indptr[user + 1]]:
+            count = _list(options, listed_for, user, wide(other), count)
+        for other in ledger.listed_friends[ledger.listed_indptr[user] : ledger.listed_indptr[user + 1]]:
+            count = _list(options, listed_for, user, wide(other), count)
+        for _ in range(_WALKS):
+            other = walk(indptr, indices, dice, user, 2 + (movers.in_circles[row] and roll(dice) < 0.5))
+            count = _list(options, listed_for, user, other, count)
+        options.starts[row + 1] = count
+        mark_user(company, marks, user, movers.candidates[row], wide(1))
+        for place in range(options.starts[row], count):
+            _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
+            if options.groups[place] != OPEN and not movers.blind_edits:
+                options.groups[place] = BARRED
+            if options.groups[place] != BARRED:
+                options.gains[place] = _gain(company, marks, movers.slopes[row], user, wide(options.others[place]))
+        mark_user(company, marks, user, movers.candidates[row], wide(-1))
+
+
+@inner
+def _list(options: Options, listed_for: Ints, user: int, other: int, count: int) -> int:
+    if listed_for[other] == user:
+        return count
+    options.others[count], listed_for[other] = other, user
+    return count + 1
+
+
+@inner
+def _admit(
+    ledger: Ledger, public: Mask, marks: Marks, options: Options, user: int, place: int, in_circles: bool, own: bool
+) -> None:
+    other = wide(options.others[place])
+    friend, real = marks.paths[other] & 1 == 1, in_row(ledger.indptr, ledger.indices, user, other)
+    blind = not (public[other] or (in_circles and not real))
+    if friend != real:  # Only a user's own edit can be taken back, and none that was made blind.
+        allowed, options.appeals[place] = own and not blind, UNDOING
+    else:
+        cost = price(ledger, user, other, real)
+        allowed = cost < NEVER and has_room(ledger, user, real) and has_room(ledger, other, real)
+        options.appeals[place] = (min(ledger.add_cost, ledger.remove_cost) / cost) ** 2
+    options.groups[place] = BARRED if not allowed else OPEN if not blind else BLIND_DROP if real else BLIND_ADD
+
+
+@inner
+def _gain(company: Company, marks: Marks, slopes: Floats, user: int, other: int) -> float:
+    describe(company, marks, user, other)
+    values, amounts, worth = company.pointers.values[other], company.pointers.amounts[other], 0.0
+    for pointer in range(len(values)):
+        for place in range(values.shape[1]):
+            candidate = marks.places[values[pointer, place]]
+            if candidate != NONE:
+                total = np.float32(0)
+                for kind in range(KIND_COUNT):
+                    total += slopes[candidate, pointer * KIND_COUNT + kind] * marks.kinds[kind]
+                worth += total * amounts[pointer, place]
+    return worth if marks.paths[other] & 1 else -worth

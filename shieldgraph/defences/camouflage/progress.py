@@ -1,0 +1,40 @@
+"""Everyone's plans so far, and the graph that they make."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from shieldgraph.defences.ledger import Ledger
+from shieldgraph.model import Graph, Mask, Plans
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    unedited: Graph
+    unspent: Ledger
+    plans: Plans
+    advised: Mask
+    circled: Mask
+    """Who has decoy circles."""
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self.unedited.edited(self.plans.edits)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self.unspent.after(self.plans.edits)
+
+    def after(self, moves: Plans, random: np.random.Generator) -> Progress:
+        """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
+        steps, wanted = (plans.users.astype(np.int64) << 32 | plans.friends for plans in (self.plans, moves))
+        undoing = np.isin(wanted, steps, assume_unique=True)
+        kept, new = (
+            self.plans.where(~np.isin(steps, wanted[undoing], assume_unique=True)),
+            random.permutation(np.flatnonzero(~undoing)),
+        )
+        new = new[self.ledger.admits(moves.users[new], moves.friends[new])]
+        return replace(self, plans=Plans.joined([kept, Plans(moves.users[new], moves.friends[new])]))

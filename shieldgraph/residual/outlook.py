@@ -1,0 +1,40 @@
+"""What twice the budget would buy and cost, read off one run.
+
+A user with twice the budget fares like one with half the friends does now, at twice that user's edits.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from shieldgraph.model import Floats, Ints, Mask, holders
+from shieldgraph.residual.summary import Outlook, ResidualSummary
+from shieldgraph.residual.trial import Trial
+
+_BAND, _MOST_BANDS = 30, 12  # Users of like friend counts over whom an outcome is averaged.
+_WORTHWHILE = 0.02
+
+
+def outlook(trial: Trial, summaries: Mapping[str, ResidualSummary]) -> Outlook | None:
+    """None where too few were advised to tell."""
+    degrees, plans, budget = trial.request.graph.degrees, trial.advice.plans, trial.request.limits.budget
+    shares, gainers = {}, np.zeros(len(degrees), bool)
+    for name, judge in trial.judges.items():
+        found, summary = trial.residuals[name].after, summaries[name]
+        if judge.model and len(found.users) >= 2 * _BAND:
+            now, then = _now_and_with_half_the_friends(degrees[found.users], found.named[:, -1])
+            gains, named = np.maximum(now - then, 0), summary.attackers[0].after.share
+            shares[name] = max(named - float(gains.mean()), min(summary.baseline or 0, named))
+            gainers[found.users[gains > _WORTHWHILE]] = True
+    if not shares or trial.unfamiliar is not None:
+        return None
+    advised = holders(trial.advice.secrets)
+    now, then = _now_and_with_half_the_friends(degrees[advised], plans.lengths(len(degrees))[advised])
+    growth = 1 + np.maximum(2 * then - now, 0)[gainers[advised]].sum() / len(plans)
+    return Outlook(2 * budget, round(growth * len(plans.edits)), shares)
+
+
+def _now_and_with_half_the_friends(friends: Ints, outcomes: Ints | Mask) -> tuple[Floats, Floats]:
+    bands = np.array_split(np.argsort(friends, kind="stable"), min(_MOST_BANDS, len(friends) // _BAND))
+    centres, means = ([figures[band].mean() for band in bands] for figures in (np.log1p(friends), outcomes))
+    return np.interp(np.log1p(friends), centres, means), np.interp(np.log1p(friends / 2), centres, means)
