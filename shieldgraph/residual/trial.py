@@ -12,7 +12,7 @@ from shieldgraph.audit.judges import Judge, judge
 from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Mask, holders, with_more
+from shieldgraph.model import Mask, Plans, holders, with_more
 from shieldgraph.residual.practice import practise
 from shieldgraph.residual.statuses import Residual, of_the_advised
 from shieldgraph.runtime.errors import Refusal
@@ -39,11 +39,9 @@ class Trial:
                 f"The method {defence.name} broke the limits ({', '.join(broken)}); please report this fault."
             )
         trial = cls(audience, request, replace(advice, secrets=with_more(audience.secrets, advice.secrets)), defence)
-        while defence.never_backfires and len(kept := trial.advice.plans.of(~trial.in_vain)) < len(trial.advice.plans):
-            withdrawn = np.setdiff1d(advice.plans.users, kept.users)
-            trial = replace(
-                trial, advice=replace(trial.advice, plans=kept, notes={**advice.notes, "withdrawn": len(withdrawn)})
-            )
+        while defence.never_backfires and (less := trial._without_what_backfires()):
+            withdrawn = len(np.setdiff1d(advice.plans.users, less.plans.users))
+            trial = replace(trial, advice=replace(less, notes={**advice.notes, "withdrawn": withdrawn}))
         return trial
 
     @property
@@ -82,19 +80,36 @@ class Trial:
             if secret
         }
 
-    @property
-    def in_vain(self) -> Mask:
-        """Who is advised only on attributes on which the informed attacker does no worse than before."""
-        helped = np.zeros(self.request.graph.user_count, bool)
-        for name, each in self.judges.items():
-            before, after = self.residuals[name].before, self.residuals[name].after
-            gain = int(before.named[:, -1].sum()) - int(after.named[:, -1].sum())
-            helped[before.users] |= not each.model or gain > 0 or (gain == 0 and (after.risk <= before.risk / 2).any())
-        return ~helped
-
     def all_are(self, *statuses: int) -> Mask:
         """Who is advised, and has one of these statuses on every attribute."""
         chosen = holders(self.advice.secrets)
         for each in self.residuals.values():
             chosen[each.before.users[~np.isin(each.status, statuses)]] = False
         return chosen
+
+    def _without_what_backfires(self) -> Advice | None:
+        """First the advice that only serves attributes on which it is in vain; then more, if it plainly harms one."""
+        advice, measured = self.advice, {name: self.residuals[name] for name, each in self.judges.items() if each.model}
+        failed = {name: self.audience.secrets[name] for name, each in measured.items() if not _helps(each)}
+        secrets, plans = {**advice.secrets, **failed}, advice.plans
+        if not failed:
+            return None
+        served = holders({name: each.of(each.labelled & (name not in failed)) for name, each in secrets.items()})
+        if len(plans.of(served)) < len(plans) or any(len(failed[name]) < len(advice.secrets[name]) for name in failed):
+            return replace(advice, plans=plans.of(served), secrets=secrets)
+        if harmed := {name: each for name, each in failed.items() if _harms(measured[name])}:
+            others = plans.of(~holders(harmed))
+            return replace(advice, plans=others if len(others) < len(plans) else Plans.none())
+        return None
+
+
+def _helps(residual: Residual) -> bool:
+    before, after = residual.before, residual.after
+    gain = int(before.named.sum(axis=0).max()) - int(after.named.sum(axis=0).max())
+    return gain > 0 or (gain == 0 and bool((after.risk <= before.risk / 2).any()))
+
+
+def _harms(residual: Residual) -> bool:
+    """By more than two standard errors."""
+    changes = residual.after.named[:, -1].astype(int) - residual.before.named[:, -1]
+    return bool(changes.sum() > 2 * np.count_nonzero(changes) ** 0.5)
