@@ -14,6 +14,7 @@ from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.company import SEEMING, Pointers
 from shieldgraph.attackers.ranking import block_count
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
+from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.evening import Evening
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.chance import keyed_random
@@ -24,7 +25,8 @@ from shieldgraph.model import Edits, Plans, Secrets, holders, with_more
 from shieldgraph.runtime.progress import track
 
 _ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 30, 8, 2
-_ENOUGH_USERS = 600
+_ENOUGH_USERS, _ENOUGH_READERS = 600, 100
+_HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not worth asking for.
 _WORK = 5e6  # Friendships times blocks of values that keeping the pointers up to date may cost in all.
 
 
@@ -60,7 +62,14 @@ class Camouflage(Defence):
                 secrets, everyone = wider, with_more(wider, stand_ins)
                 progress = replace(progress, advised=holders(everyone))
                 progress = _evened_out(progress, attack, evenings.values(), everyone, _LATE_ROUNDS, random)
-        plans = progress.plans.of(holders(secrets))
+        helped = np.zeros(graph.user_count, bool)
+        for name, each in evenings.items():
+            helped |= everyone[name].labelled & (each.risks < _HOPELESS)
+        plans = progress.plans.of(helped)
+        for name in evenings:
+            readers = secrets[name] if len(secrets[name]) >= _ENOUGH_READERS else everyone[name]
+            plans = discreet(plans, graph, readers, private[name], random)
+        plans = plans.of(holders(secrets))
         # Additions first, and otherwise by lot: the order would tell which new friends go together.
         order = np.lexsort((random.random(len(plans)), graph.are_friends(plans.users, plans.friends)))
         return Advice(Plans.from_steps(plans.users[order], plans.friends[order]), secrets)

@@ -38,6 +38,8 @@ class Evening:
     min_risk: float
     workers: Workers
     blind_edits: bool
+    risks: Floats
+    """For each user, by the latest surrogate; zero until there is one."""
     surrogates: dict[bool, Surrogate] = field(default_factory=dict)
     """One for the users with decoy circles, and one for the rest."""
 
@@ -47,7 +49,7 @@ class Evening:
         strata = strata_of(attack, attribute, pointers, private)
         public = attack.view.public[attribute]
         blind = not (friends_are_alike(attack.graph, public) or may_add_hidden_users(public, AuditOptions.min_risk))
-        return cls(attribute, public, pointers, strata, min_risk, attack.workers, blind)
+        return cls(attribute, public, pointers, strata, min_risk, attack.workers, blind, np.zeros(public.user_count))
 
     def moves(self, progress: Progress, secret: Labels, random: np.random.Generator) -> Plans:
         """One edit, or the undoing of one, for some of the holders of `secret`."""
@@ -75,7 +77,8 @@ class Evening:
                 self.surrogates[kind] = Surrogate.fit(own := cases[rows], self.surrogates.get(kind), random)
                 chances, leads, slopes = self.surrogates[kind].verdicts(own)
                 base, leads = self.public.shares[truths[rows]], np.maximum(leads, _LEAST_LEAD)
-                moving = np.flatnonzero((chances - base > self._aim * (1 - base)) & (random.random(len(rows)) < leads))
+                self.risks[users[rows]] = risks = (chances - base) / np.maximum(1 - base, 1e-3)
+                moving = np.flatnonzero((risks > self._aim) & (random.random(len(rows)) < leads))
                 for part in in_parts(moving, _SHARD):
                     movers.append(
                         self._movers(
