@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers import ATTACKERS
-from shieldgraph.attackers.learned.company import KINDS, POINTERS, Company, Pointers
+from shieldgraph.attackers.learned.company import Company
 from shieldgraph.attackers.learned.informed import Informed
+from shieldgraph.attackers.learned.kinds import KINDS, Surroundings
+from shieldgraph.attackers.learned.pointers import POINTERS, Pointers
 from shieldgraph.attackers.propagation.adjacency import mutual_counts
 from shieldgraph.attackers.propagation.embedding import SpectralEmbedding
 from shieldgraph.attackers.propagation.mutual import Mutual
@@ -77,17 +79,24 @@ def test_sums_over_kinds_of_friendship_agree_with_dense_products(case):
     graph, (attribute,) = case
     attack, advised, count = request_for(graph, case[1]).panel, attribute.private.labelled, attribute.public.value_count
     users, candidates = np.arange(graph.user_count), np.tile(np.arange(count, dtype=np.int32), (graph.user_count, 1))
-    sums = Company.of(graph, advised, Pointers.of(attack, attribute.name)).sums(users, candidates, count)[0]
+    around = Surroundings.of(graph, advised, Pointers.of(attack, attribute.name, advised))
+    sums = Company.of(around, users, candidates, count).sums
     adjacency, public = oracles.dense(graph), oracles.indicator(attribute.public)
+    shared, degrees = adjacency @ adjacency, adjacency.sum(axis=1)
     weights = {
         "any": 1,
         "advised": advised,
-        "mutual": np.log1p(adjacency @ adjacency),
-        "vouched": adjacency @ adjacency > 0,
+        "mutual": np.log1p(shared),
+        "vouched": shared > 0,
+        "mutual for its size": 4 * shared / np.maximum(degrees, 1),
+        "clustered": 4 * (shared * adjacency).sum(axis=1) / np.maximum(degrees * (degrees - 1), 1),
     }
+    found = dict(zip(KINDS, np.moveaxis(sums[:, :, POINTERS.index("shown")], 2, 0), strict=True))
     for kind, weight in weights.items():
-        found = sums[:, :, POINTERS.index("shown"), KINDS.index(kind)]
-        assert found == pytest.approx((adjacency * weight) @ public, abs=1e-4)
+        assert found[kind] == pytest.approx((adjacency * weight) @ public, abs=1e-4)
+    alike = 30 * (shared / np.sqrt(np.outer(degrees + 1, degrees + 1))) ** 3
+    strangers = (1 - adjacency - np.eye(len(users))) * (shared >= 2) * (alike > 0.02)
+    assert found["missing"] == pytest.approx((strangers * alike) @ public, abs=1e-3)
 
 
 def test_informed_sees_through_minimal_advice(trial):

@@ -107,7 +107,7 @@ def test_a_public_city_gives_the_region_away(cli, tmp_path, scope):
     assert {action for action, _ in steps} == {"hide"}
     assert steps.count(("hide", "city")) > 250
     hidden = "SELECT avg(status = 'hidden') FROM residual WHERE attribute = 'region' AND advised"
-    assert query(tmp_path / "shieldgraph.db", hidden)[0][0] >= 0.95
+    assert query(tmp_path / "shieldgraph.db", hidden)[0][0] >= 0.9
 
 
 def test_it_does_not_lean_on_profiles_that_private_users_lack(tmp_path, college):

@@ -163,8 +163,10 @@ def test_breakdowns_match_sql(advised, page):
     band = [exposed for user, exposed in flags if 5 <= graph.degree(user) <= 9]
     assert page.rows("Exposure by number of friends")["5 to 9 friends"] == [str(len(band)), f"{np.mean(band):.1%}"]
 
-    [(short,)] = sql(advised, "SELECT count(*) FROM residual WHERE status = 'hidden' AND edits <= 2")
-    assert page.rows("The share hidden as the budget grows")["At most 2 edits"][0] == str(short)
+    hidden = "SELECT count(*) FROM residual WHERE status = 'hidden' AND edits <= ?"
+    shown = {label: int(cells[0]) for label, cells in page.rows("The share hidden as the budget grows").items()}
+    assert len(shown) > 1
+    assert shown == {label: sql(advised, hidden, int(re.sub(r"\D", "", label) or 20))[0][0] for label in shown}
 
 
 @pytest.mark.parametrize("city", CITIES[1:3])

@@ -40,7 +40,7 @@ class Judge:
         seen, users = self.seen, learned.users
         if attack is not self.after:
             seen = InformedEvidence.of(
-                attack, self.auditor.evidence(attack, attribute, secret.labelled), seen.company.advised
+                attack, self.auditor.evidence(attack, attribute, secret.labelled), seen.around.advised
             )
         beliefs, min_risk = (
             self.model.beliefs(seen, users, self.folds[users]),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -58,15 +59,15 @@ class Graph(Shareable):
 
     indptr: Ints
     indices: Ints
-    origin: tuple[Graph, Edits] | None = field(default=None, repr=False)
-    """What it was edited from, so that a machine which has that graph needs only the edits."""
+    origin: tuple[Callable[..., Graph], tuple[Graph, Edits | Mask]] | None = field(default=None, repr=False)
+    """How it was made from another graph, so that a machine which has that one needs only the changes."""
     parts = ("indptr", "indices")
 
     def __post_init__(self) -> None:
         freeze(self.indptr, self.indices)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (Graph.edited, self.origin) if self.origin else (Graph, (self.indptr, self.indices))
+        return self.origin or (Graph, (self.indptr, self.indices))
 
     @classmethod
     def from_pairs(cls, user_count: int, first: Ints, second: Ints) -> Graph:
@@ -129,7 +130,14 @@ class Graph(Shareable):
         indptr = offsets(degrees)
         indices = np.empty(indptr[-1], np.int32)
         _splice(self.indices, places, present, columns, indices)
-        return Graph(indptr, indices, (self, edits))
+        return Graph(indptr, indices, (Graph.edited, (self, edits)))
+
+    def without(self, users: Mask) -> Graph:
+        """The same users, but none of the friendships of these."""
+        keys = self.keys()
+        lower, higher = pair_ends(keys)
+        rest = Graph.from_keys(self.user_count, keys[~(users[lower] | users[higher])])
+        return replace(rest, origin=(Graph.without, (self, users)))
 
     def renumbered(self, numbers: Ints) -> Graph:
         """The same graph, with user `u` as `numbers[u]`."""

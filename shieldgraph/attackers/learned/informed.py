@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.company import Company, Pointers
+from shieldgraph.attackers.learned.company import CIRCLE_SIZE, Company
 from shieldgraph.attackers.learned.features import Features
+from shieldgraph.attackers.learned.kinds import Surroundings
 from shieldgraph.attackers.learned.model import Beliefs, Evidence
+from shieldgraph.attackers.learned.pointers import Pointers
 from shieldgraph.attackers.learned.ranker import Calibration, Examples, Ranker
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Ints, Labels, Mask, PublicView, in_parts
@@ -46,22 +48,44 @@ class BoostedRanker:
             early_stopping=False,
             random_state=0,
         )
-        table = _with_rivals(examples.features)
+        table = _tree_table(examples.features)
         # One example with both outcomes lets it fit where all the others agree.
         trees.fit(np.vstack([table, table[[0, 0]]]), np.append(examples.right, [False, True]))
         return cls(Ranker.fit(examples), trees)
 
     def scores(self, features: Features) -> Floats:
-        boosted = self.trees.decision_function(_with_rivals(features)).reshape(features.candidates.shape)
-        return (log_softmax(self.ranker.scores(features), axis=1) + boosted) / 2
+        """By user, candidate, and each of the two."""
+        boosted = self.trees.decision_function(_tree_table(features)).reshape(features.candidates.shape)
+        return np.dstack([log_softmax(self.ranker.scores(features), axis=1), boosted]).astype(np.float32)
 
 
-def _with_rivals(features: Features) -> Floats:
-    """A row for each candidate: its features as they are, and against the best of the user's other candidates."""
-    table, ordered = features.table, np.sort(features.table, axis=1)[:, -2:]
-    rivals = np.where(table == ordered[:, -1:], ordered[:, :1], ordered[:, -1:])
+def _tree_table(features: Features) -> Floats:
+    """A row for each candidate: its features as they are, and against those of the user's typical circle."""
+    table = features.table
+    sizes = table[:, :, [features.names.index(CIRCLE_SIZE)]] + np.float32(0.01)
+    typical = (table * sizes).sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
     friends = np.broadcast_to(features.friends[:, None], table.shape[:2])
-    return np.dstack([table, table - rivals, friends]).reshape(friends.size, -1)
+    return np.dstack([table, table - typical, friends]).reshape(friends.size, -1)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """The weights of the two scores, and their calibration. Advice that evens out one of them can turn it round."""
+
+    weights: Ranker
+    calibration: Calibration
+
+    @classmethod
+    def fit(cls, scored: Examples) -> Mixture:
+        weights = Ranker.fit(scored)
+        return cls(weights, Calibration.fit(weights.scores(scored.features), scored.features.base, scored.right))
+
+    def chances(self, scored: Features) -> Floats:
+        return self.calibration.chances(self.weights.scores(scored), scored.base)
+
+
+def _scored(features: Features, scores: Floats) -> Features:
+    return replace(features, names=("linear", "boosted"), table=scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +93,16 @@ class InformedEvidence:
     """`learned`'s evidence, and the kinds of friendship that it rests on."""
 
     evidence: Evidence
-    company: Company
+    around: Surroundings
 
     @classmethod
     def of(cls, attack: Attack, evidence: Evidence, advised: Mask) -> InformedEvidence:
-        return cls(evidence, Company.of(attack.graph, advised, Pointers.of(attack, evidence.attribute)))
+        return cls(evidence, Surroundings.of(attack.graph, advised, Pointers.of(attack, evidence.attribute, advised)))
 
     def features(self, users: Ints) -> Features:
         features = self.evidence.features(users, self.evidence.sources)
-        return features.beside(self.company.features(users, features.candidates, self.evidence.public.value_count))
+        company = Company.of(self.around, users, features.candidates, self.evidence.public.value_count)
+        return features.beside(company.features())
 
     def examples(self, truth: Labels) -> Examples:
         users = np.flatnonzero(truth.labelled)
@@ -87,15 +112,15 @@ class InformedEvidence:
 
 @dataclass(frozen=True, eq=False)
 class InformedModel:
-    """For each fold of users, a ranker and a calibration that were fitted without it."""
+    """For each fold of users, a ranker and a mixture that were fitted without it."""
 
     rankers: list[BoostedRanker]
-    calibrations: list[Calibration]
+    mixtures: list[Mixture]
 
     @classmethod
     def fit(cls, examples: Examples, folds: Ints) -> InformedModel | None:
         """None where the examples are too few."""
-        tested, scores = [folds == fold for fold in range(FOLDS)], np.empty(examples.right.shape)
+        tested, scores = [folds == fold for fold in range(FOLDS)], np.empty((*examples.right.shape, 2))
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
@@ -108,8 +133,8 @@ class InformedModel:
 
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             rankers = list(track(Threads().map(fit_without, None, tested), "Training the informed attacker", FOLDS))
-            base, right = examples.features.base, examples.right
-            return cls(rankers, [Calibration.fit(scores[~rows], base[~rows], right[~rows]) for rows in tested])
+            scored = Examples(_scored(examples.features, scores), examples.right)
+            return cls(rankers, [Mixture.fit(scored[~rows]) for rows in tested])
 
     def beliefs(self, seen: InformedEvidence, users: Ints, folds: Ints) -> Beliefs:
         """Each of the sorted `users` is scored without the fold beside them."""
@@ -118,7 +143,7 @@ class InformedModel:
             features, fold = seen.features(users[rows]), folds[rows[0]]
             with threadpool_limits(1, "openmp"):
                 scores = self.rankers[fold].scores(features)
-            return Beliefs(features.candidates, self.calibrations[fold].chances(scores, features.base))
+            return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
         parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]
         beliefs = Beliefs.joined(

@@ -67,6 +67,12 @@ class Adjacency:
         return self.graph.indptr, self.graph.indices, self.mutual, self.weights, np.float32(self.own), rows
 
 
+def clustering(graph: Graph) -> Floats:
+    """For each user, the share of the pairs of their friends who know each other."""
+    degrees = graph.degrees.astype(np.float32)
+    return Adjacency.of(graph, MUTUAL).totals() / np.maximum(degrees * (degrees - 1), 1)
+
+
 def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
     """The public users, and for each a row with 1 under those of `values` that they hold."""
     users, sources = np.flatnonzero(public.labelled), Sources.of(public, values)

@@ -11,7 +11,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.company import SEEMING, Pointers
 from shieldgraph.attackers.ranking import block_count
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
 from shieldgraph.defences.camouflage.discretion import discreet
@@ -24,7 +23,7 @@ from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.model import Edits, Plans, Secrets, holders, with_more
 from shieldgraph.runtime.progress import track
 
-_ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 30, 8, 2
+_ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 40, 8, 2
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
 _HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not worth asking for.
 _WORK = 5e6  # Friendships times blocks of values that keeping the pointers up to date may cost in all.
@@ -44,13 +43,13 @@ class Camouflage(Defence):
         attack, stand_ins = _stand_ins(request, random)
         private = with_more(with_more(secrets, request.private), stand_ins)
         evenings = {
-            name: Evening.of(attack, name, private[name], request.min_risk)
+            name: Evening.of(attack, name, private[name], holders(secrets, stand_ins), request.min_risk)
             for name in secrets
             if _has_rivals(attack, name)
         }
         everyone, ledger = with_more(secrets, stand_ins), Ledger.open(graph, request.limits)
         progress = Progress(graph, ledger, Plans.none(), holders(everyone), np.zeros(graph.user_count, bool))
-        rounds = int(np.clip(1.5 * request.limits.budget, _ROUNDS, 3 * _ROUNDS))
+        rounds = int(np.clip(2 * request.limits.budget, _ROUNDS, 2 * _ROUNDS))
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             if allows_strangers(request.limits):
                 progress = _with_circles(progress, evenings.values(), everyone, request.limits.budget, random)
@@ -99,8 +98,8 @@ def _with_circles(
     for each in sorted(evenings, key=lambda each: each.public.shares @ each.public.shares):  # The finest first.
         secret = secrets[each.attribute]
         if (chosen := waiting & secret.labelled).any() and friends_are_alike(graph, each.public):
-            ledger, seeming = progress.ledger.after(Edits.none()), each.pointers.values[:, SEEMING, 0]
-            made = circles(ledger, seeming, each.public, secret, np.flatnonzero(chosen), each.min_risk, random)
+            ledger = progress.ledger.after(Edits.none())
+            made = circles(ledger, each.pointers, each.public, secret, np.flatnonzero(chosen), each.min_risk, random)
             progress = replace(progress, plans=Plans.joined([progress.plans, made]), circled=progress.circled | chosen)
             waiting &= ~chosen
     return progress
@@ -120,6 +119,7 @@ def _evened_out(
     for done in track(range(rounds), "Evening out", rounds):
         for each in evenings:
             if done % every == every // 2 * (every > 2) and len(progress.plans):
-                each.pointers = Pointers.of(attack.on(replace(attack.view, graph=progress.graph)), each.attribute)
+                edited = attack.on(replace(attack.view, graph=progress.graph))
+                each.pointers = each.pointers.refreshed(edited, each.attribute)
             progress = progress.after(each.moves(progress, secrets[each.attribute], random), random)
     return progress

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
 from shieldgraph.defences.chance import dice_from, roll, walk
 from shieldgraph.defences.ledger import Ledger, price, spend
 from shieldgraph.model import (
@@ -24,11 +25,12 @@ from shieldgraph.model import (
     pair_keys,
     ranges,
 )
-from shieldgraph.runtime.compiled import compiled, wide
+from shieldgraph.runtime.compiled import compiled, inner, wide
 
 _ALIKE = 0.2  # The least homophily, from 0 by chance to 1, at which friends are a circle that points to one value.
 _MOST_DECOYS = 7
-_WALKS, _ANCHORS = 100, 4
+_WALKS, _ANCHORS, _ANCHOR_DRAWS = 100, 4, 8
+_LEAST_TIGHTNESS, _STRAYS = 0.25, 0.5
 
 
 class Pool(NamedTuple):
@@ -39,13 +41,16 @@ class Pool(NamedTuple):
     starts: Ints
     anchors: Ints
     """By value: the users from whom a circle may grow."""
+    clustering: Floats
+    strays: float
+    """The chance that someone who seems to hold another value is let in. Real circles have some."""
 
     @classmethod
-    def of(cls, ledger: Ledger, seeming: Ints, members: Mask, value_count: int) -> Pool:
-        seeming = np.where(members & ledger.suggestible, seeming, NONE)
+    def of(cls, ledger: Ledger, pointers: Pointers, members: Mask, value_count: int, strays: float) -> Pool:
+        seeming = np.where(members & ledger.suggestible, pointers.values[:, SEEMING, 0], NONE)
         anchors = np.flatnonzero((seeming != NONE) & (np.diff(ledger.indptr) > 0))
         starts = offsets(np.bincount(seeming[anchors], minlength=value_count))
-        return cls(seeming, starts, anchors[np.argsort(seeming[anchors], kind="stable")])
+        return cls(seeming, starts, anchors[np.argsort(seeming[anchors], kind="stable")], pointers.clustering, strays)
 
 
 def friends_are_alike(graph: Graph, public: Labels) -> bool:
@@ -67,7 +72,7 @@ def may_add_hidden_users(public: Labels, min_risk: float) -> bool:
 
 def circles(
     ledger: Ledger,
-    seeming: Ints,
+    pointers: Pointers,
     public: Labels,
     secret: Labels,
     users: Ints,
@@ -78,7 +83,7 @@ def circles(
     users, shown, mixed = random.permutation(users), public.labelled, may_add_hidden_users(public, min_risk)
     degrees = np.diff(ledger.indptr)[users]
     owners, friends = users.repeat(degrees), ledger.indices[ranges(ledger.indptr[users], degrees)]
-    pointing = secret.holds(owners, seeming[friends])
+    pointing = secret.holds(owners, pointers.values[friends, SEEMING, 0])
 
     # A friend who shows no value is as likely to be dropped whatever they seem to hold.
     wanted = (pointing | ~shown[friends]) & (ledger.prices(owners, friends) <= 3 * ledger.add_cost)
@@ -103,7 +108,8 @@ def circles(
     ledger.edits_left[users] -= sum(sizes.sum(axis=1) for _, sizes in layers)  # Kept for their own plans.
     plans = [Plans.from_steps(owners[gone & wanted], friends[gone & wanted])]
     for members, sizes in layers:
-        pool, added = Pool.of(ledger, seeming, members, public.value_count), np.full(sizes.sum(), NONE, np.int32)
+        pool = Pool.of(ledger, pointers, members, public.value_count, _STRAYS * mixed)
+        added = np.full(sizes.sum(), NONE, np.int32)
         _grow(ledger, pool, dice_from(random), users, values, sizes, added, np.full(len(shown), NONE))
         plans.append(Plans.from_steps(users.repeat(sizes.sum(axis=1))[added != NONE], added[added != NONE]))
     return Plans.joined(plans)
@@ -140,26 +146,44 @@ def _decoys(secret: Labels, users: Ints, counts: Ints, random: np.random.Generat
 def _grow(
     ledger: Ledger, pool: Pool, dice: Ints, users: Ints, values: Ints, sizes: Ints, added: Ints, taken_by: Ints
 ) -> None:
-    """Each circle is found by random walks of one or three steps from a random user who seems to hold its value."""
+    """Each circle is found by random walks of one or three steps from a user who seems to hold its value.
+
+    One step makes a tight circle, but also a copy of that user's. It is likelier the tighter the real circle is.
+    """
     goal = 0
     for row, user in enumerate(users):
         for value, size in zip(values[row], sizes[row]):  # noqa: B905, as numba has no `strict`
-            count, goal, anchor, patience = goal, goal + size, wide(0), _WALKS + 4 * size
+            first, count, goal, anchor, patience = goal, goal, goal + size, wide(0), _WALKS + 4 * size
             ledger.edits_left[user] += size
-            start, stop = pool.starts[value], pool.starts[value + 1]
-            for turn in range(_ANCHORS * patience * (stop > start)):
+            anchors = pool.anchors[pool.starts[value] : pool.starts[value + 1]]
+            for turn in range(_ANCHORS * patience * (len(anchors) > 0)):
                 if count == goal:
                     break
                 if turn % patience == 0:
-                    anchor = pool.anchors[start + int(roll(dice) * (stop - start))]
-                other = walk(ledger.indptr, ledger.indices, dice, anchor, 1 + 2 * int(2 * roll(dice)))
-                if pool.seeming[other] != value or taken_by[other] == user or ledger.edits_left[other] <= 0:
+                    anchor = _anchor(ledger.indptr, anchors, dice, wide(user))
+                steps = 1 + 2 * (roll(dice) > _LEAST_TIGHTNESS + pool.clustering[user])
+                other = walk(ledger.indptr, ledger.indices, dice, anchor, steps)
+                seeming = pool.seeming[other]
+                fits = seeming == value or (count > first and seeming != NONE and roll(dice) < pool.strays)
+                if not fits or taken_by[other] == user or ledger.edits_left[other] <= 0:
                     continue
                 friends = in_row(ledger.indptr, ledger.indices, user, other)
                 if not friends and roll(dice) * price(ledger, user, other, friends) ** 2 < ledger.add_cost**2:
                     spend(ledger, user, other, friends, wide(1))
                     added[count], taken_by[other] = other, user
                     count += 1
+
+
+@inner
+def _anchor(indptr: Ints, anchors: Ints, dice: Ints, user: int) -> int:
+    """Of a few drawn by lot, the one whose number of friends is most like the user's."""
+    best, least = wide(NONE), np.inf
+    for _ in range(_ANCHOR_DRAWS):
+        anchor = wide(anchors[int(roll(dice) * len(anchors))])
+        gap = abs(np.log((indptr[anchor + 1] - indptr[anchor]) / (indptr[user + 1] - indptr[user])))
+        if gap < least:
+            best, least = anchor, gap
+    return best
 
 
 def budget_for(friends: int) -> int:

@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.company import SEEMING, Company, Pointers
+from shieldgraph.attackers.learned.company import Company
 from shieldgraph.attackers.learned.features import shortlist
+from shieldgraph.attackers.learned.kinds import Surroundings
+from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
 from shieldgraph.defences.camouflage.circles import friends_are_alike, may_add_hidden_users
 from shieldgraph.defences.camouflage.moves import draw_moves, strata_of
 from shieldgraph.defences.camouflage.options import Movers, weigh_options
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.camouflage.surrogate import MIN_USERS, Cases, Surrogate
 from shieldgraph.defences.chance import dice_from
-from shieldgraph.model import Floats, Ints, Labels, Plans, in_parts, mask_of, offsets, ranges
+from shieldgraph.model import Floats, Ints, Labels, Mask, Plans, in_parts, mask_of, offsets, ranges
 from shieldgraph.options import AuditOptions
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.workers import Workers
@@ -44,8 +46,8 @@ class Evening:
     """One for the users with decoy circles, and one for the rest."""
 
     @classmethod
-    def of(cls, attack: Attack, attribute: str, private: Labels, min_risk: float) -> Evening:
-        pointers = Pointers.of(attack, attribute)
+    def of(cls, attack: Attack, attribute: str, private: Labels, advised: Mask, min_risk: float) -> Evening:
+        pointers = Pointers.of(attack, attribute, advised)
         strata = strata_of(attack, attribute, pointers, private)
         public = attack.view.public[attribute]
         blind = not (friends_are_alike(attack.graph, public) or may_add_hidden_users(public, AuditOptions.min_risk))
@@ -53,11 +55,14 @@ class Evening:
 
     def moves(self, progress: Progress, secret: Labels, random: np.random.Generator) -> Plans:
         """One edit, or the undoing of one, for some of the holders of `secret`."""
-        company, users = Company.of(progress.graph, progress.advised, self.pointers), np.flatnonzero(secret.labelled)
+        around, users = (
+            Surroundings.of(progress.graph, progress.advised, self.pointers),
+            np.flatnonzero(secret.labelled),
+        )
         truths = secret.values[random.integers(secret.indptr[users], secret.indptr[users + 1])]
         parts = in_parts(np.arange(len(users)), _SHARD)
         common = (
-            company,
+            around,
             np.argsort(-self.public.counts, kind="stable")[: _CANDIDATES + 8].astype(np.int32),
             self.public.value_count,
         )
@@ -85,7 +90,7 @@ class Evening:
                             progress, users[rows[part]], candidates[rows[part]], leads[part], slopes[part], random
                         )
                     )
-        shared = company, progress.ledger, self.public.labelled, self.public.value_count
+        shared = around, progress.ledger, self.public.labelled, self.public.value_count
         weighed = zip(movers, self.workers.map(weigh_options, shared, movers), strict=True)
         return Plans.joined(draw_moves(each, options, self.strata, random) for each, options in weighed)
 
@@ -126,13 +131,13 @@ class _Shard(NamedTuple):
     """For each user, the one of their values that this round is about."""
 
 
-def _describe(common: tuple[Company, Ints, int], shard: _Shard) -> tuple[Ints, Floats]:
+def _describe(common: tuple[Surroundings, Ints, int], shard: _Shard) -> tuple[Ints, Floats]:
     """Each user's candidates (a true value, then the false ones that friends point to most), and their sums."""
-    (company, commonest, value_count), (users, secret, truths) = common, shard
+    (around, commonest, value_count), (users, secret, truths) = common, shard
     candidates = np.full((len(users), min(_CANDIDATES, value_count)), value_count, np.int32)
     candidates[:, 0] = truths
     _find_rivals(
-        company,
+        around,
         users,
         np.searchsorted(secret.users, np.append(users, secret.user_count)),
         secret.values,
@@ -140,16 +145,16 @@ def _describe(common: tuple[Company, Ints, int], shard: _Shard) -> tuple[Ints, F
         np.zeros(value_count + 1),
         candidates,
     )
-    return candidates, company.sums(users, candidates, value_count)[0]
+    return candidates, Company.of(around, users, candidates, value_count).sums
 
 
 @compiled
 def _find_rivals(
-    company: Company, users: Ints, starts: Ints, truths: Ints, commonest: Ints, tally: Floats, candidates: Ints
+    around: Surroundings, users: Ints, starts: Ints, truths: Ints, commonest: Ints, tally: Floats, candidates: Ints
 ) -> None:
-    values, amounts = company.pointers
+    values, amounts, _ = around.pointers
     for row, user in enumerate(users):
-        friends, filled = company.indices[company.indptr[user] : company.indptr[user + 1]], wide(0)
+        friends, filled = around.indices[around.indptr[user] : around.indptr[user + 1]], wide(0)
         for place in range(len(commonest)):
             tally[commonest[place]] = 1e-3 / (1 + place)
         for friend in friends:

@@ -4,7 +4,7 @@ import numpy as np
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.evidence.link import Link
-from shieldgraph.attackers.learned.company import SEEMING, Pointers
+from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
 from shieldgraph.defences.camouflage.options import BLIND_ADD, BLIND_DROP, OPEN, UNDOING, Movers, Options
 from shieldgraph.defences.chance import dice_from, roll
 from shieldgraph.model import NONE, Floats, Ints, Labels, Plans
@@ -13,6 +13,7 @@ from shieldgraph.runtime.compiled import compiled, inner, wide
 _LEAST_GAIN, _LEAST_SHARE = 0.02, 0.03
 """An edit must gain this much, and this share of the lead: a lead that K edits would not dent is left alone."""
 _OVERSHOOT = 1.5
+_BLIND_APPEAL = 4  # The gain of a blind edit is reckoned low, and it often helps the other end too.
 _CONFIDENCES = 2
 
 
@@ -78,7 +79,7 @@ def _draw_blind(
             edge, usual, appeal = edge + gains[rival] - gains[place], usual + gains[place], appeal + appeals[rival]
     for place in places:
         best[strata[options.others[place]]] = NONE
-    return chosen, size * _weight((edge + min(usual, 0.0)) / size, appeal / size, lead)
+    return chosen, _BLIND_APPEAL * size * _weight((edge + min(usual, 0.0)) / size, appeal / size, lead)
 
 
 @inner

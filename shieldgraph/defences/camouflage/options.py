@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.company import KIND_COUNT, Company, Marks, describe, mark_user
+from shieldgraph.attackers.learned.kinds import KIND_COUNT, Marks, Surroundings, describe, mark_user
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
 from shieldgraph.model import NONE, Floats, Ints, Mask, in_row
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
-_WALKS = 24
+_WALKS = 48
 UNDOING = 2.0
 """The appeal of taking an edit back, which also shortens the plan."""
 OPEN, BLIND_DROP, BLIND_ADD, BARRED = range(4)
@@ -45,10 +45,10 @@ class Options(NamedTuple):
     appeals: Floats
 
 
-def weigh_options(common: tuple[Company, Ledger, Mask, int], movers: Movers) -> Options:
-    company, ledger, public, value_count = common
+def weigh_options(common: tuple[Surroundings, Ledger, Mask, int], movers: Movers) -> Options:
+    around, ledger, public, value_count = common
     users = movers.users
-    lists = (starts[users + 1] - starts[users] for starts in (company.indptr, ledger.listed_indptr))
+    lists = (starts[users + 1] - starts[users] for starts in (around.indptr, ledger.listed_indptr))
     size = int(sum(each.sum() for each in lists)) + len(movers.edited) + _WALKS * len(users)
     options = Options(
         np.zeros(len(users) + 1, np.int64),
@@ -57,16 +57,16 @@ def weigh_options(common: tuple[Company, Ledger, Mask, int], movers: Movers) -> 
         *np.empty((2, size), np.float32),
     )
     marks, listed_for = Marks.sized(len(public), value_count), np.full(len(public), NONE, np.int32)
-    _weigh_all(company, ledger, public, movers._replace(dice=movers.dice.copy()), marks, listed_for, options)
+    _weigh_all(around, ledger, public, movers._replace(dice=movers.dice.copy()), marks, listed_for, options)
     return options
 
 
 @compiled
 def _weigh_all(
-    company: Company, ledger: Ledger, public: Mask, movers: Movers, marks: Marks, listed_for: Ints, options: Options
+    around: Surroundings, ledger: Ledger, public: Mask, movers: Movers, marks: Marks, listed_for: Ints, options: Options
 ) -> None:
     """A user's own edits come first, then their friends, the pairs with a listed cost, and a few users nearby."""
-    indptr, indices, dice, count = company.indptr, company.indices, movers.dice, wide(0)
+    indptr, indices, dice, count = around.indptr, around.indices, movers.dice, wide(0)
     for row, user in enumerate(movers.users):
         listed_for[user] = user
         for other in movers.edited[movers.starts[row] : movers.starts[row + 1]]:
@@ -80,14 +80,14 @@ def _weigh_all(
             other = walk(indptr, indices, dice, user, 2 + (movers.in_circles[row] and roll(dice) < 0.5))
             count = _list(options, listed_for, user, other, count)
         options.starts[row + 1] = count
-        mark_user(company, marks, user, movers.candidates[row], wide(1))
+        mark_user(around, marks, user, movers.candidates[row], wide(1))
         for place in range(options.starts[row], count):
             _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
             if options.groups[place] != OPEN and not movers.blind_edits:
                 options.groups[place] = BARRED
             if options.groups[place] != BARRED:
-                options.gains[place] = _gain(company, marks, movers.slopes[row], user, wide(options.others[place]))
-        mark_user(company, marks, user, movers.candidates[row], wide(-1))
+                options.gains[place] = _gain(around, marks, movers.slopes[row], user, wide(options.others[place]))
+        mark_user(around, marks, user, movers.candidates[row], wide(-1))
 
 
 @inner
@@ -115,9 +115,9 @@ def _admit(
 
 
 @inner
-def _gain(company: Company, marks: Marks, slopes: Floats, user: int, other: int) -> float:
-    describe(company, marks, user, other)
-    values, amounts, worth = company.pointers.values[other], company.pointers.amounts[other], 0.0
+def _gain(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: int) -> float:
+    describe(around, marks, user, other)
+    values, amounts, worth = around.pointers.values[other], around.pointers.amounts[other], 0.0
     for pointer in range(len(values)):
         for place in range(values.shape[1]):
             candidate = marks.places[values[pointer, place]]

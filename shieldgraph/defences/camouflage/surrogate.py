@@ -9,12 +9,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from shieldgraph.attackers.learned.company import KINDS, SEEMING
+from shieldgraph.attackers.learned.kinds import KINDS
+from shieldgraph.attackers.learned.pointers import SEEMING
 from shieldgraph.model import Floats, Ints
 
 MIN_USERS = 30
 _MOST_USERS = 2500
-_LOOSENESS = 1.0
+_LOOSENESS = 3.0
 _FIRST_STEPS, _LATER_STEPS = 30, 10
 _HALF = np.float32(0.5)
 

@@ -1,0 +1,143 @@
+"""The kinds of friendship. Those that are made or kept on advice are of telling kinds."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shieldgraph.attackers.learned.pointers import LINK, SEEMING, Pointers
+from shieldgraph.model import NONE, Floats, Graph, Ints, Mask
+from shieldgraph.runtime.compiled import inner, wide
+
+KINDS = (
+    "any",
+    "advised",  # The friend was advised too.
+    "sought",  # The share of their friends who were.
+    "untouched",  # How many were not.
+    "few friends",
+    "many friends",
+    "hub",
+    "clustered",  # Their friends know each other.
+    "telling",  # They weigh much in `link`.
+    "vouched",  # The two have a mutual friend.
+    "mutual",
+    "mutual for its size",
+    "close",  # They know much of the user's circle.
+    "near",  # They share friends with the user's other friends.
+    "near for its size",
+    "across",  # The same, with those who seem to hold another value.
+    "alone",  # Neither mutual nor near.
+    "copied",  # Some third user has much the same circle.
+    "alike",  # Their friends are much the same as the user's.
+    "missing",  # Alike, and yet no friend: so a friendship takes away from this one.
+)
+KIND_COUNT, MISSING = len(KINDS), KINDS.index("missing")
+CROWD = 256  # Sharing a friend who has more friends than this says little.
+
+
+class Surroundings(NamedTuple):
+    """A graph as it is seen by an attacker who knows who was advised."""
+
+    indptr: Ints
+    indices: Ints
+    advised: Mask
+    advised_friends: Ints
+    pointers: Pointers
+
+    @classmethod
+    def of(cls, graph: Graph, advised: Mask, pointers: Pointers) -> Surroundings:
+        counts = np.bincount(graph.friends_of(np.flatnonzero(advised)), minlength=len(advised)).astype(np.int32)
+        return cls(graph.indptr, graph.indices, advised.copy(), counts, pointers)
+
+
+class Marks(NamedTuple):
+    """Working space that describes one user at a time."""
+
+    paths: Ints
+    """For everyone, in the low half: twice the number of the user's friends whom they know, plus 1 if they are one.
+    In the high half: a bit for each value that those friends seem to hold."""
+    places: Ints
+    """For each value, a spare one and `NONE` itself: its place among the user's candidates, or `NONE`."""
+    kinds: Floats
+
+    @classmethod
+    def sized(cls, user_count: int, value_count: int) -> Marks:
+        places = np.full(value_count + 2, NONE, np.int32)
+        return cls(np.zeros(user_count, np.int64), places, np.empty(KIND_COUNT, np.float32))
+
+
+@inner
+def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints, sign: int) -> None:
+    """Mark a user's surroundings (+1), or clear them (−1)."""
+    indptr, indices, kept = around.indptr, around.indices, -wide(sign > 0)
+    for place in range(len(candidates)):
+        marks.places[candidates[place]] = place if sign > 0 else NONE
+    for friend in indices[indptr[user] : indptr[user + 1]]:
+        bit = _bit(around, wide(friend))
+        marks.paths[friend] = (marks.paths[friend] | 1 | bit) & kept
+        if indptr[friend + 1] - indptr[friend] <= CROWD:
+            for other in indices[indptr[friend] : indptr[friend + 1]]:
+                marks.paths[np.uint32(other)] = (marks.paths[np.uint32(other)] + 2 | bit) & kept
+
+
+@inner
+def known_friends(marks: Marks, other: int) -> int:
+    """How many of the marked user's friends they know."""
+    return (marks.paths[np.uint32(other)] & 0xFFFFFFFF) >> 1
+
+
+@inner
+def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
+    """Fill `marks.kinds` for the marked user's friendship with `other`, as it is or as it would be."""
+    start, stop, own = around.indptr[other], around.indptr[other + 1], marks.paths[other] & 1
+    friends, circle = stop - start + 1 - own, around.indptr[user + 1] - around.indptr[user] + 1
+    mutual, near, copied, across, foreign = known_friends(marks, other), 0, 0, 0, ~_bit(around, other) >> 32
+    if friends <= CROWD:
+        mutual = 0
+        for third in around.indices[start:stop]:
+            paths, shared = marks.paths[np.uint32(third)], (known_friends(marks, wide(third)) - own) * (third != user)
+            mutual, near, copied = mutual + (paths & 1), near + shared, max(copied, shared)
+            across += (paths >> 32 & foreign != 0) * (third != user)
+    sought, alike = around.advised_friends[other] - own * around.advised[user], likeness(mutual, friends, circle)
+    kinds = (
+        1.0,
+        1.0 * around.advised[other],
+        2 * sought / friends,
+        _log(friends - sought) / 2,
+        2 / friends,
+        _log(friends) / 2,
+        np.sqrt(friends) / 8,
+        4.0 * around.pointers.clustering[other],
+        1.0 * around.pointers.amounts[other, LINK, 0],
+        1.0 * (mutual > 0),
+        _log(1 + mutual),
+        4 * mutual / friends,
+        4 * (mutual / circle) ** 2,
+        _log(1 + near) / 2,
+        _log(1 + near / friends),
+        _log(1 + across),
+        1.0 * (near + mutual == 0),
+        min(copied, 3) / 6 + copied / circle,
+        alike,
+        -alike,
+    )
+    for kind in range(KIND_COUNT):
+        marks.kinds[kind] = kinds[kind]
+
+
+@inner
+def likeness(mutual: int, friends: int, circle: int) -> float:
+    """The cubed cosine of two friend lists, scaled so that close friends come to about 1."""
+    square = mutual * mutual / (friends * circle)
+    return 30 * square * np.sqrt(square)
+
+
+@inner
+def _bit(around: Surroundings, user: int) -> int:
+    return 1 << 32 + around.pointers.values[user, SEEMING, 0] % 29
+
+
+@inner
+def _log(number: float) -> float:
+    return 1.0 * np.log(np.float32(number))
