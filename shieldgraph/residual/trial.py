@@ -97,19 +97,24 @@ class Trial:
         served = holders({name: each.of(each.labelled & (name not in failed)) for name, each in secrets.items()})
         if len(plans.of(served)) < len(plans) or any(len(failed[name]) < len(advice.secrets[name]) for name in failed):
             return replace(advice, plans=plans.of(served), secrets=secrets)
-        if harmed := {name: each for name, each in failed.items() if _harms(measured[name])}:
+        gained = sum(_gain(each) for name, each in measured.items() if name not in failed)
+        if harmed := {name: each for name, each in failed.items() if _harms(measured[name], gained)}:
             others = plans.of(~holders(harmed))
             return replace(advice, plans=others if len(others) < len(plans) else Plans.none())
         return None
 
 
+def _gain(residual: Residual) -> int:
+    """How many fewer users the strongest attacker names."""
+    return int(residual.before.named.sum(axis=0).max()) - int(residual.after.named.sum(axis=0).max())
+
+
 def _helps(residual: Residual) -> bool:
-    before, after = residual.before, residual.after
-    gain = int(before.named.sum(axis=0).max()) - int(after.named.sum(axis=0).max())
-    return gain > 0 or (gain == 0 and bool((after.risk <= before.risk / 2).any()))
+    gain = _gain(residual)
+    return gain > 0 or (gain == 0 and bool((residual.after.risk <= residual.before.risk / 2).any()))
 
 
-def _harms(residual: Residual) -> bool:
-    """By more than two standard errors."""
-    changes = residual.after.named[:, -1].astype(int) - residual.before.named[:, -1]
-    return bool(changes.sum() > 2 * np.count_nonzero(changes) ** 0.5)
+def _harms(residual: Residual, gained: int) -> bool:
+    """By more than two standard errors, or by more than a tenth of what is `gained` on the other attributes."""
+    changed = np.count_nonzero(residual.after.named[:, -1] != residual.before.named[:, -1])
+    return bool(-_gain(residual) > min(2 * changed**0.5, gained / 10))

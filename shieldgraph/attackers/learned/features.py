@@ -32,9 +32,9 @@ class Features:
     """For each user, the log of their number of friends, on which the worth of each feature may depend."""
 
     @classmethod
-    def of(cls, ranking: Ranking, public: Labels, degrees: Ints | None) -> Features:
+    def of(cls, ranking: Ranking, public: Labels, degrees: Ints | None, count: int) -> Features:
         """Shares of scores, not the scores themselves, which are all smaller while some public users are withheld."""
-        common = np.argsort(-public.counts, kind="stable")[:CANDIDATES].astype(np.int32)
+        common = np.argsort(-public.counts, kind="stable")[:count].astype(np.int32)
         candidates = np.empty((len(ranking.users), len(common)), np.int32)
         _find_candidates(
             ranking.values, ranking.scores, ranking.totals, common, np.zeros(public.value_count), candidates

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.company import CIRCLE_SIZE, Company
-from shieldgraph.attackers.learned.features import Features
+from shieldgraph.attackers.learned.features import CANDIDATES, Features
 from shieldgraph.attackers.learned.kinds import Surroundings
 from shieldgraph.attackers.learned.model import Beliefs, Evidence
 from shieldgraph.attackers.learned.pointers import Pointers
@@ -25,6 +25,7 @@ from shieldgraph.runtime.workers import Threads
 MIN_EXAMPLES = 40
 """On fewer users than this it would learn too little for a low score to mean anything."""
 FOLDS = 5
+_MANY_VALUES, _MORE_CANDIDATES = 32, 12  # Decoys crowd a rare true value off a short list.
 _CHUNK = 1 << 11
 
 
@@ -40,10 +41,10 @@ class BoostedRanker:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         trees = HistGradientBoostingClassifier(
-            max_iter=80,
-            max_leaf_nodes=12,
+            max_iter=int(np.clip(len(examples) // 7, 30, 130)),
+            max_leaf_nodes=24,
             l2_regularization=10,
-            max_features=0.2,
+            max_features=0.1,
             max_bins=31,
             early_stopping=False,
             random_state=0,
@@ -100,8 +101,10 @@ class InformedEvidence:
         return cls(evidence, Surroundings.of(attack.graph, advised, Pointers.of(attack, evidence.attribute, advised)))
 
     def features(self, users: Ints) -> Features:
-        features = self.evidence.features(users, self.evidence.sources)
-        company = Company.of(self.around, users, features.candidates, self.evidence.public.value_count)
+        values = self.evidence.public.value_count
+        count = CANDIDATES if values < _MANY_VALUES else _MORE_CANDIDATES
+        features = self.evidence.features(users, self.evidence.sources, count)
+        company = Company.of(self.around, users, features.candidates, values)
         return features.beside(company.features())
 
     def examples(self, truth: Labels) -> Examples:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from shieldgraph.attackers import EVIDENCE
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.evidence.lookups import FriendCount
-from shieldgraph.attackers.learned.features import Features
+from shieldgraph.attackers.learned.features import CANDIDATES, Features
 from shieldgraph.attackers.learned.ranker import Calibration, Examples, Ranker
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.attackers.ranking import Ranking, rank
@@ -87,9 +87,9 @@ class Evidence:
     def ranking(self, users: Ints) -> Ranking:
         return self.audited.of(users).beside(self.further.of(users))
 
-    def features(self, users: Ints, sources: Sequence[str]) -> Features:
+    def features(self, users: Ints, sources: Sequence[str], count: int = CANDIDATES) -> Features:
         degrees = self.view.graph.degrees if FriendCount().name in sources else None
-        return Features.of(self.ranking(users).by(sources), self.public, degrees)
+        return Features.of(self.ranking(users).by(sources), self.public, degrees, count)
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,18 @@ from shieldgraph.attackers.propagation.adjacency import clustering
 from shieldgraph.attackers.propagation.spreading import Spreading
 from shieldgraph.attackers.propagation.vote import Vote
 from shieldgraph.attackers.ranking import Ranking
-from shieldgraph.model import NONE, Floats, Ints, Mask, freeze
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, freeze
 
-POINTERS = ("shown", "seeming", "their friends", "link", "untouched")
-"""A friend shows a value, seems to hold it, knows its holders, weighs for it in `link`, or seems to hold it by the
-friendships that no advice can have touched."""
-SHOWN, SEEMING, _, LINK, _ = range(POINTER_COUNT := len(POINTERS))
+POINTERS = (
+    "shown",
+    "seeming",
+    "their friends",
+    "link",
+    "stray",  # Their unadvised friends seem to hold it, though they themselves do not.
+    "untouched",  # They seem to hold it, by the friendships that no advice can have touched.
+)
+POINTER_COUNT = len(POINTERS)
+SHOWN, SEEMING, LINK = map(POINTERS.index, ("shown", "seeming", "link"))
 
 
 class Pointers(NamedTuple):
@@ -31,26 +37,34 @@ class Pointers(NamedTuple):
     @classmethod
     def of(cls, attack: Attack, attribute: str, advised: Mask) -> Pointers:
         untouched = attack.on(replace(attack.view, graph=attack.graph.without(advised))).alone(Spreading(), attribute)
-        return cls._beside(attack, attribute, untouched.values, _shares(untouched))
+        return cls._beside(attack, attribute, advised, (untouched.values, _shares(untouched)))
 
-    def refreshed(self, attack: Attack, attribute: str) -> Pointers:
-        """After more edits by the same advised users."""
-        return self._beside(attack, attribute, self.values[:, -1:], self.amounts[:, -1:])
+    def refreshed(self, attack: Attack, attribute: str, advised: Mask) -> Pointers:
+        """After more edits, which leave the last pointer as it is."""
+        return self._beside(attack, attribute, advised, (self.values[:, -1:], self.amounts[:, -1:]))
 
     @classmethod
-    def _beside(cls, attack: Attack, attribute: str, untouched_values: Ints, untouched_amounts: Floats) -> Pointers:
+    def _beside(cls, attack: Attack, attribute: str, advised: Mask, untouched: tuple[Ints, Floats]) -> Pointers:
         public, depth, graph = attack.view.public[attribute], attack.depth, attack.graph
         spreading, vote, link = (attack.alone(attacker, attribute) for attacker in (Spreading(), Vote(), LinkWeights()))
         shown = np.full((public.user_count, 1, depth), NONE, np.int32)
         places = np.arange(len(public)) - public.indptr[public.users]
         shown[public.users[places < depth], 0, places[places < depth]] = public.values[places < depth]
-        values = np.hstack([shown, spreading.values, vote.values, link.values, untouched_values])
+        shows = public.labelled[:, None, None]
+        seeming = np.where(shows, shown, spreading.values)
+        guessed = Labels.from_codes(np.where(advised, NONE, seeming[:, 0, 0]), public.value_count)
+        around = attack.on(attack.view.showing(attribute, guessed)).alone(Vote(), attribute)
         usual = np.sqrt(np.mean(link.scores[graph.degrees > 0, 0, 0] ** 2)) if len(graph.indices) else 1
-        scaled = _shares(spreading), _shares(vote, 0.5), link.scores / np.float32(usual + 1e-9)
-        amounts = np.hstack([(shown != NONE).astype(np.float32), *scaled, untouched_amounts])
-        for table in (values, amounts):
-            table[public.labelled, SEEMING] = table[public.labelled, SHOWN]
-        freeze(*(pointers := cls(values, amounts, clustering(graph))))
+        values, amounts = zip(
+            (shown, shown != NONE),
+            (seeming, np.where(shows, shown != NONE, _shares(spreading))),
+            (vote.values, _shares(vote, 0.5)),
+            (link.values, link.scores / np.float32(usual + 1e-9)),
+            (np.where(around.values == seeming[:, :, :1], NONE, around.values), 3 * _shares(around, 0.5)),
+            untouched,
+            strict=True,
+        )
+        freeze(*(pointers := cls(np.hstack(values), np.hstack(amounts, dtype=np.float32), clustering(graph))))
         return pointers
 
 

@@ -120,6 +120,6 @@ def _evened_out(
         for each in evenings:
             if done % every == every // 2 * (every > 2) and len(progress.plans):
                 edited = attack.on(replace(attack.view, graph=progress.graph))
-                each.pointers = each.pointers.refreshed(edited, each.attribute)
+                each.pointers = each.pointers.refreshed(edited, each.attribute, progress.advised)
             progress = progress.after(each.moves(progress, secrets[each.attribute], random), random)
     return progress
