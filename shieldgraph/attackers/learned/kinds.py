@@ -27,6 +27,8 @@ KINDS = (
     "near",  # They share friends with the user's other friends.
     "near for its size",
     "across",  # The same, with those who seem to hold another value.
+    "inside",  # The same, with those who seem to hold theirs.
+    "loose",  # Not at all inside.
     "alone",  # Neither mutual nor near.
     "copied",  # Some third user has much the same circle.
     "alike",  # Their friends are much the same as the user's.
@@ -92,13 +94,15 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
     """Fill `marks.kinds` for the marked user's friendship with `other`, as it is or as it would be."""
     start, stop, own = around.indptr[other], around.indptr[other + 1], marks.paths[other] & 1
     friends, circle = stop - start + 1 - own, around.indptr[user + 1] - around.indptr[user] + 1
-    mutual, near, copied, across, foreign = known_friends(marks, other), 0, 0, 0, ~_bit(around, other) >> 32
+    mutual, foreign = known_friends(marks, other), ~_bit(around, other) >> 32
+    near = copied = across = inside = 0
     if friends <= CROWD:
         mutual = 0
         for third in around.indices[start:stop]:
             paths, shared = marks.paths[np.uint32(third)], (known_friends(marks, wide(third)) - own) * (third != user)
             mutual, near, copied = mutual + (paths & 1), near + shared, max(copied, shared)
-            across += (paths >> 32 & foreign != 0) * (third != user)
+            elsewhere = (paths >> 32 & foreign != 0) * (third != user)
+            across, inside = across + elsewhere, inside + (1 - elsewhere) * (shared + (paths & 1))
     sought, alike = around.advised_friends[other] - own * around.advised[user], likeness(mutual, friends, circle)
     kinds = (
         1.0,
@@ -117,6 +121,8 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
         _log(1 + near) / 2,
         _log(1 + near / friends),
         _log(1 + across),
+        _log(1 + inside),
+        1.0 * (inside == 0),
         1.0 * (near + mutual == 0),
         min(copied, 3) / 6 + copied / circle,
         alike,
