@@ -72,7 +72,11 @@ class ReadOptions(Encoded, Seeded, Scope):
     delimiter: str | None = option(None, "One character, tab or space.")
     sheet: str | None = option(None, "The workbook's sheet.")
     source_column: str | None = option(None, "One end's column, by name or number.")
-    target_column: str | None = option(None, "The other end's column.")
+    target_column: str | None = option(None, "The other end's column, or several with commas between.")
+    where: Sequence[str] = option((), "Only rows with COLUMN=A,B or COLUMN!=A or COLUMN>N.", metavar="RULE")
+    table: str | None = option(None, "The edges' table or SELECT query in a SQLite file.")
+    users_table: str | None = option(None, "The same for the users.")
+    public_column: str | None = option(None, "The users' yes/no column that says who shows their values.")
     id_column: str | None = option(None, "The users' id column.")
     others_too: bool = False
     """Whether the attributes that were not asked for are kept as well, since they are evidence."""

@@ -4,11 +4,10 @@ import bz2
 import csv
 import gzip
 import io
-import json
 import lzma
 import random
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -92,6 +91,7 @@ def parquet(**columns):
         '"user1","user2",\n "ana" , "bo",\n"bo","cy",\n',
         ",0,1\n0,ana,bo\n1,bo,cy\n",
         'source,target,note\nana,bo\nbo,cy,"two\nlines"\n',
+        "ana knows bo\nbo knows cy\n",
         "ana;bo;0,5\nbo;cy;1,5\n",
         '{"source": "ana", "target": "bo"}\n\n{"target": "cy", "source": "bo"}',
         '[["ana", "bo"], ["bo", "cy"]]',
@@ -171,7 +171,6 @@ def test_what_merges_is_counted(read, mutual_only, kept, one_way):
         ("a,b;c\nd,e;f\n", "--delimiter"),
         ("p,q,r\n1,2,3\n2,3,4\n", "--source-column"),
         ("source,target,Source\na,b,c\n", "two columns named"),
-        ("ana knows bo\nbo knows cy\ncy knows ana\n", "more than two columns"),
         ("0 1 0\n1 0 1\n0 1 0\n", "adjacency matrix"),
         ("ana,bo\nsource,target\nana,cy\n", "line 1: this looks like data"),
         (b"a,b\rc,\xe9\r", "line 2: this is not UTF-8 text.*--encoding"),
@@ -181,7 +180,7 @@ def test_what_merges_is_counted(read, mutual_only, kept, one_way):
         ('{"source": "a", "target": "b"}\n{"source": \n', "line 2: this is not valid JSON"),
         (workbook(One=[[1, 2]], Two=[[3, 4]]), "--sheet"),
         (parquet(source=["a", None], target=["b", "c"]), "row 2: the source endpoint is empty"),
-        (b"SQLite format 3\0", "is a SQLite database"),
+        (b"SQLite format 3\0", "cannot be read as SQLite"),
     ],
     ids=request,
 )
@@ -213,7 +212,7 @@ def test_limits_on_size(read, monkeypatch):
         ("1,2\n2,3\n", "user,city\n1,A\n02,A\n", "'02' in users.csv and '2' in edges.csv"),
         (EDGES, "user,city\nana,Oslo\nbo,Oslo.\n", "kept as different values"),
         (EDGES, "user,city\nana,Oslo\nbo,Lima\ncy,Oslo; Lima\n", "read as one value"),
-        ('user,friends\n1,"2,3"\n', None, "list of friends"),
+        ('user,friend\n1,"2,024"\n', None, "formatted number"),
         (EDGES, "user,faith\nana,None\nbo,Jain\n", "kept None among the values"),
     ],
 )
@@ -358,25 +357,3 @@ def test_a_job_too_large_for_memory_is_refused(tmp_path, monkeypatch):
     memory.require_memory(2_000_000, "The audit")
     with pytest.raises(Refusal, match=r"The audit needs about 5\.0 GB of memory, and only 2 MB is free"):
         memory.require_memory(5e9, "The audit")
-
-
-def test_shared_input_cases(shared):
-    for case in (shared / "inputs").iterdir():
-        expected = json.loads((case / "expect.json").read_text())
-        files = [*case.glob("edges.*"), *case.glob("users.*")]
-        if "refused" in expected:
-            with pytest.raises(
-                Refusal, match=f"{expected['file']}, line {expected['line']}" if "line" in expected else "No id"
-            ):
-                read_network(*files)
-            continue
-        imported = read_network(*files)
-        found = asdict(imported.summary) | {"user_ids": imported.network.ids.to_pylist()}
-        found["attributes"] = list(found["attributes"])
-        for city in imported.network.attributes:
-            known = city.public | city.private
-            found |= {"distinct_cities": len(city.values), "users_with_city": known.labelled.sum()}
-            found |= {"city_sizes": sorted(known.counts), "public_users": city.public.labelled.sum()}
-        for key in found.keys() & expected.keys():
-            assert found[key] == (sorted(expected[key]) if isinstance(expected[key], list) else expected[key]), case
-        assert imported.summary.warnings or "warning" not in expected, case

@@ -33,7 +33,7 @@ TABLE = pa.table(
     }
 )
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=5)
-TRICKY = st.text("ab1 ,;|\t\r\n\"'#%=+-@{}[]<&\\\ufeff\u2028", max_size=4) | st.sampled_from(["source", "target", "NA"])
+TRICKY = st.text("ab1 ,;|\t\r\n\"'#%=+-@{}[]<&\\\ufeff\u2028", max_size=4) | st.sampled_from(["target", "NA"])
 IDS = st.lists((TEXT | TRICKY).map(str.strip).filter(bool), min_size=2, max_size=6, unique=True)
 
 

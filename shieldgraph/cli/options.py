@@ -12,7 +12,7 @@ from shieldgraph.defences import METHODS
 from shieldgraph.options import PathLike, option_fields
 
 Database = Annotated[Path, Argument(metavar="DB", help="The SQLite file.", show_default=False)]
-Edges = Annotated[str, Argument(metavar="EDGES", help="An edge list or a graph file; - for standard input.")]
+Edges = Annotated[str, Argument(metavar="EDGES", help="A table, a graph file or a folder; - for standard input.")]
 UsersFile = Annotated[str | None, Option("--users", metavar="FILE", help="A table of users and their attributes.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Run = Annotated[int | None, Option(help="The run's number. Default: the latest.")]

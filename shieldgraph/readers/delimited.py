@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
+from shieldgraph.readers.ends import two_kinds
 from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
 from shieldgraph.readers.remarks import Remarks, counted, shown
 from shieldgraph.readers.source import Source, line_ends
@@ -35,6 +36,8 @@ def delimited_table(source: Source, layout: Layout, delimiter: str | None, remar
         layout.own_delimiter and (delimiter == " " or not _splits(sample(body, delimiter, SAMPLE_ROWS)))
     ):
         delimiter = _find_delimiter(source.name, body, layout)
+    if re.match(r"%\s*bip\s", head):  # KONECT's word for it.
+        raise two_kinds(source.name)
     commented = next(iter(sample((comments[1] or "").lstrip("#%"), delimiter, 1)), [])
     header_line = line_ends(head[: comments.start(1)]) + 1 if commented and layout.names_columns(commented) else 0
     pieces = split(source.name, chain([head], texts), delimiter)

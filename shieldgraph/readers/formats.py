@@ -1,11 +1,19 @@
 """Which format a file is in."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
 
+from shieldgraph.options import PathLike, ReadOptions
+from shieldgraph.readers.databases import database_table
 from shieldgraph.readers.delimited import delimited_table
+from shieldgraph.readers.parts import folder_table
 from shieldgraph.readers.records import json_lines_table, json_table, parquet_table
 from shieldgraph.readers.remarks import Remarks
-from shieldgraph.readers.source import Source
+from shieldgraph.readers.source import Source, opened
 from shieldgraph.readers.table import Layout, Table
 from shieldgraph.readers.workbook import workbook_table
 from shieldgraph.runtime.errors import Refusal
@@ -16,9 +24,18 @@ _BINARY = {
     rb"PAR1[\x00-\x1f]": "parquet",
     rb"PK\x03\x04": "workbook",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
-    rb"SQLite format 3\x00": "a SQLite database",
+    rb"SQLite format 3\x00": "database",
     rb"\x28\xb5\x2f\xfd": "packed with zstd",
     rb"(?s:.{257})ustar[\x00 ]": "a tar archive",
+    rb"MATLAB \d": "a MATLAB file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"RD[XA]\d\n|X\n\x00\x00": "an R data file",
+    rb"ARROW1\x00|FEA1|\xff{4}": "an Arrow or Feather file",
+    rb"ORC[\x00-\x1f]|Obj\x01": "an ORC or Avro file",
+    rb"<stata_dta>|\$FL[23]@|\x00{12}\xc2\xea": "a Stata, SPSS or SAS file",
+    rb"(?s:.{8})DUCK|PGDMP|\x00\x01\x00\x00Standard": "a DuckDB, PostgreSQL or Access database",
+    rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": "packed with 7-Zip, RAR or LZ4",
+    rb"\x89PNG|\xff\xd8\xff": "an image",
     rb"%PDF-": "a PDF document",
     rb"\x93NUMPY|\x80[\x02-\x05]": "a NumPy or pickle file",
 }
@@ -32,6 +49,9 @@ _TEXT = {
     r"((#|creator\s|version\s).*\s+)*+graph\s*\[": "gml",
     r"(strict\s+)?(di)?graph\b.*\{\s": "a Graphviz file",
     r"nodedef>": "a GDF file",
+    r"dl[\s,]+n\w*\s*=|\*node data": "a UCINET DL or VNA file",
+    r"(--.*\s+)*+(create table|insert into|begin transaction|pragma|drop table|set \w+ =|/\*!)": "an SQL dump",
+    r"\(tlp\s|\{\\rtf": "a Tulip or RTF file",
     r'\{\s*"(?!.*"(links|edges)"\s*:\s*\[).*\}[ \t]*([\r\n]|$)': "json lines",
     r'\{\s*"|\[\s*[\[{]': "json",
 }
@@ -45,7 +65,10 @@ _SUFFIXES = {
     ".json": "json",
     ".jsonl": "json lines",
     ".ndjson": "json lines",
-    ".adjlist": "an adjacency list",
+    ".mat": "a MATLAB file",
+    ".dta": "a Stata file",
+    ".lgl": "an LGL file",
+    ".yaml": "a YAML file",
 }
 
 
@@ -68,6 +91,8 @@ def read_table(
             return delimited_table(source, layout, delimiter, remarks)
         case "workbook":
             return workbook_table(source, layout, sheet, remarks)
+        case "database":
+            return database_table(source, layout)
         case "parquet":
             return parquet_table(source)
         case "json lines":
@@ -76,3 +101,19 @@ def read_table(
             return json_table(source)
     what = "a graph file" if kind in GRAPH_FORMATS else kind
     raise Refusal(f"{source.name} is {what}, which cannot be read here; save it as CSV, xlsx, Parquet or JSON Lines.")
+
+
+@contextmanager
+def opened_table(
+    path: PathLike, layout: Layout, options: ReadOptions, remarks: Remarks, sheet: str | None = None
+) -> Iterator[Table]:
+    """Of a file, or of a folder of part files."""
+
+    def part(file: Path, layout: Layout) -> AbstractContextManager[Table]:
+        return opened_table(file, layout, options, replace(remarks, notes=[]), sheet)
+
+    if os.path.isdir(path):
+        yield folder_table(Path(path), layout, part)
+    else:
+        with opened(path, options.encoding) as source:
+            yield read_table(source, layout, remarks, options.delimiter, sheet)

@@ -3,7 +3,9 @@
 import io
 import re
 import warnings
+from collections import defaultdict
 from typing import Any
+from xml.etree import ElementTree
 from xml.parsers import expat
 
 from shieldgraph.readers.edges import Ties
@@ -22,25 +24,55 @@ _REQUIRED = {"node": ("id",), "edge": ("source", "target")}
 def graphml_ties(source: Source) -> Ties:
     import networkx
 
-    content = _checked_xml(source)
     with parsing(source.name, "GraphML"), warnings.catch_warnings(action="ignore"):
-        graph = networkx.read_graphml(content, force_multigraph=True)
+        root = ElementTree.parse(_checked_xml(source)).getroot()
+        for key in root.iterfind("{*}key"):  # networkx gives nodes only the defaults that are for nodes alone.
+            key.set("for", key.get("for", "all").replace("all", "node"))
+        graph = networkx.read_graphml(io.BytesIO(ElementTree.tostring(root)), force_multigraph=True)
     # igraph and yEd call their nodes n0, n1 and so on.
     return networkx_ties(source.name, graph, all(node == f"n{place}" for place, node in enumerate(graph)))
 
 
 def gexf_ties(source: Source) -> Ties:
-    import networkx
+    """networkx knows only some of its namespaces, and loses lists, and attributes titled as its own keys are."""
+    with parsing(name := source.name, "GEXF"):
+        root = ElementTree.parse(_checked_xml(source))
+    declared = {
+        (group.get("class", "node"), each.get("id")): each
+        for group in root.iterfind(".//{*}attributes")
+        for each in group
+    }
 
-    content = _checked_xml(source)
-    with parsing(source.name, "GEXF"), warnings.catch_warnings(action="ignore"):
-        graph = networkx.read_gexf(content)
-    for _, data in graph.nodes(data=True):
-        for key in ("start", "end", "spells", "slices", "pid", "parents"):
-            data.pop(key, None)
-        # A value that changes over time comes as (value, start, end), and each is one that the user has held.
-        data.update({key: [spell[0] for spell in value] for key, value in data.items() if isinstance(value, list)})
-    return networkx_ties(source.name, graph)
+    def data(element: ElementTree.Element, kind: str) -> dict[str, Any]:
+        """A value that changes over time is given several times, and each is one that the user has held."""
+        given, found = defaultdict[str | None, list[str]](list), {}
+        for value in element.iterfind("{*}attvalues/{*}attvalue"):
+            given[value.get("for", value.get("id"))].append(value.get("value", ""))
+        for key in given.keys() - {key for owner, key in declared if owner == kind}:
+            raise Refusal(f"{name} has values for the attribute {shown(key or '')}, which it does not declare.")
+        for key, each in ((key, each) for (owner, key), each in declared.items() if owner == kind):
+            texts = given[key] or [each.findtext("{*}default", "")]
+            if each.get("type", "").startswith("list"):
+                texts = [part.strip(" '\"") for text in texts for part in _listed(text)]
+            found[each.get("title", key or "")] = texts[0] if len(texts) == 1 else texts
+        own = "label" if kind == "node" else "weight"
+        return found | ({"name" if own in found else own: element.get(own)} if element.get(own) else {})
+
+    nodes = {node.get("id"): data(node, "node") for node in root.iterfind(".//{*}node")}
+    edges, graph = root.findall(".//{*}edge"), root.find("{*}graph")
+    usual = "undirected" if graph is None else graph.get("defaultedgetype", "undirected")
+    links = [(edge.get("source"), edge.get("target"), data(edge, "edge")) for edge in edges]
+    one_way = [edge.get("type", usual) == "directed" for edge in edges]
+    if any(one_way):
+        links += [(two, one, facts) for (one, two, facts), way in zip(links, one_way, strict=True) if not way]
+    return node_ties(name, nodes, links, any(one_way))
+
+
+def _listed(text: str) -> list[str]:
+    """GEXF 1.3 writes [a, b], and earlier versions a|b."""
+    return (
+        re.findall(r'"[^"]*"|[^,\s][^,]*', text[1:-1]) if text[:1] == "[" else text.split("|" if "|" in text else ",")
+    )
 
 
 def _checked_xml(source: Source) -> io.BytesIO:
@@ -109,7 +141,8 @@ def node_link_ties(name: str, document: dict[str, Any]) -> Ties:
     for node, record in zip(ids, records, strict=True):
         if nodes.setdefault(node, record) is not record and node:
             raise Refusal(f"{name}: several nodes have the id {shown(node)}.")
-    return node_ties(name, nodes, pairs, document.get("directed") is not False, numbered=id_key is None)
+    facts = [(*pair, link) for pair, link in zip(pairs, links, strict=True)]
+    return node_ties(name, nodes, facts, document.get("directed") is not False, numbered=id_key is None)
 
 
 def _end(link: dict[str, Any], key: str, other_key: str) -> str:

@@ -1,16 +1,18 @@
 """Finds the table in rows that may start with a title and may have no header."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import Ints
+from shieldgraph.model import Ints, offsets, ranges
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import Remarks, counted, listed
 from shieldgraph.readers.splitting import Rows
-from shieldgraph.readers.table import TOO_LONG, Block, Layout, Sample, Table
+from shieldgraph.readers.table import TOO_LONG, Block, Layout, Sample, Table, is_among
 from shieldgraph.runtime.errors import Refusal
 
 SAMPLE_ROWS = 200
@@ -52,18 +54,47 @@ def grid_table(
         remarks.notes.append(
             f"{name}: no header was found, so row one was read as data; use --{layout.option} if it is a header."
         )
-    # A column without a name still counts when the header has a place for it.
-    width = max(len(top[start]), layout.least_width)
-    if header:
-        needed = len(header)
-        if layout.optional_from and layout.names_columns(header[: layout.optional_from]):
-            needed = layout.optional_from
-        header = [*header, *[""] * (width - len(header))]
-    else:
-        needed = len(_trimmed(top[start]))
     body = (rows[rows.lines >= lines[start] + headed] for rows in chain(leading, pieces))
+    body = (_without(header, rows) for rows in body if len(rows)) if header else body
+    where, below = f"{name}, {unit}", [row for row in top[start + headed :] if not headed or row != top[start]]
+    if len({row[0] for row in below}) == len(below) > 2:
+        if layout.ragged and _lists_friends(header, below):
+            return Table(name, header and [*header, ""][:2], 2, (_with_lists(where, rows) for rows in body))
+        if header and {*map(len, below)} == {len(top[start]) + 1} and any(row[-1] for row in below):
+            header = ["", *top[start]]  # R gives its row names no heading.
+    # A column without a name still counts when the header has a place for it.
+    width = max(len(top[start]), len(header or ()), layout.least_width)
+    needed = len(header or _trimmed(top[start]))
+    if header and layout.optional_from and layout.names_columns(header[: layout.optional_from]):
+        needed = layout.optional_from
     model = "the header" if header else f"{unit} {lines[start]}"
-    return Table(name, header, width, _blocks(f"{name}, {unit}", body, needed, width, model))
+    header = header and [*header, *[""] * (width - len(header))]
+    return Table(name, header, width, _blocks(where, body, needed, width, model))
+
+
+def _without(header: Sequence[str], rows: Rows) -> Rows:
+    """Files that were joined end to end repeat the header. Its names are ids only if they come in other rows too."""
+    if pc.index(rows.cells, header[-1]).as_py() < 0:
+        return rows
+    alike = np.array([is_among(pc.utf8_trim(rows.column(at), '\ufeff"'), [name]) for at, name in enumerate(header)])
+    return rows if len(header) == 2 and (alike[0] != alike[1]).any() else rows[alike.sum(axis=0) < len(header)]
+
+
+def _lists_friends(header: Sequence[str] | None, rows: Sample) -> bool:
+    """Whether rows that each start with another user are an adjacency list, and not rows with a stray cell."""
+    users, friends = {row[0].rstrip(":") for row in rows}, {cell for row in rows for cell in row[1:] if cell}
+    widths, known = {len(_trimmed(row)) for row in rows}, len(friends & users)
+    if header:
+        return len(header) < 3 and header[-1].lower().endswith("s") and max(widths) > 2
+    if len(widths) > 2:
+        return 2 * known > min(len(friends), len(users)) or all(re.fullmatch(r"\w*\d\w*", cell) for cell in friends)
+    return len(widths) == 2 and max(widths) > 3 and friends <= users
+
+
+def _with_lists(where: str, rows: Rows) -> Block:
+    sizes = np.maximum(rows.widths - 1, 0)
+    friends = pa.LargeListArray.from_arrays(offsets(sizes), rows.cells.take(ranges(rows.starts + 1, sizes)))
+    return Block(where, rows.lines, [pc.utf8_rtrim(rows.column(0), ":"), friends].__getitem__)
 
 
 def _find_start(top: Sample, layout: Layout) -> tuple[int, bool]:

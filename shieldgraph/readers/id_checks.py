@@ -1,5 +1,7 @@
 """Signs that the ids are not the people whom the user had in mind."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,17 +54,23 @@ def _twins(ids: pa.Array, words: pa.Array) -> list[str]:
 
 
 def check_first_row(ties: Ties, known: Mask, remarks: Remarks) -> None:
-    """An unfamiliar header reads as two people who appear nowhere else. `known` marks those in the users file."""
-    if sum(len(sources) for sources, _ in ties.ends) < 3:
+    """A header or a line of counts reads as two people. `known` marks those who are in the users file."""
+    rows = sum(len(sources) for sources, _ in ties.ends) - 1
+    if rows < 2 or not len(ties.ends[0][0]):
         return
     first = [int(end[0]) for end in ties.ends[0]]
-    mentions = sum(np.count_nonzero(end == user) for block in ties.ends for end in block for user in first)
     names = [ties.ids[user].as_py() for user in first]
-    if mentions == 2 and not known[first].any() and not any(name.isdecimal() for name in names):
-        remarks.warnings.append(
-            f"{ties.name}: {shown(names[0])} and {shown(names[1])} in row one appear nowhere else; "
-            "use --header if they name the columns."
-        )
+    cells, advice = f"{shown(names[0])} and {shown(names[1])}", "use --header to skip it, or --no-header to keep it"
+    if all(name.isdecimal() and len(name) < 19 for name in names):
+        users, friendships = sorted(map(int, names)) if rows > len(ties.ids) else map(int, names)
+        if rows > 4 and rows in (friendships, 2 * friendships) and len(ties.ids) - 2 <= users <= 2 * len(ties.ids):
+            raise Refusal(f"{ties.name}, line 1: {cells} seem to count the users and the friendships; {advice}.")
+    elif not (known[first].any() or any(name.isdecimal() for name in names)):
+        mentions = sum(np.count_nonzero(end == user) for block in ties.ends for end in block for user in first)
+        doubt = f"{ties.name}: {cells} in row one appear nowhere else, so it may be a header; {advice}."
+        if mentions == 2 and rows > max(8, 0.8 * len(ties.ids)) and not re.search(r"[\d@]", cells):
+            raise Refusal(doubt)
+        remarks.warnings += [doubt] if mentions == 2 else []
 
 
 def check_join(ties: Ties, name: str, ids: pa.Array, found: Ints, remarks: Remarks) -> None:

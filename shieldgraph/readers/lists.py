@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, Plans, distinct, pair_keys
 from shieldgraph.options import PathLike, ReadOptions
-from shieldgraph.readers.edges import edge_layout, end_columns
+from shieldgraph.readers.edges import edge_layout
+from shieldgraph.readers.ends import ends_by_name
 from shieldgraph.readers.formats import format_of, read_table
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.source import Source, opened
-from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, lengths, plain
+from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, is_among, lengths, plain
 from shieldgraph.readers.user_columns import ID_NAMES
 from shieldgraph.runtime.errors import Refusal
 
@@ -69,7 +70,7 @@ def read_costs(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encodi
     if "cost" not in listing.cells:
         raise Refusal(f"{source.name} has no cost column; its columns must be user, friend and cost.")
     words = pc.ascii_lower(listing.cells["cost"])
-    never = np.asarray(pc.is_in(words, pa.array(["never", "inf", "infinity"], pa.large_string())))
+    never = is_among(words, ["never", "inf", "infinity"])
     # A decimal comma is safe to read unless it could be parting thousands.
     words = pc.replace_substring_regex(words, r"^(\d+),(\d\d?|\d{4,})$", r"\1.\2")
     numbers = pc.if_else(pc.match_substring_regex(words, _POSITIVE), words, "0").cast(pa.float64()).to_numpy()
@@ -103,10 +104,7 @@ def read_edits(
     users, friends = listing.pairs(ids)
     if "action" in listing.cells:
         actions = listing.cells["action"]
-        adds, removes = (
-            np.asarray(pc.is_in(pc.ascii_lower(actions), pa.array(words, pa.large_string())))
-            for words in (_ADDING, _REMOVING)
-        )
+        adds, removes = (is_among(pc.ascii_lower(actions), words) for words in (_ADDING, _REMOVING))
         listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove", actions)
         present = graph.are_friends(users, friends)
         listing.block.refuse(adds & present, "it adds a friendship that the stored graph already has")
@@ -166,13 +164,13 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
         return likely and bool((places(pa.array(row, pa.large_string()), ids) == NONE).all())
 
     remarks = Remarks()
-    table = read_table(source, replace(usual, seems_header=seems_header, optional_from=None, sheets=()), remarks)
+    table = read_table(source, Layout(usual.names_columns, seems_header, option="header"), remarks)
     third = find_column(table.header, names) if table.header is not None else 2 if table.width > 2 else None
     header = table.header and ["" if place == third else name for place, name in enumerate(table.header)]
-    try:
-        user, friend = end_columns(replace(table, header=header), ReadOptions())
-    except Refusal:
-        raise Refusal(f"{table.name} must have the columns user, friend and {role}.") from None
+    ends = ends_by_name(header) if header else [(0, 1)]
+    if not ends:
+        raise Refusal(f"{table.name} must have the columns user, friend and {role}.")
+    user, friend = ends[0]
     columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
     listing = _Listing.of(table, {name: place for name, place in columns.items() if place is not None})
     # There is no summary to carry a warning here, and a row that went missing would change the answer.

@@ -13,11 +13,13 @@ from shieldgraph.model import NONE, Attribute, Ints, Network
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers import graph_files, id_checks
 from shieldgraph.readers.edges import Ties, edge_layout, read_ties
-from shieldgraph.readers.formats import format_of, read_table
+from shieldgraph.readers.formats import format_of, opened_table, read_table
 from shieldgraph.readers.friendships import friendships_of
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_table
 from shieldgraph.readers.numbering import places, sorted_with_ranks
 from shieldgraph.readers.pajek import pajek_ties
+from shieldgraph.readers.parts import part_files
+from shieldgraph.readers.picking import Picker
 from shieldgraph.readers.records import columns_table, parse_json, records_table
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.source import opened
@@ -59,14 +61,16 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     >>> read_network(networkx.karate_club_graph()).summary.attributes
     {'club': AttributeCounts(values=2, public=34, private=0, unknown=0)}
     """
+    users = edges if users is None and options.users_table else users
     paths = [os.fspath(given) for given in (edges, users) if isinstance(given, str | os.PathLike)]
     if paths == ["-", "-"]:
         raise Refusal("Only one of the edges and the users can come from standard input.")
     if options.public_share is not None and not 0 <= options.public_share <= 1:
         raise Refusal(f"--public-share must be between 0 and 1, not {options.public_share}.")
     remarks = Remarks()
-    ties = _read_edges(edges, options, remarks)
-    table = _read_users(users, ties, options, remarks)
+    ties, kind = _read_edges(edges, options, remarks)
+    ties = _picked(ties, options, remarks) if ties.header is None else ties
+    table = _read_users(users, ties, options, remarks, None if kind == "workbook" else options.sheet)
     with stage("Numbering users"):
         ties = _best_named(ties, table, options.id_column if users is None else None, remarks)
         ids, table_users = _joined(ties, table, remarks)
@@ -94,36 +98,51 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         notes=remarks.notes,
         warnings=remarks.warnings,
     )
-    sources = tuple(Path(path).resolve() for path in paths if path != "-" and os.path.isfile(path))
+    files = (file for path in paths if path != "-" for file in (Path(path), *part_files(Path(path))))
+    sources = tuple(file.resolve() for file in files if file.is_file())
     return Imported(Network(ids, graph, attributes), summary, sources)
 
 
-def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> Ties:
+def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Ties, str]:
+    """With the format."""
     if hasattr(edges, "is_directed"):
-        return networkx_ties("The graph", edges)
+        return networkx_ties("The graph", edges), ""
     if hasattr(edges, "tocoo"):
-        return matrix_ties("The matrix", edges, first_id=0)
+        return matrix_ties("The matrix", edges, first_id=0), ""
     if not isinstance(edges, str | os.PathLike):
         raise Refusal(f"The edges must be a path, a networkx graph or a sparse matrix, not {type(edges).__name__}.")
+    if os.path.isdir(edges):
+        with opened_table(edges, edge_layout(options), options, remarks) as table:
+            return read_ties(table, options, remarks), ""
     with opened(edges, options.encoding) as source:
         kind = format_of(source)
         if kind in _GRAPH_READERS:
             with stage(f"Parsing {source.name}"):
-                return _GRAPH_READERS[kind](source)
+                return _GRAPH_READERS[kind](source), kind
         if kind == "text" and source.plain_file:
             rows = source.size * source.head.count(b"\n") / max(len(source.head), 1)
             require_memory(_BYTES_A_TIE * rows, f"Reading {source.name}")
         if kind == "json":
             document = parse_json(source.name, source.text(growth=25))
             if isinstance(document, dict):
-                return graph_files.node_link_ties(source.name, document)
+                return graph_files.node_link_ties(source.name, document), kind
             table = records_table(source.name, document)
         else:
             table = read_table(source, edge_layout(options), remarks, options.delimiter, options.sheet)
-        return replace(read_ties(table, options, remarks), workbook=kind == "workbook")
+        return read_ties(table, options, remarks), kind
 
 
-def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks) -> UsersTable | None:
+def _picked(ties: Ties, options: ReadOptions, remarks: Remarks) -> Ties:
+    """A graph's ties may have weights and statuses too."""
+    if not (ties.links or options.where):
+        return ties
+    table = columns_table(ties.name, ties.links or {"": [*ties.ends[0][0]]}, "link").sampled()
+    kept = (picker := Picker(table, (), options.where)).kept(next(table.blocks))
+    picker.report(remarks)
+    return replace(ties, ends=[(sources[kept], targets[kept]) for sources, targets in ties.ends], links={})
+
+
+def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks, sheet: str | None) -> UsersTable | None:
     nodes = node_table(ties, options.attributes)
     if users is None:
         if nodes:
@@ -139,9 +158,7 @@ def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks) 
         )
     known = pa.concat_arrays([*ties.namings.values()]) if ties.namings else ties.ids
     if isinstance(users, str | os.PathLike):
-        with opened(users, options.encoding) as source:
-            layout, sheet = users_layout(options, known), None if ties.workbook else options.sheet
-            table = read_table(source, layout, remarks, options.delimiter, sheet)
+        with opened_table(users, users_layout(options, known), options, remarks, sheet) as table:
             return read_users_table(table, known, options, remarks)
     if not hasattr(users, "keys"):
         raise Refusal(f"The users must be a path or a mapping of columns, not {type(users).__name__}.")

@@ -1,22 +1,25 @@
 """Graphs that come with their nodes: networkx graphs, sparse matrices, and what the graph files are read into."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shieldgraph.model import Ints
 from shieldgraph.readers import limits
 from shieldgraph.readers.edges import Ties
+from shieldgraph.readers.ends import two_kinds
 from shieldgraph.readers.records import cell_text, columns_of, columns_table, text_column
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.table import TOO_LONG, Table, lengths
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
-Nodes = Mapping[Hashable, Mapping[Any, Any]]
+Nodes = Mapping[Any, Mapping[Any, Any]]
+Link = tuple[Hashable, Hashable, Mapping[Any, Any]]
 _LABELS = ("label", "name")
 _DRAWING = frozenset(
     {"x", "y", "z", "r", "g", "b", "vx", "vy", "fx", "fy", "pos", "size", "viz", "graphics", "shape_type", "index"}
@@ -24,19 +27,19 @@ _DRAWING = frozenset(
 )
 
 
-def node_ties(
-    name: str, nodes: Nodes, links: Iterable[tuple[Hashable, Hashable]], directed: bool, numbered: bool = False
-) -> Ties:
+def node_ties(name: str, nodes: Nodes, links: Sequence[Link], directed: bool, numbered: bool = False) -> Ties:
     """`numbered` says that the nodes' keys are mere numbers within the file, so that labels make better ids."""
     places = {node: place for place, node in enumerate(nodes)}
     try:
-        ends = np.fromiter((places[end] for link in links for end in link), np.int32)
+        ends = np.fromiter((places[end] for link in links for end in link[:2]), np.int32)
     except KeyError as error:
         raise Refusal(f"{name} has a link to {shown(cell_text(error.args[0]))}, which is none of its nodes.") from None
     ids = text_column(name, [cell_text(node) for node in nodes])
     if fault := _fault(ids):
         raise Refusal(f"{name}: {fault}.")
     columns = columns_of(name, list(nodes.values()))
+    if _has_two_kinds(columns, ends):
+        raise two_kinds(name)
     namings = {"id": ids}
     for key in filter(columns.__contains__, _LABELS):
         labels = text_column(name, [cell_text(label) for label in columns[key]])
@@ -47,7 +50,14 @@ def node_ties(
     namings = {naming: namings[naming]} | {
         key: texts for key, texts in namings.items() if not texts.equals(namings[naming])
     }
-    return Ties(name, namings[naming], [(ends[::2], ends[1::2])], directed, nodes=columns, namings=namings)
+    facts = columns_of(name, [link[2] for link in links])
+    return Ties(name, namings[naming], [(ends[::2], ends[1::2])], directed, nodes=columns, namings=namings, links=facts)
+
+
+def _has_two_kinds(columns: Mapping[Any, list[Any]], ends: Ints) -> bool:
+    """networkx and igraph mark them so. Every tie then joins one of each."""
+    sides = (np.array([*map(cell_text, columns[key])]) for key in ("bipartite", "type", "kind") if key in columns)
+    return any(len(set(side)) == 2 and len(ends) and (side[ends[::2]] != side[ends[1::2]]).all() for side in sides)
 
 
 def node_table(ties: Ties, asked: Iterable[str]) -> Table | None:
@@ -72,7 +82,7 @@ def _fault(ids: pa.Array) -> str | None:
 def networkx_ties(name: str, graph: Any, numbered: bool = False) -> Ties:
     defaults = graph.graph.get("node_default") or {}
     nodes = {node: {**defaults, **data} for node, data in graph.nodes(data=True)}
-    return node_ties(name, nodes, graph.edges(), graph.is_directed(), numbered)
+    return node_ties(name, nodes, [*graph.edges(data=True)], graph.is_directed(), numbered)
 
 
 def matrix_ties(name: str, matrix: Any, first_id: int) -> Ties:

@@ -3,7 +3,8 @@
 import re
 
 from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.nodes import node_ties
+from shieldgraph.readers.ends import two_kinds
+from shieldgraph.readers.nodes import Link, node_ties
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source
 from shieldgraph.runtime.errors import Refusal
@@ -17,8 +18,8 @@ _DRAWING = ("ic", "bc", "lc", "bw", "x_fact", "y_fact", "s_size", "fos", "font",
 
 def pajek_ties(source: Source) -> Ties:
     nodes: dict[int, dict[str, str]] = {}
-    edges: list[tuple[int, int]] = []
-    arcs: list[tuple[int, int]] = []
+    edges: list[Link] = []
+    arcs: list[Link] = []
     section, row, line = "", 0, 0
 
     def refusal(cause: str) -> Refusal:
@@ -42,6 +43,8 @@ def pajek_ties(source: Source) -> Ties:
             if section == "vertices":
                 if not re.fullmatch(r"\d{1,18}", "".join(words[1:2])):
                     raise refusal("the count of vertices is missing")
+                if "".join(words[2:3]).isdecimal() and 0 < float(words[2]) < int(words[1]):
+                    raise two_kinds(source.name)
                 require_memory(600 * int(words[1]), f"Reading {source.name}")
                 nodes = {number: {} for number in range(1, int(words[1]) + 1)}
         elif section == "vertices":
@@ -50,14 +53,15 @@ def pajek_ties(source: Source) -> Ties:
             row += 1
             if len(words) != len(nodes) or not all(map(_NUMBER.fullmatch, words)):
                 raise refusal(f"a row of the matrix must have {len(nodes):,} numbers")
-            arcs += [(vertex(str(row)), column) for column, word in enumerate(words, 1) if float(word)]
+            arcs += [(vertex(str(row)), column, {}) for column, word in enumerate(words, 1) if float(word)]
         elif section.endswith("list") or (section in ("edges", "arcs") and len(words) > 1):
             first, *others = map(vertex, words if section.endswith("list") else words[:2])
-            (arcs if section.startswith("arcs") else edges).extend((first, other) for other in others)
+            weight = {"weight": words[2]} if len(others) == 1 and words[2:] else {}
+            (arcs if section.startswith("arcs") else edges).extend((first, other, weight) for other in others)
         else:
             raise refusal("this is neither a vertex nor a tie between two")
-    both_ways = [(second, first) for first, second in edges if first != second] if arcs else []
-    return node_ties(source.name, nodes, arcs + edges + both_ways, bool(arcs), numbered=True)  # type: ignore[arg-type]
+    both_ways = [(second, first, data) for first, second, data in edges if first != second] if arcs else []
+    return node_ties(source.name, nodes, arcs + edges + both_ways, bool(arcs), numbered=True)
 
 
 def _vertex_attributes(words: list[str]) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -73,8 +74,21 @@ def columns_table(name: str, columns: Mapping[Any, Any], unit: str = "row") -> T
         raise Refusal(f"{name} must map each column's name to a sequence with one entry a row.")
     if len({len(column) for column in values}) != 1:
         raise Refusal(f"{name} must have columns, all of the same length.")
-    block = Block(f"{name}, {unit}", np.arange(len(values[0])) + 1, lambda place: text_column(name, values[place]))
-    return Table(name, header, len(header), iter([block]))
+    return Table(name, header, len(header), iter([column_block(name, unit, np.arange(len(values[0])) + 1, values)]))
+
+
+def column_block(name: str, unit: str, lines: Ints, columns: Sequence[Any]) -> Block:
+    texts = cache(lambda place: text_column(name, columns[place]))
+    return Block(f"{name}, {unit}", lines, texts, lambda place: _is_rounded(columns[place]))
+
+
+def _is_rounded(cells: Any) -> bool:
+    if isinstance(cells, pa.Array) and not pa.types.is_floating(cells.type):
+        return False
+    numbers = np.array(
+        [cell for cell in cells if isinstance(cell, float)] if isinstance(cells, list | tuple) else cells
+    )
+    return numbers.dtype.kind == "f" and bool((np.spacing(np.abs(numbers)) > 1).any())
 
 
 def columns_of(name: str, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
@@ -94,14 +108,11 @@ def parquet_table(source: Source) -> Table:
         header, count = file.schema_arrow.names, file.metadata.num_rows
     require_memory(8 * count, f"Reading {name}")
 
-    def column(batch: pa.RecordBatch, place: int) -> pa.Array:
-        return text_column(name, batch.column(place))
-
     def blocks() -> Iterator[Block]:
         done = 0
         with parsing(name, "Parquet"):
             for batch in track(file.iter_batches(_BATCH_ROWS), f"Reading {name}", -(-count // _BATCH_ROWS)):
-                yield Block(f"{name}, row", np.arange(len(batch)) + done + 1, partial(column, batch))
+                yield column_block(name, "row", np.arange(len(batch)) + done + 1, batch.columns)
                 done += len(batch)
 
     return Table(name, header, len(header), blocks())
@@ -122,9 +133,10 @@ def json_table(source: Source) -> Table:
 
 
 def records_table(name: str, records: Any, unit: str = "record") -> Table:
-    """From a list of objects, or of pairs."""
+    """From a list of objects, or of rows."""
     if isinstance(records, list) and records and all(isinstance(row, list) and len(row) > 1 for row in records):
-        records = [{"source": row[0], "target": row[1]} for row in records]
+        records = [dict(enumerate(row)) for row in records]
+        return replace(columns_table(name, columns_of(name, records), unit), header=None)
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
         raise Refusal(f"{name} must hold a list with one object for each {unit}.")
     return columns_table(name, columns_of(name, records), unit) if any(records) else Table(name, [], 0, iter(()))
@@ -143,7 +155,7 @@ def json_lines_table(source: Source) -> Table:
             for line, value in zip(lines, columns[key], strict=True):
                 if value is not None:
                     raise Refusal(f"{name}, line {line}: {shown(key)} is new here; add it to the first record.")
-        return Block(f"{name}, line", lines, lambda at: text_column(name, columns.get(keys[at], [""] * len(lines))))
+        return column_block(name, "line", lines, [columns.get(key, [""] * len(lines)) for key in keys])
 
     return Table(name, [key.strip() for key in keys], len(keys), (block(*batch) for batch in chain([first], batches)))
 

@@ -118,7 +118,7 @@ def _scan(
                 return rows, row_start, line, 0
             if cells == row_ends[rows] and (text[at] == _HASH or text[at] == _PERCENT):
                 comment = True
-            if text[at] == _QUOTE:
+            if text[at] == _QUOTE and (delimiter != _TAB or _is_quoted(text, at + 1, end)):
                 at += 1
                 while at < end and (text[at] != _QUOTE or text[at + 1] == _QUOTE):
                     inner_lines += text[at] == _LF or (text[at] == _CR and text[at + 1] != _LF)
@@ -152,6 +152,21 @@ def _scan(
         line += inner_lines + 1
         rows += 1
         row_ends[rows] = cells
+
+
+@compiled
+def _is_quoted(text: Ints, at: int, end: int) -> bool:
+    """Most tab-separated text quotes nothing. A quote counts only if it closes with its cell, and takes no row in."""
+    broken = False
+    while at < end and (text[at] != _QUOTE or text[at + 1] == _QUOTE):
+        broken |= text[at] == _LF or text[at] == _CR
+        if broken and (text[at] == _TAB or (at == end - 1 and text[end] == _LF)):
+            return False
+        at += 2 if text[at] == _QUOTE else 1
+    at += 1
+    while at < end and text[at] == _SPACE:
+        at += 1
+    return at >= end or _ends_cell(text[at], _TAB)
 
 
 @compiled

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from shieldgraph.readers.remarks import listed, shown
 from shieldgraph.runtime.errors import Refusal
 
 Sample = Sequence[Sequence[str]]
+_TEXT = pa.large_string()
 TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"
 
 
@@ -25,6 +27,11 @@ class Block:
     lines: Ints
     column: Callable[[int], pa.Array]
     """Text without outer spaces, empty for nothing. Formats that have lists may give lists of such text."""
+    rounded: Callable[[int], bool] = lambda _: False
+    """Whether a column holds floats too large for each whole number to have its own."""
+
+    def only(self, kept: Mask) -> "Block":
+        return replace(self, lines=self.lines[kept], column=lambda place: self.column(place).filter(kept))
 
     def refuse(self, faulty: Mask | pa.BooleanArray, cause: str, cells: pa.Array | None = None) -> None:
         """Refuse the first faulty row, if there is one. Its cell replaces `{}` in `cause`."""
@@ -40,8 +47,13 @@ class Block:
         self.refuse(lengths(cells) > limits.FIELD_BYTES, f"the {role} is {TOO_LONG}")
         return cells
 
+    def refuse_rounded(self, place: int, role: str) -> None:
+        cause = f"the {role} column holds floats so large that they have rounded the ids; save them as text or integers"
+        self.refuse(np.array([len(self.lines) > 0 and self.rounded(place)]), cause)
+
     def required(self, place: int, role: str) -> pa.LargeStringArray:
         cells = self.text(place, role)
+        self.refuse_rounded(place, role)
         self.refuse(lengths(cells) == 0, f"the {role} is empty")
         return cells
 
@@ -52,6 +64,39 @@ class Table:
     header: Sequence[str] | None
     width: int
     blocks: Iterator[Block]
+    sample: Sequence[pa.Array | None] = ()
+    """The first rows of each column, once they are `sampled`; None for a column that is not text."""
+    sampled_whole: bool = False
+
+    @property
+    def titles(self) -> list[str]:
+        """A column without a name goes by its number."""
+        return [name or str(at) for at, name in enumerate(self.header or [""] * self.width, 1)]
+
+    @property
+    def texts(self) -> dict[int, pa.Array]:
+        """The `sample`, less the columns of lists."""
+        return {at: cells for at, cells in enumerate(self.sample) if cells is not None and cells.type == _TEXT}
+
+    def sampled(self, cells: int = 1) -> "Table":
+        """With a `sample` of at least so many cells, in whole blocks."""
+        first: list[Block] = []
+        for block in self.blocks:
+            first.append(block)
+            if sum(len(each.lines) for each in first[:-1]) * self.width >= cells:
+                break
+        else:
+            cells = 0
+        sample = [_joined(first[:-1] if cells else first, place) for place in range(self.width)]
+        return replace(self, blocks=chain(first, self.blocks), sample=sample, sampled_whole=not cells)
+
+
+def _joined(blocks: Sequence[Block], place: int) -> pa.Array | None:
+    try:
+        parts = [block.column(place) for block in blocks] or [pa.array([], pa.large_string())]
+    except Refusal:
+        return None
+    return pa.concat_arrays([part for part in parts if part.type == parts[0].type])
 
 
 @dataclass(frozen=True)
@@ -67,7 +112,12 @@ class Layout:
     option: str = ""
     """How they say it."""
     sheets: tuple[str, ...] = ()
-    """The usual names of its sheet in a workbook."""
+    """The usual names of its sheet in a workbook, or its table in a database."""
+    query: str | None = None
+    """Its table or query in a SQLite file."""
+    query_option: str = ""
+    ragged: bool = False
+    """Whether it may be an adjacency list."""
     least_width: int = 2
     own_delimiter: bool = False
     """Whether `--delimiter` may be meant for another file, and so is only tried first."""
@@ -77,6 +127,20 @@ class Layout:
 
 def lengths(cells: pa.Array) -> Ints:
     return pc.binary_length(cells).to_numpy()
+
+
+def unlisted(cells: pa.Array) -> pa.Array:
+    return cells if cells.type == pa.large_string() else cells.flatten()
+
+
+def share_matching(cells: pa.Array, pattern: str) -> float:
+    """Going by a few thousand."""
+    some = cells[:: 1 + len(cells) // 4000]
+    return pc.match_substring_regex(some, pattern).true_count / max(len(some), 1)
+
+
+def is_among(cells: pa.Array, words: Iterable[str]) -> Mask:
+    return np.asarray(pc.is_in(cells, pa.array(words, pa.large_string())))
 
 
 def plain(name: str) -> str:

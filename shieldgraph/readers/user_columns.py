@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
+from shieldgraph.readers.table import Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
 from shieldgraph.runtime.errors import Refusal
 
 _PEOPLE = ("node", "vertex", "member", "person", "account", "profile")
 ID_NAMES = ("userid", "user", "uid", *(word + "id" for word in _PEOPLE), "id", *_PEOPLE)
 _HANDLES = ("username", "screenname", "handle", "login", "name", "label", "email")
-_ID_CANDIDATES = 8
+_ROW_NUMBER = re.compile(r"|x|n|no|nr|#|idx|index|row(s|id|no|num|number|names?)?|unnamed0|indexlevel0")
 _FLAG = re.compile(r"(?:is)?public(?:flag)?|(?P<before>.+?)(?:is)?public(?:flag)?|(?:is)?public(?P<after>.+)")
 _FLAG_LIKE = re.compile(
     r"(?<!re)publi[ckq]|privat|privacy|hidden|hide|visib|secret|disclos|protected|^(is)?(show|share)|(shown?|shared)$"
 )
+_CONSENT = re.compile(r"consent|opt(ed)?(in|out)|allow|permi[st]|display|listed|agree|anonym|conceal|reveal|searchable")
 
 
 def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
@@ -50,7 +52,8 @@ def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
         return not (recurs or numbers or re.sub(r"\d+", "0", row[0]) in shapes or is_user(row[0]))
 
     sheets = ("users", "nodes", "vertices", "people", "members", "attributes")
-    return Layout(names_columns, seems_header, options.users_header, "users-header", sheets, own_delimiter=True)
+    layout = Layout(names_columns, seems_header, options.users_header, "users-header", sheets, own_delimiter=True)
+    return replace(layout, query=options.users_table, query_option="users-table")
 
 
 def default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list[str]:
@@ -66,28 +69,38 @@ def default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list
     return header
 
 
-def id_column(table: Table, first: Block, edge_ids: pa.Array, options: ReadOptions, remarks: Remarks) -> int:
-    """The column with the likeliest name, unless another has far more of the edges' ids in the first rows."""
-    header = table.header or ()
+def id_column(table: Table, edge_ids: pa.Array, options: ReadOptions, remarks: Remarks) -> int:
+    """The column whose first rows hold the most of the edges' ids. Names only choose between those that hold many."""
     if options.id_column:
-        place = named_column(table, options.id_column, "--id-column")
-    else:
-        named = [at for name in (*ID_NAMES, *_HANDLES) if (at := find_column(header, [name])) is not None]
-        if find_column(header, ID_NAMES) is None:
-            named += [at for at, name in enumerate(header[:_ID_CANDIDATES]) if (name or not at) and at not in named]
-        place = named[0] if named else 0
-        if len(named) > 1:
-            joining = {at: _joining(first.column(at), edge_ids) for at in named}
-            place = max(named, key=lambda at: joining[at] * (2 if at == named[0] else 1))
-            remarks.notes.append(
-                f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another."
-            )
-    refuse_repeated(table, [place])
+        return named_column(table, options.id_column, "--id-column")
+    header, texts = table.header or (), table.texts
+    spelled = {at: cells.unique() for at, cells in texts.items()}
+    listed_ids = edge_ids.filter(pc.is_in(edge_ids, pa.concat_arrays([edge_ids[:0], *spelled.values()])))
+    joins = {at: pc.is_in(listed_ids, cells).true_count for at, cells in spelled.items()}
+    named = [at for name in (*ID_NAMES, *_HANDLES) if (at := find_column(header, [name])) is not None]
+    # Ages and codes join a few ids that are small numbers, and a row number joins them all.
+    joins = {at: n for at, n in joins.items() if n and (at in named or 3 * n >= min(len(texts[at]), len(edge_ids)))}
+    if not joins:
+        return next(iter(named), 0)
+    best, counters = max(joins.values()), {at for at in joins if _counts_rows(texts[at])}
+    keys = {at for at in joins if at in named or len(spelled[at]) == len(texts[at])}
+    fitting = [at for at, count in joins.items() if count >= best * (1 / 3 if at in keys else 0.9)]
+    row_numbers = {at for at in counters if _ROW_NUMBER.fullmatch(plain(header[at]))}
+    sure = [at for at in named if at in fitting and (at not in counters or plain(header[at]) != "id")]
+    said = [at for at in named[:1] if at in texts and plain(header[at]) in ID_NAMES]
+    fitting = [at for at in fitting if at not in row_numbers] or fitting + said
+    place = max(sure, key=lambda at: joins[at] * (2 if at == sure[0] else 1)) if sure else fitting[0]
+    if not sure and any(not texts[at].equals(texts[place]) for at in fitting):
+        candidates = listed(table.titles[at] for at in fitting)
+        raise Refusal(f"{table.name}: each of the columns {candidates} could hold the ids; name one with --id-column.")
+    if named != [place]:
+        remarks.notes.append(f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another.")
     return place
 
 
-def _joining(cells: pa.Array, edge_ids: pa.Array) -> int:
-    return pc.is_in(edge_ids, cells).true_count if cells.type == edge_ids.type else 0
+def _counts_rows(cells: pa.Array) -> bool:
+    first = cells[:100].to_pylist()
+    return any(first == [str(number) for number in range(start, start + len(first))] for start in (0, 1))
 
 
 def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) -> dict[int, int | None]:
@@ -95,7 +108,7 @@ def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) 
     header = table.header or ()
     named = [place for place, name in enumerate(header) if name and place != id_place]
     names = {plain(header[place]) for place in named}
-    flags: dict[str, int] = {}
+    flags = {"": named_column(table, options.public_column, "--public-column")} if options.public_column else {}
     for place in named:
         match = _FLAG.fullmatch(plain(header[place]))
         owner = match and (match["before"] or match["after"] or "")
@@ -117,15 +130,19 @@ def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) 
     return {place: flags.get(plain(header[place]), flags.get("")) for place in places}
 
 
-def flag_like_columns(table: Table, id_place: int | None, chosen: dict[int, int | None], asked: bool) -> list[int]:
+def flag_like_columns(
+    table: Table, id_place: int | None, chosen: dict[int, int | None], options: ReadOptions
+) -> list[int]:
     """Columns that are not used as flags though their names suggest it, such as `private` or `ctiy_public`."""
     names = [plain(name) for name in table.header or ()]
-    unflagged = None in chosen.values()
+    unflagged, asked = None in chosen.values(), bool(options.attributes)
+    all_public = unflagged and options.public_share is None
     others = {name for place, name in enumerate(names) if name and place not in chosen and place != id_place}
     return [
         place
         for place, name in enumerate(names)
-        if _FLAG_LIKE.search(name) and place != id_place and place not in chosen.values() and not _is_general(name)
+        if _FLAG_LIKE.search(name) or (all_public and _CONSENT.search(name))
+        if place != id_place and place not in chosen.values() and not _is_general(name)
         # Beside --attribute, a column is fine if it was asked for, is about another column, or nothing lacks a flag.
         if not asked or not (place in chosen or any(other in name for other in others - {name}) or not unflagged)
     ]

@@ -3,7 +3,6 @@
 import re
 import zlib
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits, values
 from shieldgraph.readers.numbering import Numbering
 from shieldgraph.readers.remarks import Remarks, counted, listed, shown
-from shieldgraph.readers.table import TOO_LONG, Block, Table, lengths, named_column, plain
+from shieldgraph.readers.table import TOO_LONG, Block, Table, is_among, lengths, named_column, plain, refuse_repeated
 from shieldgraph.readers.user_columns import attribute_columns, default_header, flag_like_columns, id_column
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -52,17 +51,22 @@ class UsersTable:
 
 def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptions, remarks: Remarks) -> UsersTable:
     """Without `edge_ids` the table has no id column, and its rows are a graph's nodes in order."""
-    headed = table.header is not None
-    first = next(table.blocks, None)
-    if first is None or not len(first.lines):
+    headed, table = table.header is not None, table.sampled()
+    if not any(cells is None or len(cells) for cells in table.sample):
         raise Refusal(f"{table.name} lists no users.")
     if not headed:
         table = replace(table, header=default_header(table, options, remarks))
     header = table.header or ()
-    id_place = None if edge_ids is None else id_column(table, first, edge_ids, options, remarks)
+    id_place = None
+    if edge_ids is not None:
+        id_place = id_column(table, edge_ids, options, remarks) if headed or options.id_column else 0
+        refuse_repeated(table, [id_place])
     flags = attribute_columns(table, id_place, options)
     asked = {named_column(table, name, "--attribute") for name in options.attributes}
-    suspects = flag_like_columns(table, id_place, {at: flags[at] for at in asked or flags}, asked=bool(asked))
+    for place in sorted(at for at in flags.keys() - asked if table.sample[at] is None):
+        remarks.warnings.append(f"{table.name}: left out {shown(header[place])}, which is not text.")
+        del flags[place]
+    suspects = flag_like_columns(table, id_place, {at: flags[at] for at in asked or flags}, options)
     if asked and not options.others_too and (left := len(header) - len({*flags, *flags.values(), id_place} - {None})):
         remarks.notes.append(f"{table.name}: left out {counted(left, 'column')}, which audits cannot use as evidence.")
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
@@ -71,7 +75,7 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     ids, lines, where = [], [], table.name
     cells = {place: _Cells(header[place]) for place in wanted}
     count = 0
-    for block in chain([first], table.blocks):
+    for block in table.blocks:
         if id_place is not None:
             ids.append(block.required(id_place, "user id"))
         for place in wanted:
@@ -117,12 +121,12 @@ class _Cells:
 def _refuse_odd_flag(name: str, column: Column) -> None:
     """A flag that was taken for an attribute would leave private values public."""
     words = pc.utf8_lower(column.spellings)
-    flagging = np.asarray(pc.is_in(words, pa.array([*_FLAG_WORDS, *values.PLACEHOLDERS], pa.large_string())))
+    flagging = is_among(words, [*_FLAG_WORDS, *values.PLACEHOLDERS])
     filled = lengths(words) > 0
     if 2 * np.count_nonzero(flagging & filled) > np.count_nonzero(filled):
         raise Refusal(
-            f"{name}: the column {shown(column.name)} seems to say who shows a value; make it a column named public "
-            "or NAME_public that is true for a shown value, or name it with --attribute if it is an attribute."
+            f"{name}: the column {shown(column.name)} seems to say who shows a value; name it with --public-column "
+            "if it is true for a shown value, or with --attribute if it is an attribute."
         )
 
 
@@ -177,8 +181,7 @@ def attributes_of(
 
 def _identifies(column: Column, holders: Ints) -> bool:
     """Whether nearly everyone has a value of their own."""
-    blanks = pa.array(["", *values.PLACEHOLDERS], pa.large_string())
-    given = ~np.asarray(pc.is_in(pc.ascii_lower(column.spellings), blanks))[column.codes]
+    given = ~is_among(pc.ascii_lower(column.spellings), ["", *values.PLACEHOLDERS])[column.codes]
     pairs = distinct(column.codes[given].astype(np.int64) << 32 | holders[given])
     own = int(np.count_nonzero(np.bincount(pairs >> 32) == 1))
     if _PERSONAL.fullmatch(plain(column.name)):
@@ -202,10 +205,7 @@ def _flagged(table: UsersTable, flag: Column, column: Column, given: Mask, users
     if not isinstance(flag.rows, slice):
         raise Refusal(f"{table.name}: the flag column {shown(flag.name)} holds lists, not true or false.")
     words = values.folded(flag.spellings)
-    yes, no = (
-        np.asarray(pc.is_in(words, pa.array(meaning, pa.large_string())))
-        for meaning in (values.YES, [*values.NO, "", *values.PLACEHOLDERS])
-    )
+    yes, no = is_among(words, values.YES), is_among(words, [*values.NO, "", *values.PLACEHOLDERS])
     if len(odd := np.flatnonzero(~(yes | no)[flag.codes])):
         word = flag.spellings[flag.codes[odd[0]]].as_py()
         raise Refusal(

@@ -15,6 +15,8 @@ PLACEHOLDERS = frozenset(
     {"na", "n/a", "n.a.", "<na>", "nan", "null", "(null)", "\\n", "-", "--", "–", "—", "?", ".", "unknown"}
     | {"undefined", "missing", "(blank)", "#n/a", "#null!", "#ref!", "#value!", "#name?", "#div/0!", "#num!"}
 )
+_CODES = frozenset({"0", "-1", "-9", "-99", "-999"})
+"""Among names, these mean no value too."""
 _DOUBTFUL = frozenset({"na", "none", "nil", "-1", "-99", "-999", "hidden", "private", "redacted", "not specified"})
 YES = ("true", "yes", "1", "1.0", "t", "y", "public")
 NO = ("false", "no", "0", "0.0", "f", "n", "private")
@@ -41,10 +43,17 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
     texts = [unicodedata.normalize("NFC", text) for text in spellings.to_pylist()]
     chosen = {key: min((-counts[at], texts[at]) for at in group)[1] for key, group in groups.items()}
 
-    missing = groups.keys() & PLACEHOLDERS
+    missing = groups.keys() & (PLACEHOLDERS | _CODES)
     others = groups.keys() - missing
-    if others and all(len(key) == 2 and key.isalpha() for key in others):
-        missing.discard("na")  # Namibia, or North America.
+    if len(others) < 2 or any(re.search(r"\d", key) for key in others):
+        missing -= _CODES
+    for key in missing & {"na", "nan"}:
+        real = {key.title()}  # Nan is a province, and NA among other codes is Namibia.
+        if others and all(len(other) == len(key) and other.isalpha() for other in others):
+            real |= {key.upper(), key[:2]}
+        if places := [at for at in groups[key] if texts[at] in real]:
+            groups[key], chosen[key] = places, min((-counts[at], texts[at]) for at in places)[1]
+            missing.remove(key)
     if missing:
         names = listed(sorted(chosen[key] for key in missing))
         remarks.warnings.append(f"{column}: read {names} as no value; rename any that is a real one.")

@@ -1,8 +1,9 @@
 """Excel workbooks: which sheet holds the table, and its cells as text."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -20,6 +21,7 @@ from shieldgraph.runtime.errors import Refusal
 
 _KIND = "an xlsx workbook"
 _BATCH_ROWS = 1000
+_FORMULA = rb'<c r="(\w+)"(?:[^>]*?( t="str"))?[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?'
 _SHEET_ROWS = 1 << 20
 
 
@@ -37,7 +39,25 @@ def workbook_table(source: Source, layout: Layout, wanted: str | None, remarks: 
     sheet = _named_sheet(name, sheets, wanted) if wanted else _likely_sheet(name, sheets, layout)
     if len(sheets) > 1:
         name = f"{name}, sheet {shown(sheet.title)}"
-    return grid_table(name, "row", _rows(name, sheet), layout, remarks)
+    return grid_table(name, "row", _rows(name, sheet, _merged_ranges(name, sheet)), layout, remarks)
+
+
+def _merged_ranges(name: str, sheet: Any) -> list[tuple[int, ...]]:
+    """While it streams, openpyxl shows neither these nor formulas that have no result, so the XML is searched."""
+    from openpyxl.utils import range_boundaries
+
+    with parsing(name, _KIND), sheet._get_source() as file:
+        xml = file.read()
+        results = re.findall(_FORMULA, xml)
+        ranges = [range_boundaries(found.decode()) for found in re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)]
+    # XlsxWriter stores 0 for every result.
+    unknown = [cell for cell, text, value in results if not (value or text)]
+    if unknown or (len(results) > 1 and all(value == b"0" for *_, value in results)):
+        raise Refusal(
+            f"{name}, cell {(unknown or results[0])[0].decode()}: the formula has no stored result; "
+            "open the workbook in a spreadsheet program and save it again."
+        )
+    return sorted(ranges, key=lambda each: -each[1])
 
 
 def _named_sheet(name: str, sheets: list[Any], wanted: str) -> Any:
@@ -61,9 +81,24 @@ def _likely_sheet(name: str, sheets: list[Any], layout: Layout) -> Any:
     return likely[0]
 
 
-def _rows(name: str, sheet: Any) -> Iterator[Rows]:
+def _unmerged(rows: Iterator[Sequence[Any]], waiting: list[tuple[int, ...]]) -> Iterator[Sequence[Any]]:
+    """A merged cell's value goes to all that it covers, unless it is a title, alone in its row."""
+    open_ranges: list[tuple[int, int, int, Any]] = []
+    for line, row in enumerate(rows, 1):
+        filled, cells = sum(cell is not None for cell in row), list(row)
+        while waiting and waiting[-1][1] <= line:
+            left, _, right, bottom = waiting.pop()
+            open_ranges += [(left, right if filled > 1 else left, bottom, value) for value in row[left - 1 : left]]
+        open_ranges = [each for each in open_ranges if each[2] >= line]
+        for left, right, _, value in open_ranges * bool(filled):
+            cells += [None] * (right - len(cells))
+            cells[left - 1 : right] = [value] * (right - left + 1)
+        yield cells
+
+
+def _rows(name: str, sheet: Any, merged: Sequence[tuple[int, ...]] = ()) -> Iterator[Rows]:
     sheet.reset_dimensions()  # The size that a sheet declares can be too small, which would drop rows.
-    numbered = enumerate(sheet.iter_rows(values_only=True), 1)
+    numbered = enumerate(_unmerged(sheet.iter_rows(values_only=True), [*merged]), 1)
     margin = width = None
     while True:
         with parsing(name, _KIND), warnings.catch_warnings(action="ignore"):
