@@ -9,6 +9,8 @@ from shieldgraph.runtime.errors import Refusal
 
 PathLike = str | os.PathLike[str]
 Record = TypeVar("Record")
+MOST_LAYERS = 16
+"""By then a graph network has smoothed every user into the same."""
 ADD_FROM = ("anyone", "friends-of-friends")
 
 

@@ -7,8 +7,10 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -75,6 +77,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     from shieldgraph.runtime.cluster import Cluster
 
     monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
+    monkeypatch.setattr("shieldgraph.runtime.cluster._FIELD_BYTES", 100_000)
     monkeypatch.setattr("shieldgraph.residual.alone._MOST_RUNS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage._ROUNDS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage.evening._SHARD", 200)
@@ -105,6 +108,17 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     assert workers[0].poll() is not None
     for name in ("exposure.csv", "edits.csv", "residual.csv", "report.html"):
         assert len({(tmp_path / out / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
+
+
+def test_a_workers_threads_share_one_copy(monkeypatch):
+    from shieldgraph.runtime import cluster
+
+    parts = {"head": cluster._Parcel(b"one ", ["tail"], cluster.release()), "tail": cluster._Parcel(b"graph", [], "")}
+    monkeypatch.setattr(cluster, "get_worker", lambda: SimpleNamespace(address="here", plugins=parts))
+    monkeypatch.setattr(cluster, "_unpack", lambda packed: time.sleep(0.05) or [packed])
+    with ThreadPoolExecutor(4) as threads:
+        copies = list(threads.map(cluster._opened, ["head"] * 4))
+    assert (copies[0], len(set(map(id, copies)))) == ([b"one graph"], 1)
 
 
 def test_another_version_or_a_lost_scheduler_changes_nothing(processes, advised, tmp_path):

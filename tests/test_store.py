@@ -96,7 +96,7 @@ def test_a_kill_leaves_the_old_state(advised, town_files, command, moment):
 
 
 def test_a_full_disk_is_one_sentence_and_leaves_the_old_state(advised):
-    before, size = dump(advised), advised.stat().st_size
+    before, size = dump(advised), 40_000
     job = subprocess.run(
         [sys.executable, "-m", "shieldgraph", "recommend", advised],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),

@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import logging
 import os
 import sys
@@ -7,9 +8,10 @@ import sys
 import typer
 
 from shieldgraph.cli import commands, study_gnn, study_sybil
-from shieldgraph.cli.printing import progress_bars, warn
+from shieldgraph.cli.printing import discard_output, print_failures, progress_bars, warn
 from shieldgraph.runtime.errors import Refusal
 
+NOT_PRINTED = 4
 app = typer.Typer(
     help="Find whose hidden attributes a social graph gives away, the fewest friendship edits that stop it, "
     "and what is left afterwards.\n\nExample: shieldgraph demo",
@@ -43,19 +45,34 @@ app.add_typer(study, name="study")
 
 def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
+    _prepare_streams()
     try:
         with progress_bars():
             try:
                 app()
             finally:
                 sys.stdout.flush()
+    except SystemExit as stop:
+        if print_failures:
+            warn(f"The work was done, but its summary cannot be printed: {print_failures.pop()}.", "Error")
+            sys.exit(stop.code or NOT_PRINTED)
+        raise
     except Refusal as refusal:
         warn(str(refusal), "Error")
         sys.exit(1)
     except OSError as error:
         warn(f"{error.filename or 'The output'} cannot be used: {str(error.strerror or error).lower()}.", "Error")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would fail on it again at exit.
+        discard_output()
         sys.exit(1)
     except MemoryError:
         warn("This machine ran out of memory; the database is as it was.", "Error")
         sys.exit(1)
+
+
+def _prepare_streams() -> None:
+    """A closed stream's descriptor is filled, or the next file to be opened would get what is printed."""
+    for name, flags in (("stdin", os.O_RDONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:  # Writing to standard output then fails, as it should.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), "r" if name == "stdin" else "w"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects in cp1252.

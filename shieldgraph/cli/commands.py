@@ -1,5 +1,7 @@
 """Each command parses, calls the API and prints."""
 
+import sys
+from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,14 +18,17 @@ from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, RunOpt
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.workflow import Project
 from shieldgraph.workflow.jobs import DEMO_FOLDER
-from shieldgraph.workflow.results import Result, Written
+from shieldgraph.workflow.results import Result, Written, WrittenGraph
+from shieldgraph.writers.files import stream_of
 
 TOO_EXPOSED = 3
 Replace = Annotated[bool, Option("--replace", help="Overwrite what is there, results included.")]
 FailAbove = Annotated[
     float | None, Option(min=0, max=1, metavar="SHARE", help="Exit with status 3 if a larger share is exposed.")
 ]
-OutFile = Annotated[Path, Argument(metavar="FILE", help="The file to write, replacing one that is there.")]
+OutFile = Annotated[
+    Path, Argument(metavar="FILE", help="The file to write, replacing one that is there; - for standard output.")
+]
 
 
 class Export(StrEnum):
@@ -153,7 +158,12 @@ def export(
     Example: shieldgraph export town.db edits edits.csv
     """
     result = Project(database).export(what.value, file, run=run)
-    _show_written(result, as_json, f"Wrote {result.record.rows:,} rows to {file}.")
+    written, text = result.record, f"Wrote {result.record.rows:,} rows to {file}."
+    if isinstance(written, WrittenGraph):
+        steps = f"after run {written.run}, which made {written.edits:,} edits for {written.advised:,} advised"
+        text += f" They are the friendships {steps if written.run else 'as imported, with no edits'}."
+        text += f" This graph gives away {written.exposed:,} of the {written.private:,} private users."
+    _show_written(result, as_json, text)
 
 
 def report(database: Database, file: OutFile, run: Run = None, as_json: Json = False) -> None:
@@ -187,7 +197,8 @@ def forget(
 def _show_written(result: Result[Written], as_json: bool, text: str) -> None:
     if result.record.outdated:
         warn(OUTDATED)
-    emit(result, as_json, lambda _: say(text))
+    with redirect_stdout(sys.stderr if stream_of(result.record.file) == 1 else sys.stdout):
+        emit(result, as_json, lambda _: say(text))
 
 
 def _warn_about_import(result: ImportSummary) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,13 +14,26 @@ from shieldgraph.runtime import progress
 from shieldgraph.workflow.results import Answer, Result
 
 OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
+print_failures: list[str] = []
 
 
 def emit(result: Result[Answer], as_json: bool, show: Callable[[Answer], None]) -> None:
-    if as_json:
-        print(json.dumps(result, indent=2, allow_nan=False))
-    else:
-        show(result.record)
+    """The work is done and stored by now, so a failure to print must not pass for a refusal."""
+    try:
+        if as_json:
+            print(json.dumps(result, indent=2, allow_nan=False))
+        else:
+            show(result.record)
+        sys.stdout.flush()
+    except OSError as error:
+        discard_output()
+        if not isinstance(error, BrokenPipeError):  # Its reader has seen enough.
+            print_failures.append(str(error.strerror or error).lower())
+
+
+def discard_output() -> None:
+    """Or Python would fail on it again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 _after_gap = True

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from shieldgraph.model import Ints
 from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import shown
-from shieldgraph.readers.source import Source, parsing
+from shieldgraph.readers.source import Source, parsing, too_packed
 from shieldgraph.readers.table import Block, Table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -104,18 +104,36 @@ def parquet_table(source: Source) -> Table:
 
     name = source.name
     with parsing(name, "Parquet"):
-        file = ParquetFile(source.seekable())
-        header, count = file.schema_arrow.names, file.metadata.num_rows
+        file = ParquetFile(content := source.seekable())
+        header, count, groups = file.schema_arrow.names, file.metadata.num_rows, range(file.num_row_groups)
+        chunks = [group.column(at) for group in map(file.metadata.row_group, groups) for at in range(group.num_columns)]
+        # Read as a dictionary, a text that is repeated can be measured before it is spelled out.
+        coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
+        file = ParquetFile(content, metadata=file.metadata, read_dictionary=sorted(coded))
+    packed = sum(chunk.total_compressed_size for chunk in chunks)
+    if limits.unpacks_too_far(packed, sum(max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)):
+        raise too_packed(name)
     require_memory(8 * count, f"Reading {name}")
 
     def blocks() -> Iterator[Block]:
-        done = 0
+        done = unpacked = 0
         with parsing(name, "Parquet"):
             for batch in track(file.iter_batches(_BATCH_ROWS), f"Reading {name}", -(-count // _BATCH_ROWS)):
+                unpacked += sum(map(_spelled_bytes, batch.columns))
+                if limits.unpacks_too_far(packed, unpacked):
+                    raise too_packed(name)
                 yield column_block(name, "row", np.arange(len(batch)) + done + 1, batch.columns)
                 done += len(batch)
 
     return Table(name, header, len(header), blocks())
+
+
+def _spelled_bytes(cells: pa.Array) -> int:
+    if pa.types.is_dictionary(cells.type):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    if pa.types.is_nested(cells.type):
+        return sum(map(_spelled_bytes, cells.flatten() if pa.types.is_struct(cells.type) else [cells.values]))
+    return cells.nbytes
 
 
 def parse_json(name: str, text: str, line: int = 1) -> Any:

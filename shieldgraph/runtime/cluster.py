@@ -11,6 +11,7 @@ import functools
 import io
 import itertools
 import pickle
+import threading
 import time
 import uuid
 import warnings
@@ -32,6 +33,8 @@ from shieldgraph.runtime.workers import Output, Piece, Shareable, Shared, in_ord
 _CONNECT_SECONDS = 5
 _IDLE_SECONDS = 60  # How long a job waits with no worker at all.
 _LARGE_BYTES = 1 << 20
+_FIELD_BYTES = 1 << 30  # One msgpack field holds less than 4 GiB.
+_unpacking = threading.RLock()
 
 
 @contextmanager
@@ -68,7 +71,7 @@ class Cluster:
         self._address = client.scheduler.address if client.scheduler else "its address"
         self._prefix = f"shieldgraph-{uuid.uuid4().hex}"
         self._numbers = itertools.count()
-        self._parcels: set[str] = set()
+        self._parcels: dict[str, list[str]] = {}  # With those that hold the rest of each.
         self._sent: dict[int, tuple[weakref.ref[Any], str, str | None]] = {}
         with self._plain_errors():
             self._check_workers()
@@ -117,8 +120,13 @@ class Cluster:
         raise Refusal(f"The Dask scheduler at {self._address} has lost all its workers; nothing was changed.")
 
     def _send(self, value: Any) -> str:
-        name, parcel = f"{self._prefix}-{next(self._numbers)}", _Parcel(self._pack(value), release())
-        self._parcels.add(name)
+        packed = self._pack(value)
+        first, *rest = (packed[at : at + _FIELD_BYTES] for at in range(0, len(packed), _FIELD_BYTES))
+        return self._deliver(first, [self._deliver(part, []) for part in rest])
+
+    def _deliver(self, packed: bytes, rest: list[str]) -> str:
+        name, parcel = f"{self._prefix}-{next(self._numbers)}", _Parcel(packed, rest, release())
+        self._parcels[name] = rest
         try:
             self._client.register_plugin(parcel, name=name)
         except OSError:  # A worker died meanwhile, which cuts the delivery to the others short.
@@ -127,7 +135,8 @@ class Cluster:
         return name
 
     def _drop(self, name: str) -> None:
-        self._parcels.discard(name)
+        for part in self._parcels.pop(name, ()):
+            self._drop(part)
         with suppress(OSError, KeyError, ValueError):  # A worker that is dying or starting does not have it.
             self._client.unregister_worker_plugin(name)
 
@@ -179,14 +188,17 @@ class Cluster:
 
 
 class _Parcel(WorkerPlugin):
-    def __init__(self, packed: bytes, sender: str) -> None:
-        self.packed, self.sender = packed, sender
+    def __init__(self, packed: bytes, rest: list[str], sender: str) -> None:
+        self.packed, self.rest, self.sender = packed, rest, sender
 
     @functools.cached_property
     def value(self) -> Any:
         """Unpacked by the first task that needs it, when every parcel that it refers to has arrived."""
         _require_same(get_worker().address, release(), self.sender)  # It may have joined since the first check.
-        value, self.packed = _unpack(self.packed), b""
+        parts = [self, *map(_parcel, self.rest)]
+        value = _unpack(b"".join(part.packed for part in parts))
+        for part in parts:
+            part.packed = b""
         return value
 
 
@@ -207,8 +219,13 @@ def _run(name: str, piece: bytes) -> Any:
     return work(shared, pickle.loads(piece))
 
 
+def _parcel(name: str) -> _Parcel:
+    return cast(_Parcel, get_worker().plugins[name])
+
+
 def _opened(name: str) -> Any:
-    return cast(_Parcel, get_worker().plugins[name]).value
+    with _unpacking:  # Or each thread of a worker would unpack a copy of its own.
+        return _parcel(name).value
 
 
 def _unpack(packed: bytes) -> Any:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +12,11 @@ from sqlite_utils import Database
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrate
 from shieldgraph.store.summaries import has_graph
+from shieldgraph.writers.files import draft_beside
 
 Access = Literal["read", "write", "create"]
 CACHE_KIB = 200_000
+_OLDEST_SQLITE = (3, 37)  # For strict tables.
 _PATIENCE = 3.0  # Seconds to wait for another program's lock.
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another program; try again when that has finished",
@@ -35,28 +37,71 @@ def transaction(path: Path, access: Access) -> Iterator[Database]:
             _create_private(path)
             on_failure.callback(_remove_unused, path)
         with _connection(path) as db:
+            if access != "read" and _is_ours(db):
+                _let_readers_be(db)
             # Writers take their lock first, so that nobody changes the graph under a long computation.
             db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
             yield _up_to_date(db, path, access)
             db.commit()
+            if access == "create":  # Not sooner, or a new graph would be written twice.
+                with suppress(sqlite3.OperationalError):  # The next writer tries again, before its work.
+                    _let_readers_be(db)
         on_failure.pop_all()
 
 
-def compact(path: Path) -> None:
-    """Rewrite the file from its live rows, so that no stale copy of a deleted one is left in its bytes."""
+@contextmanager
+def erasing(path: Path) -> Iterator[Database]:
+    """A transaction after which the file is rewritten from its live rows, so that no deleted one stays in its bytes."""
     with _connection(path) as db:
-        db.vacuum()
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # In case someone has switched it to write-ahead logging.
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")  # A reader would keep the old pages alive.
+        db.execute("BEGIN EXCLUSIVE")
+        yield _up_to_date(db, path, "write")
+        db.commit()
+        try:
+            # A plain VACUUM makes its copy in the system's temporary folder, perhaps outside an encrypted volume.
+            with draft_beside(path.resolve()) as draft:
+                db.execute("VACUUM INTO ?", [str(draft)])
+                with closing(sqlite3.connect(draft)) as copy:
+                    copy.backup(db.conn)
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except (sqlite3.Error, OSError) as error:
+            raise Refusal(
+                f"The rows were deleted, but stale bytes may stay until {path} is vacuumed: {error}."
+            ) from None
+
+
+def _is_ours(db: Database) -> bool:
+    owner, version = _stamp(db)
+    return owner == APPLICATION_ID and version <= FORMAT
+
+
+def _stamp(db: Database) -> list[int]:
+    return [db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")]
+
+
+def _let_readers_be(db: Database) -> None:
+    """With a write-ahead log, somebody's open cursor cannot keep a finished job from being stored."""
+    db.execute("PRAGMA journal_mode = WAL")
+
+
+def _is_archived(path: Path) -> bool:
+    return not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
 
 
 @contextmanager
 def _connection(path: Path) -> Iterator[Database]:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise Refusal(f"This Python has SQLite {sqlite3.sqlite_version}, and shieldgraph needs 3.37 or later.")
     if not path.exists():
         raise Refusal(f"{path} does not exist; `shieldgraph import` makes a database.")
+    # Reading a file that keeps a log needs files beside it, which an archive has no room for.
+    sealed = _is_archived(path) and not any(os.path.exists(f"{path.resolve()}-{end}") for end in ("wal", "journal"))
     try:
-        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", _PATIENCE, isolation_level=None, uri=True)
+        address = f"{path.absolute().as_uri()}?{'mode=ro&immutable=1' if sealed else 'mode=rw'}"
+        connection = sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
         with Database(connection, strict=True, execute_plugins=False) as db:  # Closing rolls back.
             db.execute("PRAGMA secure_delete = ON")
+            db.execute("PRAGMA temp_store = MEMORY")  # Sorting must not spill private rows into another folder.
             db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
             yield db
     except sqlite3.Error as error:
@@ -65,7 +110,7 @@ def _connection(path: Path) -> Iterator[Database]:
 
 
 def _up_to_date(db: Database, path: Path, access: Access) -> Database:
-    owner, version = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version"))
+    owner, version = _stamp(db)
     if owner != APPLICATION_ID:
         if owner or db.execute("SELECT 1 FROM sqlite_schema").fetchone():
             raise Refusal(f"{path} is not a shieldgraph database.")
@@ -76,7 +121,7 @@ def _up_to_date(db: Database, path: Path, access: Access) -> Database:
     elif version > FORMAT:
         raise Refusal(f"{path} is from a newer release of shieldgraph (format {version}); upgrade to open it.")
     if owner != APPLICATION_ID or version < FORMAT:
-        if access == "read" and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        if access == "read" and _is_archived(path):
             db.conn.backup((db := Database(memory=True, execute_plugins=False)).conn)  # An archive: migrate a copy.
         migrate(db)
     if access != "create" and not has_graph(db):

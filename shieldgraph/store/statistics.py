@@ -28,11 +28,12 @@ def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility:
     db = stored.db
     rows = f"(SELECT * FROM finding_rows WHERE audit = {audit} AND visibility = {db.quote(visibility)})"
 
-    def columns(high: str, low: str) -> tuple[Ints, Ints]:
-        return pair_ends(np.concatenate([*integers(db, f"({high}) << 32 | ({low})", rows, "user")]))
+    def column(figure: str) -> tuple[Ints, Ints]:
+        """With its user, since SQLite promises no order within `group_concat`."""
+        return pair_ends(np.sort(np.concatenate([*integers(db, f"user << 32 | ({figure})", rows, "user")])))
 
-    users, flagged_risk = columns("user", f"{_whole('risk')} * 2 + exposed")
-    guesses, confidence = columns(f"coalesce(inferred, {NONE})", _whole("confidence"))
+    users, flagged_risk = column(f"{_whole('risk')} * 2 + exposed")
+    guesses, confidence = column(f"coalesce(inferred, {NONE}) + 1")[1] - 1, column(_whole("confidence"))[1]
     return Audited(
         stored.users.rows(users),
         flagged_risk & 1 == 1,
@@ -40,6 +41,18 @@ def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility:
         np.where(guesses == NONE, NONE, stored.values(attribute).rows(guesses)),
         confidence / _MILLIONTHS,
     )
+
+
+def exposed_private_users(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Ints:
+    """On one attribute: as the run left them, or else as the audit found them."""
+    measured = (
+        f"SELECT user, status FROM residual_rows WHERE run = {run or 0} AND attribute = {stored.attribute_keys[name]}"
+    )
+    rows = f"""(
+        SELECT user FROM finding_rows LEFT JOIN ({measured}) USING (user)
+        WHERE audit = {audit} AND visibility = 'private' AND coalesce(status NOT IN ('hidden', 'blended'), exposed)
+    )"""
+    return stored.users.rows(np.concatenate([*integers(stored.db, "user", rows, "user")]))
 
 
 def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict[int, int]:

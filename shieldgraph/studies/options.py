@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shieldgraph.options import Budgeted, Detecting, PathLike, Seeded, option
+from shieldgraph.options import MOST_LAYERS, Budgeted, Detecting, PathLike, Seeded, option
 from shieldgraph.runtime.errors import Refusal
 
 PAPERS_DETECTORS = ("jwp", "lbp", "rw", "line", "deepwalk", "node2vec", "gcn")
@@ -81,6 +81,8 @@ class GnnOptions(Seeded):
     def __post_init__(self) -> None:
         super().__post_init__()
         _at_least_one({"layers": min(self.layers), "budget": min(self.budgets), "targets": self.targets})
+        if max(self.layers) > MOST_LAYERS:
+            raise Refusal(f"--layers must be at most {MOST_LAYERS}, not {max(self.layers)}.")
         _at_least_one({"per-class": self.per_class, "epochs": self.epochs, "runs": self.runs})
 
 

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
+from shieldgraph.model import Edits
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.tables import read_view
-from shieldgraph.workflow.results import Written
+from shieldgraph.workflow.results import Written, WrittenGraph
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
 
@@ -32,22 +34,40 @@ def export(session: Session, what: str, file: Path, number: int | None) -> Writt
     run = summaries.run(session.db, number)
     protected = session.protected(file)
     if what == "graph":
-        rows = _export_graph(session, run, file, protected)
-    else:
-        written = table(session, what, number)
-        write_table(written, file, protected)
-        rows = len(written)
+        return _export_graph(session, run, file, protected)
+    write_table(written := table(session, what, number), file, protected)
+    rows = len(written)
     if what == "exposure":
         return Written(str(file), rows, None, any(each.outdated for each in summaries.audits(session.db).values()))
     return Written(str(file), rows, run.run if run else None, bool(run and run.outdated))
 
 
-def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> int:
+def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> WrittenGraph:
     from shieldgraph.store.runs import load_steps
     from shieldgraph.writers.graphs import write_graph
 
-    graph = session.stored.graph
-    if run:
-        graph = graph.edited(load_steps(session.stored, run.run).plans.edits)
+    edits = load_steps(session.stored, run.run).plans.edits if run else Edits.none()
+    graph, (private, exposed) = session.stored.graph.edited(edits), _private_and_exposed(session, run, edits)
     write_graph(session.stored.ids, graph, file, protected)
-    return graph.friendship_count
+    number, outdated, advised = (run.run, run.outdated, run.advised) if run else (None, False, 0)
+    return WrittenGraph(str(file), graph.friendship_count, number, outdated, advised, len(edits), private, exposed)
+
+
+def _private_and_exposed(session: Session, run: RunSummary | None, edits: Edits) -> tuple[int, int]:
+    """Users, on any attribute. One that has no stored figures for this graph is audited now."""
+    from shieldgraph.store.statistics import exposed_private_users
+    from shieldgraph.workflow.auditing import as_audited, auditor_for
+
+    private, exposed = np.zeros((2, session.stored.graph.user_count), bool)
+    audits = summaries.audits(session.db, run)
+    for each in as_audited(session, run=run) if session.stored.attribute_keys else ():
+        private |= each.private.labelled
+        if each.name in audits and (not run or each.name in run.audits):
+            exposed[
+                exposed_private_users(session.stored, each.name, audits[each.name].audit, run.run if run else None)
+            ] = True
+        elif each.public and each.private:
+            auditor = auditor_for(session, [each], 0, store=False)
+            found = auditor.findings(auditor.before.edited(edits), each.name, each.private)
+            exposed[found.users[found.exposed]] = True
+    return int(private.sum()), int(exposed.sum())

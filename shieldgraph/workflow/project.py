@@ -13,7 +13,7 @@ from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.database import Access, compact, transaction
+from shieldgraph.store.database import Access, erasing, transaction
 from shieldgraph.store.erasure import Forgotten, erase
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Result, Written, status_result
@@ -107,15 +107,8 @@ class Project:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
         if self._held:
             raise Refusal("forget rewrites the whole file, so it cannot be part of a transaction.")
-        with transaction(self.path, "write") as db:
-            counts = erase(db, listed(users))
-        try:
-            compact(self.path)
-        except Refusal as refusal:
-            raise Refusal(
-                f"The users were deleted, but stale bytes may remain until the file is vacuumed: {refusal}"
-            ) from refusal
-        return Result(counts)
+        with erasing(self.path) as db:
+            return Result(erase(db, listed(users)))
 
     @contextmanager
     def transaction(self, access: Access = "create") -> Iterator[Session]:

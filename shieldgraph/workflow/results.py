@@ -30,6 +30,15 @@ class Written:
 
 
 @dataclass(frozen=True)
+class WrittenGraph(Written):
+    advised: int
+    edits: int
+    private: int
+    exposed: int
+    """How many of the `private` users this graph gives away, on any attribute, after all of the run's steps."""
+
+
+@dataclass(frozen=True)
 class Job:
     imported: ImportSummary
     audit: Audits

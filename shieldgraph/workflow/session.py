@@ -42,12 +42,20 @@ class Session:
 
     def protected(self, file: Path) -> list[Path]:
         """What writing to `file` must not replace: the database, and `file` itself if it was an input."""
-        return [self.path, file] if mark(file) in summaries.source_marks(self.db) else [self.path]
+        inputs = {mark(file), _digest(os.path.realpath(file))} & {*summaries.source_marks(self.db)}
+        return [self.path, file] if inputs else [self.path]
 
 
 def mark(file: PathLike) -> str:
     """Recognises a path without keeping it, since a path may name a person."""
-    return hashlib.sha256(os.fsencode(os.path.realpath(file))).hexdigest()[:32]
+    path = Path(os.path.realpath(file))
+    other = path.parent / path.name.swapcase()
+    ignores_case = other != path and path.exists() and other.exists() and path.samefile(other)
+    return _digest(str(path).casefold() if ignores_case else str(path))
+
+
+def _digest(path: str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 
 @contextmanager

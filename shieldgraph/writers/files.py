@@ -1,9 +1,12 @@
 """Files that only their owner can read, that appear whole or not at all, and that never replace the data."""
 
 import os
-import tempfile
+import re
+import secrets
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,27 +14,55 @@ from shieldgraph.options import PathLike
 from shieldgraph.runtime.errors import Refusal
 
 _SQLITE = b"SQLite format 3\0"
+_STREAMS = {"-": "/dev/fd/1", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
+_STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _SIDE_FILES = ("-journal", "-wal", "-shm")
+
+
+def stream_of(path: PathLike) -> int | None:
+    """The open descriptor that a name such as - or /dev/stdout stands for."""
+    name = _STREAMS.get(os.fspath(path), os.fspath(path))
+    return int(match[1]) if (match := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", name)) else None
 
 
 @contextmanager
 def replacing(path: PathLike, protected: Iterable[Path] = ()) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended without an error."""
+    """A file that takes the place of `path` once the block has ended without an error. A stream is just written to."""
     try:
+        if (descriptor := stream_of(path)) is not None:
+            with suppress(BrokenPipeError), open(descriptor, "wb", closefd=False) as file:
+                yield file
+            return
         target = Path(os.path.realpath(path))
         _check(path, target, protected)
-        descriptor, draft = tempfile.mkstemp(prefix=".shieldgraph-", suffix=".part", dir=target.parent)
-        try:
-            with open(descriptor, "wb", closefd=False) as file:
+        with draft_beside(target) as draft:
+            with open(draft, "wb") as file:
                 yield file
-            os.fsync(descriptor)
-            os.replace(draft, target)
-        finally:
-            os.close(descriptor)
-            Path(draft).unlink(missing_ok=True)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)  # Windows cannot rename a file that is open.
     except OSError as error:
         cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror or str(error)
         raise Refusal(f"{path} cannot be written: {cause.lower()}.") from None
+
+
+@contextmanager
+def draft_beside(target: Path) -> Iterator[Path]:
+    """An empty, owner-only file that is gone after the block, even if the program is told to stop meanwhile."""
+    draft = target.with_name(f".shieldgraph-{secrets.token_hex(8)}.part")
+
+    def stop(number: int, _: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    with ExitStack() as undo:
+        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) == signal.SIG_DFL:
+                undo.callback(signal.signal, number, signal.signal(number, stop))
+        draft.touch(0o600, exist_ok=False)
+        undo.callback(draft.unlink, missing_ok=True)
+        yield draft
 
 
 def _check(path: PathLike, target: Path, protected: Iterable[Path]) -> None:

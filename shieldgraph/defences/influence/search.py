@@ -13,6 +13,7 @@ from shieldgraph.defences.influence.objective import Objective, Signal, influenc
 from shieldgraph.defences.influence.pools import Pools
 from shieldgraph.defences.ledger import Ledger, has_room, spend
 from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, among, distinct
+from shieldgraph.options import MOST_LAYERS
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.errors import Refusal
 
@@ -32,8 +33,8 @@ class Strategy:
     """How many more additions, and removals, are shortlisted than a plan can take."""
 
     def __post_init__(self) -> None:
-        if self.layers < 1:
-            raise Refusal(f"--layers must be at least 1, not {self.layers}.")
+        if not 1 <= self.layers <= MOST_LAYERS:
+            raise Refusal(f"--layers must be at least 1 and at most {MOST_LAYERS}, not {self.layers}.")
 
 
 class Candidates(NamedTuple):
