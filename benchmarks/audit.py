@@ -50,7 +50,8 @@ def link(graph, public):
     known, answers = rows[public.users], public.values
 
     def fitted(looseness, part):
-        return LogisticRegression(C=looseness, max_iter=300).fit(known[part], answers[part])
+        weights = np.full(len(answers[part]), looseness)
+        return LogisticRegression(max_iter=300).fit(known[part], answers[part], sample_weight=weights)
 
     best = max((0.01, 0.1, 1, 10), key=lambda looseness: fitted(looseness, train).score(known[tune], answers[tune]))
     return fitted(best, slice(None)).predict(rows)

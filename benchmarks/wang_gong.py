@@ -10,8 +10,8 @@ from statistics import fmean
 
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.cli.printing import table
-from shieldgraph.defences import METHODS
 from shieldgraph.readers.network import read_network
+from shieldgraph.studies.evasion import method_for
 from shieldgraph.studies.options import Knowledge, SybilOptions
 from shieldgraph.studies.sybil import SybilTrial
 from shieldgraph.studies.sybil.costs import COST_MODELS, papers_multiplier
@@ -44,6 +44,7 @@ TABLES = {
         for costs in COST_MODELS
     },
     "variants": {
+        "both ends": case(pgd={"both_ends": True}),
         "cutoff 0.5": case(pgd={"cutoff": 0.5}),
         "w 0.01": case(weight=0.01),
         "w 0.05": case(weight=0.05),
@@ -74,7 +75,7 @@ def network(edges, cross_edges, seed):
 def rows(edges, label, method, tuning, transfer, cross_edges, setting):
     outcomes = [
         SybilTrial.draw(network(edges, cross_edges, seed), SybilOptions(seed=seed, **setting)).run(
-            METHODS.create(method, **tuning),
+            method_for(SybilOptions(method=method, **tuning)),
             [ATTACKERS.create(name, seed=seed if name in LEARNED else None) for name in transfer],
         )
         for seed in SEEDS

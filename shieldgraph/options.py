@@ -86,7 +86,7 @@ class ReadOptions(Encoded, Seeded, Scope):
 
 @dataclass(frozen=True, kw_only=True)
 class Detecting(Seeded):
-    weight: float | None = option(None, "Use the authors' clamped LinLBP with this w. Default: 0.5/ρ, converged.")
+    weight: float | None = option(None, "Use LinLBP as its authors' code has it, with this w. Default: 0.5/ρ, converged.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.pgd import tie_order
 from tests import oracles
 
 
@@ -51,9 +52,8 @@ def attack(request, method):
     for _ in range(method.outer_rounds):
         rows, others = binary.nonzero()
         flips = coo_array((np.ones(len(rows), np.float32), (targets[rows], others)), adjacency.shape).tocsr()
-        p = q + w * (abs(adjacency - flips.maximum(flips.T)) @ p)  # Eq. 12.
-        if model.weight is not None:
-            p = p.clip(-0.5, 0.5)
+        received = w * (abs(adjacency - flips.maximum(flips.T)) @ p)
+        p = q + received if model.weight is None else (p + q + received).clip(-0.5, 0.5)  # Eq. 12, or their code.
         history.append((p[wanted] < 0).sum())
         if len(history) >= 3 and len(set(history[-3:])) == 1:
             break
@@ -69,10 +69,11 @@ def attack(request, method):
                 b = project(b - method.rate * gradient, budget)  # Eqs. 16 and 17.
             count = round(b.sum()) if method.cutoff is None else (b.round(9) > method.cutoff).sum()
             alive = np.flatnonzero(b)
-            chosen = alive[np.lexsort((method.rate * gradient[alive], -b[alive].round(9)))[: min(count, budget)]]
-            binary[row] = np.isin(everyone, chosen)
-            room -= binary[row] == 1
-            losses -= binary[row] * a[row] == 1
+            order = np.lexsort((tie_order(int(targets[row]), alive), method.rate * gradient[alive], -b[alive].round(9)))
+            binary[row] = np.isin(everyone, alive[order[: min(count, budget)]])
+            if method.both_ends:
+                room -= binary[row] == 1
+                losses -= binary[row] * a[row] == 1
         binary[:, targets] *= binary[:, targets].T.copy()
     rows, others = binary.nonzero()
     return set(zip(targets[rows].tolist(), others.tolist(), strict=True))

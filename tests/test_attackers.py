@@ -46,12 +46,12 @@ def test_linlbp_score_plus_floor_is_the_papers_posterior(case):
     assert posterior == pytest.approx(expected, abs=3e-6)
 
 
-def test_a_fixed_weight_clamps_each_round():
+def test_a_fixed_weight_accumulates_and_clamps_as_the_authors_code_does():
     graph, (attribute,) = random_case(1, degree=12)
-    model, public = LinLBP(weight=0.3), oracles.indicator(attribute.public)
+    model, public = LinLBP(weight=0.01), oracles.indicator(attribute.public)
     expected = prior = public - 0.5 * public.any(axis=1, keepdims=True)
     for _ in range(10):
-        expected = np.clip(prior + 0.3 * oracles.dense(graph) @ expected, -0.5, 0.5)
+        expected = np.clip(expected + prior + 2 * 0.01 * oracles.dense(graph) @ expected, -0.5, 0.5)
     _, scores = every_score([model], graph, attribute.public)
     assert scores[:, :, 0] + model.floor(graph, attribute.public)[:, None] == pytest.approx(expected, abs=1e-4)
 

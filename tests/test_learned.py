@@ -61,7 +61,8 @@ def test_link_agrees_with_a_dense_ridge_regression(case):
 
 def test_monophily_is_found_where_the_panel_sees_little(college):
     gender, rows = college.attributes[1], college.graph.to_scipy()
-    link = LogisticRegression(C=0.1).fit(rows[gender.public.users], gender.public.values)
+    weights = np.full(len(gender.public), 0.1)
+    link = LogisticRegression().fit(rows[gender.public.users], gender.public.values, sample_weight=weights)
     found = summary_of(college, "gender")
     assert found.accuracy.share >= link.score(rows[gender.private.users], gender.private.values) - 0.005
     assert found.accuracy.share > found.attackers["harmonic"].share + 0.2

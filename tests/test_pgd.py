@@ -69,7 +69,7 @@ def test_the_projection_agrees_with_a_general_solver(entries, budget):
     assert dense_pgd.project(point, budget) == pytest.approx(solved.x, abs=1e-6)
 
 
-@given(requests(), st.sampled_from([PGD(), PGD(cutoff=0.5), PGD(multiplier=137, rate=0.0713)]))
+@given(requests(), st.sampled_from([PGD(), PGD(both_ends=False), PGD(cutoff=0.5), PGD(multiplier=137, rate=0.0713)]))
 def test_pgd_agrees_with_the_dense_equations(request, method):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortlist, "_FIRST_LOOK", 2)  # So that small graphs are not read whole.

@@ -254,3 +254,8 @@ def test_facebook_meets_the_papers_fnr_with_far_fewer_edits(shared):
     assert means[0]["fnr_after"] >= 0.9
     assert means[1]["fnr_after"] >= means[0]["fnr_after"] - 0.01 - 1e-9
     assert means[1]["edits"] <= means[0]["edits"] / 3
+
+
+def test_a_fifth_of_the_graph_is_enough_unless_k_holds_at_both_ends(shared):
+    asked = "sybil", shared / "data/facebook/edges.csv", "--known-share", 0.2, "--json"
+    assert run(*asked)["fnr_after"] >= 0.9 > run(*asked, "--both-ends")["fnr_after"]

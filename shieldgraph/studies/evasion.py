@@ -36,4 +36,4 @@ def evasion_request(
 def method_for(options: EvasionOptions) -> Defence:
     """The attacker of these studies reads their own plan, so it need not be discreet."""
     settings = {"multiplier": options.multiplier, "rate": options.rate, "cutoff": options.cutoff}
-    return METHODS.create(options.method, {"discreet": False}, **settings)
+    return METHODS.create(options.method, {"discreet": False, "both_ends": options.both_ends}, **settings)

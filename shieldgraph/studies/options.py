@@ -21,6 +21,7 @@ class EvasionOptions(Detecting, Budgeted):
     cutoff: float | None = option(
         None, "pgd keeps entries above this (the paper: 0.5). Default: as many as they sum to."
     )
+    both_ends: bool = option(False, "pgd holds K for the users whom targets pick too, as in recommend.", "--both-ends")
 
     def __post_init__(self) -> None:
         super().__post_init__()

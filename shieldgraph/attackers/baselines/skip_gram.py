@@ -90,5 +90,6 @@ class _Regression:
         holds = signs(self.public, value)[shown] > 0
         if holds.all() or not holds.any():  # There is nothing to tell apart.
             return np.full(len(shown), float(holds.any()))
-        model = LogisticRegression(C=10, max_iter=1000)  # Unit vectors have small entries, so need large weights.
-        return model.fit(self.vectors[shown], holds).predict_proba(self.vectors)[:, 1]
+        weights = np.full(len(holds), 10)  # Unit vectors have small entries, so the penalty must count for less.
+        model = LogisticRegression(max_iter=1000).fit(self.vectors[shown], holds, sample_weight=weights)
+        return model.predict_proba(self.vectors)[:, 1]

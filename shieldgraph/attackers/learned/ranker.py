@@ -109,4 +109,6 @@ def _regression(table: Floats, outcomes: Mask, looseness: float) -> Floats:
 
     # An empty example of each outcome lets it fit where all the others agree, or there are none.
     table, outcomes = np.vstack([table, np.zeros((2, table.shape[1]))]), np.append(outcomes, [False, True])
-    return LogisticRegression(C=looseness, fit_intercept=False, solver="newton-cholesky").fit(table, outcomes).coef_[0]
+    # To weigh every example is to loosen the penalty, whose own parameter differs between releases of scikit-learn.
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    return model.fit(table, outcomes, sample_weight=np.full(len(table), looseness)).coef_[0]

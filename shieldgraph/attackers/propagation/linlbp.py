@@ -1,12 +1,12 @@
 """Linearised loopy belief propagation (Wang and Gong 2019, Eqs. 1 to 3), one value against the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
-from shieldgraph.attackers.propagation.kernel import Sources, System
+from shieldgraph.attackers.propagation.kernel import Sources, System, one_round
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation, asked_part
 from shieldgraph.attackers.propagation.spectral_radius import spectral_radius
 from shieldgraph.attackers.protocol import Attacker, Scorer
@@ -21,7 +21,7 @@ class LinLBP(Propagating):
 
     Its score is p less `floor`, the p of a value that nobody holds: the order is that of p, and zero is no
     evidence. By default w is half the largest weight that converges. A fixed `weight` may diverge, so it
-    selects the authors' variant, which clamps p to ±0.5 and stops after `rounds`.
+    selects the rule of the authors' code, p ← clamp(p + q + 2wAp) within ±0.5, for so many `rounds`.
     """
 
     weight: float | None = None
@@ -34,7 +34,7 @@ class LinLBP(Propagating):
         return cast(LinLBP, {attacker.name: attacker for attacker in attackers}.get(LinLBP().name, LinLBP()))
 
     def rule(self, graph: Graph) -> MessageRule:
-        weight = 0.5 / max(spectral_radius(graph), 1.0) if self.weight is None else self.weight
+        weight = 0.5 / max(spectral_radius(graph), 1.0) if self.weight is None else 2 * self.weight
         return MessageRule(source=2 * self.theta, gain=weight)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
@@ -48,10 +48,19 @@ class LinLBP(Propagating):
 
     def posterior(self, graph: Graph, priors: Floats) -> Floats:
         """p for each column of q."""
-        gains = np.full(graph.user_count, self.rule(graph).gain, np.float32)
-        system = System(graph, gains, Sources.dense(priors))
-        block = system.solve(1e-6) if self.weight is None else replace(system, limit=CLAMP).iterate(self.rounds)
-        return block[:, : priors.shape[1]]
+        gain, scores = self.rule(graph).gain, priors.astype(np.float32)
+        if self.weight is None:
+            system = System(graph, np.full(graph.user_count, gain, np.float32), Sources.dense(priors))
+            return system.solve(1e-6)[:, : priors.shape[1]]
+        for _ in range(self.rounds):
+            scores = self.advanced(graph, gain, priors, scores)
+        return scores
+
+    def advanced(self, graph: Graph, gain: float, priors: Floats, scores: Floats) -> Floats:
+        """p after one more round."""
+        if self.weight is None:
+            return one_round(graph, gain, priors, scores, np.inf)
+        return one_round(graph, gain, priors + scores, scores, CLAMP)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class PGD(Defence):
     outer_rounds: int = 10
     cutoff: float | None = None
     """Round entries above this to 1; the paper's is 0.5. By default a row keeps as many as its entries add up to."""
+    both_ends: bool = True
+    """Whether K also holds for the users whom targets pick. Eqs. 16 to 19 project only the targets' own rows."""
 
     def __post_init__(self) -> None:
         if not (0 < self.multiplier < inf and 0 < self.rate < inf):
@@ -55,7 +57,7 @@ class PGD(Defence):
         return Advice(plans, request.secrets)
 
     def _replan(self, request: Request, posteriors: Posteriors, previous: Plans) -> Plans:
-        """Step II. Targets choose in turn among the users who still have room, so K holds at both ends (Eq. 15)."""
+        """Step II. For K to hold at both ends, targets choose in turn among the users who still have room."""
         graph, limits, targets = request.graph, request.limits, posteriors.secrets.labelled
         ledger, starts, rows = Ledger.open(graph, limits), offsets(previous.lengths(graph.user_count)), {}
         own_losses = ledger.losses_left.copy()
@@ -64,17 +66,17 @@ class PGD(Defence):
             search = Search(graph, limits, ledger, own_losses, targets, harms, self.rate)
             for user in users:
                 held = np.sort(previous.friends[starts[user] : starts[user + 1]])
-                rows[user] = row = self._descend(search.shortlist(user, held), held, limits.budget)
-                # Only the far end is charged: a target's edits are all in their own row, which has its own limit.
-                ledger.edits_left[row] -= 1
-                ledger.losses_left[row] -= among(row, graph.friends(user))
+                rows[user] = row = self._descend(user, search.shortlist(user, held), held, limits.budget)
+                if self.both_ends:  # A target's edits are all in their own row, which has its own limit.
+                    ledger.edits_left[row] -= 1
+                    ledger.losses_left[row] -= among(row, graph.friends(user))
         lengths = [len(row) for row in rows.values()]
         wishes = Plans.from_steps(np.repeat(list(rows), lengths), np.concatenate(list(rows.values())))
         # A pair of targets stands only if both want it.
         _, pairs, wishers = np.unique(pair_keys(wishes.users, wishes.friends), return_inverse=True, return_counts=True)
         return wishes.where(~targets[wishes.friends] | (wishers[pairs] == 2))
 
-    def _descend(self, shortlist: Shortlist, held: Ints, budget: int) -> Ints:
+    def _descend(self, user: int, shortlist: Shortlist, held: Ints, budget: int) -> Ints:
         """Eqs. 16 and 17 for one row, then its largest entries."""
         others, pulls = shortlist
         row: Floats = among(others, held).astype(np.float64)
@@ -82,7 +84,12 @@ class PGD(Defence):
             row = project(row + pulls, budget)
         # Candidates that are about as good as each other share K thinly, so none need reach a cutoff.
         count = round(row.sum()) if self.cutoff is None else np.count_nonzero(row.round(9) > self.cutoff)
-        return others[np.lexsort((-pulls, -row.round(9)))[: min(count, budget)]]
+        return others[np.lexsort((tie_order(user, others), -pulls, -row.round(9)))[: min(count, budget)]]
+
+
+def tie_order(user: int, others: Ints) -> Ints:
+    """Each target's own. A clamped detector ties many users, and a few whom all targets picked would turn positive."""
+    return (others.astype(np.uint64) + np.uint64(1)) * np.uint64((2 * user + 1) * 0x9E3779B97F4A7C15 % 2**64)
 
 
 def _by_secrets(secrets: Labels) -> dict[tuple[int, ...], list[int]]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shieldgraph.attackers.baselines.beliefs import signs
-from shieldgraph.attackers.propagation.kernel import one_round
-from shieldgraph.attackers.propagation.linlbp import CLAMP, LinLBP
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.defences.protocol import Request
 from shieldgraph.model import Floats, Graph, Ints, Labels
 
@@ -39,8 +38,8 @@ class Posteriors:
         return cls(model, model.rule(request.graph).gain, columns, wanted, _priors(model, columns))
 
     def advanced(self, graph: Graph) -> Posteriors:
-        limit, priors = np.inf if self.model.weight is None else CLAMP, _priors(self.model, self.columns)
-        return replace(self, scores=one_round(graph, self.weight, priors.T, self.scores.T, limit).T)
+        priors = _priors(self.model, self.columns)
+        return replace(self, scores=self.model.advanced(graph, self.weight, priors.T, self.scores.T).T)
 
     @property
     def evaded(self) -> int:
