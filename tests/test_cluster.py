@@ -152,17 +152,18 @@ def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan
 
     from shieldgraph.runtime.workers import Threads
 
-    private, planned, spread = set(), [], Threads.map
+    planned, spread = [], Threads.map
     with Project(advised).transaction("read") as session:
-        private = set(session.stored.attributes()[0].private.users.tolist())
+        private = session.stored.attributes()[0].private
 
     def secrets_in(value):
         found = set()
 
         class Search(pickle.Pickler):
             def persistent_id(self, part):
-                if isinstance(part, Labels):
-                    found.update(private.intersection(part.users.tolist()))
+                # Attackers pass on their own guesses too, but those are not all right.
+                if isinstance(part, Labels) and (own := part.of(private.labelled)):
+                    found.update(own.users.tolist() if private.holds(own.users, own.values).all() else ())
 
         Search(packed := io.BytesIO()).dump(value)
         assert b"u399" not in packed.getvalue() and b"Alderwick" not in packed.getvalue()

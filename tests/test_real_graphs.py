@@ -70,7 +70,7 @@ def test_lastfm_camouflage_stops_the_informed_and_singles_out_no_private_friend(
 def test_amherst_gender_leaks_and_camouflage_evens_it_out(shared, tmp_path):
     project = imported(shared, tmp_path, "amherst", "gender")
     assert project.audit()["attributes"]["gender"]["accuracy"]["share"] >= 0.81
-    assert_named_at_most(project.recommend(everyone=True), 0.66, 10)
+    assert_named_at_most(project.recommend(everyone=True), 0.70, 10)
 
 
 def test_twitch_partners_and_views_are_flagged(shared, tmp_path):

@@ -12,7 +12,7 @@ from shieldgraph.attackers.evidence.link import LinkWeights
 from shieldgraph.attackers.propagation.adjacency import clustering
 from shieldgraph.attackers.propagation.spreading import Spreading
 from shieldgraph.attackers.propagation.vote import Vote
-from shieldgraph.attackers.ranking import Ranking
+from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, freeze
 
 POINTERS = (
@@ -53,7 +53,7 @@ class Pointers(NamedTuple):
         shows = public.labelled[:, None, None]
         seeming = np.where(shows, shown, spreading.values)
         guessed = Labels.from_codes(np.where(advised, NONE, seeming[:, 0, 0]), public.value_count)
-        around = attack.on(attack.view.showing(attribute, guessed)).alone(Vote(), attribute)
+        around = rank([Vote()], attack.view.showing(attribute, guessed), attribute, depth=depth, workers=attack.workers)
         usual = np.sqrt(np.mean(link.scores[graph.degrees > 0, 0, 0] ** 2)) if len(graph.indices) else 1
         values, amounts = zip(
             (shown, shown != NONE),
