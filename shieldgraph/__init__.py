@@ -1,6 +1,6 @@
 """Find whose hidden attributes a social graph gives away, and what stops it."""
 
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.workflow import Project, demo, run
+from shieldgraph.workflow import Project, demo, me, run
 
-__all__ = ["Project", "Refusal", "demo", "run"]
+__all__ = ["Project", "Refusal", "demo", "me", "run"]

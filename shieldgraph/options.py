@@ -85,8 +85,16 @@ class ReadOptions(Encoded, Seeded, Scope):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FriendListOptions(Encoded):
+    column: str | None = option(None, "The values' column, by name or number, if there are several.")
+    header: bool | None = option(None, "Whether the file has a header.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Detecting(Seeded):
-    weight: float | None = option(None, "Use LinLBP as its authors' code has it, with this w. Default: 0.5/ρ, converged.")
+    weight: float | None = option(
+        None, "Use LinLBP as its authors' code has it, with this w. Default: 0.5/ρ, converged."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

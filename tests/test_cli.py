@@ -180,7 +180,8 @@ def test_explain_matches_the_audit_and_the_run_and_ranks_no_hidden_friend(cli, a
         assert {each["friend"] for each in facts["public_friends"]} <= public
         shares = [*facts["public_friends"], facts["further_public_friends"], facts["other_friends"]]
         assert sum(each["share"] for each in shares) == pytest.approx(1, abs=1e-4)
-        assert "Ald" not in str(result["plan"]) and "Status for city: fools_panel" in cli("explain", advised, user).out
+        assert "Ald" not in str(result["plan"])
+        assert "Status for city: fools_panel" in cli("explain", advised, user, "--details").out
 
 
 def test_explain_names_the_budget_that_would_do(cli, advised):
@@ -231,7 +232,7 @@ def test_markup_and_control_characters_print_as_text(cli, tmp_path):
     (tmp_path / "edges.csv").write_text(f"source,target\n{user},b\nb,c\nc,d\n")
     (tmp_path / "users.csv").write_text(f"user,city,public\n{user},[/x]\x07,no\nb,[/x]\x07,yes\nd,y,yes\n")
     cli("import", tmp_path / "a.db", tmp_path / "edges.csv", "--users", tmp_path / "users.csv")
-    shown = cli("explain", tmp_path / "a.db", user).out
+    shown = cli("explain", tmp_path / "a.db", user, "--details").out
     assert "[bold]a\\x1b[2J" in shown
     assert "[/x]\\x07" in shown
     assert "\x1b" not in shown

@@ -29,6 +29,7 @@ for command in (
     commands.export,
     commands.status,
     commands.explain,
+    commands.me,
     commands.check,
     commands.report,
     commands.forget,

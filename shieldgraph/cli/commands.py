@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from shieldgraph import workflow
-from shieldgraph.cli import explanation, summaries
+from shieldgraph.cli import explanation, self_check, summaries
 from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, UsersFile, taking
 from shieldgraph.cli.printing import OUTDATED, emit, say, warn
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.defences import METHODS
-from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, RunOptions, Scope, Seeded
+from shieldgraph.options import AdviceOptions, AuditOptions, FriendListOptions, ReadOptions, RunOptions, Scope, Seeded
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.workflow import Project
 from shieldgraph.workflow.jobs import DEMO_FOLDER
@@ -35,6 +35,7 @@ class Export(StrEnum):
     exposure = "exposure"
     edits = "edits"
     residual = "residual"
+    advice = "advice"
     graph = "graph"
 
 
@@ -136,19 +137,40 @@ def explain(
     user: Annotated[str, Argument(metavar="USER", help="The user's id.")],
     run: Run = None,
     budget: Annotated[int | None, Option(help="Plan afresh, for this user alone, with this K.")] = None,
+    details: Annotated[bool, Option("--details", help="Add what each attacker infers, and from whom.")] = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Show what gives one user away, and their plan step by step. It states nobody else's value.
+    """Tell one user what can be guessed about them, why, and what to do. It states nobody else's value.
 
     Example: shieldgraph explain town.db u0042
     """
-    emit(Project(database).explain(user, run=run, budget=budget, **options), as_json, explanation.show)
+    if details or as_json:
+        emit(Project(database).explain(user, run=run, budget=budget, **options), as_json, explanation.show_details)
+    else:
+        emit(Project(database).letter(user, run=run, budget=budget, **options), False, explanation.show_letter)
+
+
+@taking(FriendListOptions)
+def me(
+    friends: Annotated[str, Argument(metavar="FRIENDS", help="Each friend, and the value that they show, if any.")],
+    value: Annotated[str, Option(help="Your own value, such as your city.")],
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """See what your own friend list gives away, and what would help. It needs no database.
+
+    Example: shieldgraph me friends.csv --value Oslo
+    """
+    result = workflow.me(friends, value, **options)
+    for note in result.record.notes:
+        warn(note, "Note")
+    emit(result, as_json, self_check.show)
 
 
 def export(
     database: Database,
-    what: Annotated[Export, Argument(help="A table, or the friendships with the run's edits applied.")],
+    what: Annotated[Export, Argument(help="A table, the letters, or the friendships with the run's edits applied.")],
     file: OutFile,
     run: Run = None,
     as_json: Json = False,
@@ -166,12 +188,18 @@ def export(
     _show_written(result, as_json, text)
 
 
-def report(database: Database, file: OutFile, run: Run = None, as_json: Json = False) -> None:
+def report(
+    database: Database,
+    file: OutFile,
+    run: Run = None,
+    title: Annotated[str | None, Option(help="What the page calls the data set. Default: the database's name.")] = None,
+    as_json: Json = False,
+) -> None:
     """Write one self-contained HTML page that names no user.
 
     Example: shieldgraph report town.db report.html
     """
-    _show_written(Project(database).report(file, run=run), as_json, f"Wrote {file}.")
+    _show_written(Project(database).report(file, run=run, title=title), as_json, f"Wrote {file}.")
 
 
 def status(database: Database, run: Run = None, as_json: Json = False) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shieldgraph.cli.printing import say, table
+from shieldgraph.cli.printing import paragraph, say, table
 from shieldgraph.cli.run_summary import STATUS_MEANINGS
 
 if TYPE_CHECKING:
+    from shieldgraph.report.letter import Letter
     from shieldgraph.residual.explanation import AttributeExplanation, Explanation
 
 _STANDINGS = {
@@ -25,8 +26,8 @@ _OBSTACLES = {
     "other_users": "Alone, {budget} edits would fool the panel; the run had no room for them beside other plans.",
     "budget": "The budget is too small for this much evidence; a budget of {budget} would fool the panel.",
     "allowed_edits": "The edits that would fool the panel are ruled out; if any were allowed, {budget} would do.",
-    "max_loss": "To fool the panel would take more friends than --max-loss allows, and a budget of {budget}.",
-    "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan. Try the method camouflage.",
+    "max_loss": "To fool the panel would take more friends than the run lets anyone lose, and a budget of {budget}.",
+    "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan; a run of `camouflage` may.",
     "many_friends": "With so many friends, it would take a budget of roughly {budget}. --budget {budget} tries that.",
     "no_help": "No edits within the limits would leave an informed attacker unsure.",
     "no_group": "No group of users with other values had room for these friends within the limits.",
@@ -34,15 +35,29 @@ _OBSTACLES = {
 }
 
 
-def show(result: Explanation) -> None:
+def show_letter(result: Letter) -> None:
+    _show_text(result.text)
+
+
+def _show_text(text: str) -> None:
+    for line in text.split("\n"):
+        paragraph(line)
+
+
+def show_details(result: Explanation) -> None:
+    _show_text(result.letter)
     if not result.attributes:
-        say(f"{result.user} has no known value, and no evidence reaches them, so no attacker makes a guess.")
         return
+    say()
+    say("== Details ==")
     for name, facts in result.attributes.items():
         _show_attribute(f"The {name} of {result.user}", facts)
     origin = f"run {result.run}" if result.run else "made now for this user alone"
     if result.plan:
-        rows = [[step.step, f"{step.action} {step.friend or step.attribute}", f"{step.cost:g}"] for step in result.plan]
+        rows = [
+            [step.step, f"{step.action} {step.friend or step.attribute or ''}", f"{step.cost:g}"]
+            for step in result.plan
+        ]
         table(["step", "edit", "cost"], rows, f"The plan ({result.method}, {origin}):")
         for name, after in result.plan[-1].after.items() if result.plan[-1].measured else ():
             if result.attributes[name].status:
@@ -50,7 +65,7 @@ def show(result: Explanation) -> None:
                 luck = ", as luck has it" if after.named_by and not after.exposed else ""
                 say(f"After the whole plan, {risk}they are named by {', '.join(after.named_by) or 'nobody'}{luck}.")
     for name, facts in result.attributes.items():
-        status = f"{facts.status} ({STATUS_MEANINGS[facts.status]})" if facts.status else "not covered by this run"
+        status = f"{facts.status} ({STATUS_MEANINGS[facts.status]})" if facts.status else "not advised on"
         say(f"Status for {name}: {status}.")
         if facts.two_values and facts.status == "fools_panel":
             say("It has only two values, so a guess that is reliably wrong gives it away too.")
@@ -64,7 +79,7 @@ def show(result: Explanation) -> None:
 
 
 def _show_attribute(title: str, facts: AttributeExplanation) -> None:
-    risk = "" if facts.risk is None else f", at a risk of {facts.risk:.2f}"
+    risk = "" if facts.risk is None else f", at a risk of {max(facts.risk, 0):.2f}"
     say(f"{title}. {_STANDINGS[facts.visibility]}")
     say(f"The audit finds it {'' if facts.exposed else 'not '}exposed{risk}{_CAUSES[facts.cause]}.")
     attackers = [

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -45,6 +48,15 @@ def say(text: str = "") -> None:
     if text or not _after_gap:
         print(printable(text))
     _after_gap = not text
+
+
+def paragraph(text: str) -> None:
+    """Prose, which a terminal shows wrapped, and a file keeps on one line."""
+    width = min(shutil.get_terminal_size().columns, 100)
+    indent = " " * len(marker[0]) if (marker := re.match(r"(-|\d+\.) ", text)) else ""
+    lines = textwrap.wrap(text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    for line in lines if lines and sys.stdout.isatty() else [text]:
+        say(line)
 
 
 def warn(text: str, label: str = "Warning") -> None:

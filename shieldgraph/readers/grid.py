@@ -65,8 +65,8 @@ def grid_table(
     # A column without a name still counts when the header has a place for it.
     width = max(len(top[start]), len(header or ()), layout.least_width)
     needed = len(header or _trimmed(top[start]))
-    if header and layout.optional_from and layout.names_columns(header[: layout.optional_from]):
-        needed = layout.optional_from
+    if (enough := layout.optional_from) and (enough == 1 or (header and layout.names_columns(header[:enough]))):
+        needed = enough
     model = "the header" if header else f"{unit} {lines[start]}"
     header = header and [*header, *[""] * (width - len(header))]
     return Table(name, header, width, _blocks(where, body, needed, width, model))

@@ -122,7 +122,7 @@ class Layout:
     own_delimiter: bool = False
     """Whether `--delimiter` may be meant for another file, and so is only tried first."""
     optional_from: int | None = None
-    """Under a header that starts with the columns that matter, a row may stop after this many."""
+    """Under a header that starts with the columns that matter, a row may stop after this many; if 1, any row may."""
 
 
 def lengths(cells: pa.Array) -> Ints:

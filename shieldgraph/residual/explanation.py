@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.learned.model import Learned
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import rank
 from shieldgraph.audit.causes import CAUSES, causes_of
@@ -16,6 +17,7 @@ from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.minimal.obstacles import Obstacle
 from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Plans, Steps
+from shieldgraph.residual.case import Case, Concern
 from shieldgraph.residual.summary import ResidualRow
 
 Ids = Callable[[Ints], list[str]]
@@ -75,6 +77,10 @@ class AttributeExplanation(Standing):
     further_public_friends: GroupShare
     other_friends: GroupShare
 
+    @property
+    def chance(self) -> float | None:
+        return self.confidence if Learned().name in self.named_by else None
+
 
 @dataclass(frozen=True)
 class ExplainedStep:
@@ -99,6 +105,16 @@ class Explanation:
     plan: list[ExplainedStep]
     obstacle: Obstacle | None
     caveat: str
+    letter: str = ""
+
+    @property
+    def case(self) -> Case:
+        concerns = [
+            Concern(name, each.visibility, each.exposed, each.chance, each.cause, each.status)
+            for name, each in self.attributes.items()
+        ]
+        steps = [(each.action, each.friend or each.attribute) for each in self.plan]
+        return Case(self.user, self.method, self.budget, concerns, steps)
 
 
 def explain_attribute(
@@ -125,7 +141,7 @@ def explain_attribute(
         standing.exposed,
         standing.named_by,
         VISIBILITIES[attribute.visibility[user]],
-        status,
+        None if status == "out_of_reach" and not standing.exposed else status,  # An unknown user who needs no plan.
         attribute.public.two_valued,
         (*CAUSES, None)[causes_of(assessor.kinds, auditor.evidence(attack, name, secret.labelled), found, secret)[0]],
         texts[found.inferred[0]],

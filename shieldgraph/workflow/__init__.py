@@ -4,7 +4,7 @@ Each call is one transaction and returns what its command prints with `--json`. 
 inside the calls, so that `status` answers at once.
 """
 
-from shieldgraph.workflow.jobs import demo, run
+from shieldgraph.workflow.jobs import demo, me, run
 from shieldgraph.workflow.project import Project
 
-__all__ = ["Project", "demo", "run"]
+__all__ = ["Project", "demo", "me", "run"]

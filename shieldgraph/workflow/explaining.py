@@ -10,12 +10,14 @@ from shieldgraph.defences.minimal import Minimal
 from shieldgraph.defences.minimal.obstacles import Obstacle, find_obstacle
 from shieldgraph.defences.protocol import Request
 from shieldgraph.options import AdviceOptions, Seeded
+from shieldgraph.report.letter import letter
 from shieldgraph.residual.explanation import Explanation, explain_attribute, explain_steps
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.residual.trial import Trial
 from shieldgraph.store import summaries
 from shieldgraph.store.runs import load_outcomes, load_steps
 from shieldgraph.workflow.auditing import assessable, auditor_for
+from shieldgraph.workflow.letters import stored_case
 from shieldgraph.workflow.limits import limits_of_run
 from shieldgraph.workflow.session import Session
 
@@ -59,9 +61,9 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         for each in attributes
         if audience.secrets[each.name]
     }
-    unreached = {each: audience.secrets[each] for each in explained if statuses.get(each) == "out_of_reach"}
+    unreached = {each: audience.secrets[each] for each in explained if explained[each].status == "out_of_reach"}
     caveat = _BLENDED_CAVEAT if "blended" in statuses.values() else _CAVEAT
-    return Explanation(
+    explanation = Explanation(
         user=name,
         run=run.run if run else None,
         run_outdated=outdated,
@@ -74,6 +76,8 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         else None,
         caveat=_OLD_CAVEAT if run and run.by_panel_only else caveat,
     )
+    case = stored_case(session, run, name, names) or explanation.case
+    return replace(explanation, letter=letter(case).text)
 
 
 def _obstacle(request: Request, user: int, method: str, run: RunSummary | None) -> Obstacle:

@@ -10,11 +10,12 @@ from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.tables import read_view
+from shieldgraph.workflow.letters import advice_table
 from shieldgraph.workflow.results import Written, WrittenGraph
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
 
-TABLES = ("exposure", "edits", "residual")
+TABLES = ("exposure", "edits", "residual", "advice")
 
 
 def table(session: Session, name: str, number: int | None) -> pa.Table:
@@ -27,7 +28,7 @@ def table(session: Session, name: str, number: int | None) -> pa.Table:
         return read_view(session.db, name, None)
     if run is None:
         raise Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
-    return read_view(session.db, name, run.run)
+    return advice_table(session, run) if name == "advice" else read_view(session.db, name, run.run)
 
 
 def export(session: Session, what: str, file: Path, number: int | None) -> Written:

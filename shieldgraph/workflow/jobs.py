@@ -1,4 +1,4 @@
-"""The whole job in one call."""
+"""Jobs of one call: the whole of it on a graph, or one person's own check."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from shieldgraph.options import (
     AdviceOptions,
     AuditOptions,
+    FriendListOptions,
     LimitFiles,
     PathLike,
     ReadOptions,
@@ -25,6 +26,7 @@ from shieldgraph.workflow.project import Project
 from shieldgraph.workflow.results import Job, Result, job_result
 
 if TYPE_CHECKING:
+    from shieldgraph.defences.self_check import SelfCheck
     from shieldgraph.readers.network import Imported
 
 DEMO_FOLDER, DATABASE, REPORT = "shieldgraph-demo", "shieldgraph.db", "report.html"
@@ -62,6 +64,15 @@ def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
     if not (Path(out) / DATABASE).exists():
         _refuse_used(Path(out), "; pick another folder")
     return _job(Path(out), None, make_town, options)
+
+
+def me(friends: PathLike, value: str, **options: Any) -> Result[SelfCheck]:
+    """What a file of one person's friends, and the value that each shows, says about their own `value`."""
+    from shieldgraph.defences.self_check import self_check
+    from shieldgraph.readers.own_friends import read_own_friends
+
+    own = read_own_friends(friends, str(value), options_from(FriendListOptions, options))
+    return Result(self_check(own.shown, own.value, [*own.remarks.warnings, *own.remarks.notes]))
 
 
 def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: Mapping[str, Any]) -> Result[Job]:

@@ -21,6 +21,7 @@ from shieldgraph.workflow.results import Result, Written, status_result
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from shieldgraph.report.letter import Letter
     from shieldgraph.residual.explanation import Explanation
     from shieldgraph.workflow.session import Session
 
@@ -77,26 +78,35 @@ class Project:
         with self.transaction("read") as session:
             return Result(explain(session, user, listed(attributes), run, budget))
 
+    def letter(
+        self, user: str, attributes: Sequence[str] = (), *, run: int | None = None, budget: int | None = None
+    ) -> Result[Letter]:
+        """Just the text of `explain`. For a user whom the run advised, nothing is computed."""
+        from shieldgraph.workflow.letters import letter_to
+
+        with self.transaction("read") as session:
+            return Result(letter_to(session, user, listed(attributes), run, budget))
+
     def table(self, name: str, *, run: int | None = None) -> pa.Table:
-        """The `exposure`, `edits` or `residual` table."""
+        """The `exposure`, `edits`, `residual` or `advice` table."""
         from shieldgraph.workflow.exporting import table
 
         with self.transaction("read") as session:
             return table(session, name, run)
 
     def export(self, what: str, file: PathLike, *, run: int | None = None) -> Result[Written]:
-        """Write `exposure`, `edits`, `residual` or the edited `graph`, in the format that the file's suffix names."""
+        """Write a `table`, or the edited `graph`, in the format that the file's suffix names."""
         from shieldgraph.workflow.exporting import export
 
         with self.transaction("read") as session:
             return Result(export(session, what, Path(file), run))
 
-    def report(self, file: PathLike, *, run: int | None = None) -> Result[Written]:
+    def report(self, file: PathLike, *, run: int | None = None, title: str | None = None) -> Result[Written]:
         """Write one HTML page that names no user."""
         from shieldgraph.workflow.reporting import report
 
         with self.transaction("read") as session:
-            return Result(report(session, Path(file), run))
+            return Result(report(session, Path(file), run, title))
 
     def status(self, *, run: int | None = None) -> Result[Status]:
         """The graph, each attribute's audit, and the latest run or the one asked for."""

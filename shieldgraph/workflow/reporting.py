@@ -24,7 +24,7 @@ from shieldgraph.writers.files import replacing
 _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
 
-def report(session: Session, file: Path, number: int | None) -> Written:
+def report(session: Session, file: Path, number: int | None, title: str | None = None) -> Written:
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
     status = Status.of(session.db, number)
     run = None if status.audited_since else status.run

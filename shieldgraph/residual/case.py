@@ -1,0 +1,43 @@
+"""One person's case: all that their letter may say. It holds nobody's value, not even theirs."""
+
+from dataclasses import dataclass
+
+_GRAVEST_FIRST = (
+    "newly_exposed",
+    "out_of_reach",
+    "still_named",
+    "fools_panel",
+    "reduced",
+    "guess_changed",
+    "blended",
+    "hidden",
+)
+
+
+@dataclass(frozen=True)
+class Concern:
+    """One attribute."""
+
+    attribute: str
+    visibility: str
+    exposed: bool
+    """Before any advice; a public value counts as if it were hidden."""
+    chance: float | None
+    """The strongest attacker's, where its first guess is their value."""
+    cause: str | None
+    status: str | None
+    """None where the advice does not cover it."""
+
+
+@dataclass(frozen=True)
+class Case:
+    user: str
+    method: str
+    budget: int
+    concerns: list[Concern]
+    steps: list[tuple[str, str | None]]
+    """Each action, with its friend or attribute."""
+
+    @property
+    def status(self) -> str | None:
+        return min(filter(None, (each.status for each in self.concerns)), key=_GRAVEST_FIRST.index, default=None)

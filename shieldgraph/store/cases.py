@@ -1,0 +1,51 @@
+"""The advised users' cases, from stored rows alone: no attacker runs, and the graph is not loaded."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sqlite_utils import Database
+
+from shieldgraph.residual.case import Case, Concern
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.store import summaries
+
+
+def load_cases(db: Database, run: RunSummary, user: str | None = None) -> Iterator[Case]:
+    """Of everyone whom the run advised, or of that one user, in the order of their ids."""
+    advised = f"SELECT user FROM residual_rows WHERE run = {run.run} AND advised"
+    if user is not None:
+        advised += f" AND attribute IN (SELECT key FROM attributes) AND user = {summaries.key_of(db, user)}"
+    concerns, steps = _concerns(db, run, advised), defaultdict(list)
+    query = f"""
+        SELECT user, action, coalesce(friends.id, name) FROM edit_rows
+        LEFT JOIN user_rows AS friends ON friends.key = friend LEFT JOIN attributes ON attributes.key = attribute
+        WHERE run = {run.run} AND user IN ({advised}) ORDER BY user, step
+    """
+    for key, action, target in db.execute(query):
+        steps[key].append((action, target))
+    for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
+        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key])
+
+
+def _concerns(db: Database, run: RunSummary, advised: str) -> dict[int, list[Concern]]:
+    """By user: what the run measured, and their other private attributes, which it leaves as they were."""
+    audits, concerns = summaries.audits(db, run), defaultdict(list)
+    query = f"""
+        SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before
+        FROM user_rows AS users
+        LEFT JOIN finding_rows AS found ON audit = ? AND found.user = users.key
+        LEFT JOIN residual_rows AS later ON run = {run.run} AND attribute = ? AND later.user = users.key
+        WHERE users.key IN ({advised}) AND (status IS NOT NULL OR visibility = 'private')
+    """
+    for key, name in db.execute("SELECT key, name FROM attributes ORDER BY name").fetchall():
+        audit = audits.get(name)
+        least = max(audit.settings.min_risk if audit else 0, 1e-9)
+        for user, visibility, exposed, sure, named_by, cause, status, risk in db.execute(
+            query, [audit and audit.audit, key]
+        ):
+            if visibility in ("public", None):  # The audit has no figures for a value that is shown.
+                visibility, exposed = "public", risk is None or risk >= least
+            status = "fools_panel" if run.by_panel_only and status == "hidden" else status
+            chance = sure if "learned" in (named_by or "").split() else None
+            concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status))
+    return concerns

@@ -1,0 +1,43 @@
+"""Letters: to one user, or to all whom a run advised."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+
+from shieldgraph.report.letter import Letter, letter
+from shieldgraph.residual.case import Case
+from shieldgraph.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.store import summaries
+from shieldgraph.store.cases import load_cases
+from shieldgraph.workflow.session import Session
+
+_ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "text"))
+
+
+def letter_to(session: Session, user: str, names: Sequence[str], number: int | None, budget: int | None) -> Letter:
+    run = summaries.run(session.db, number)
+    if budget is None and (case := stored_case(session, run, user, names)):
+        return letter(case)
+    from shieldgraph.workflow.explaining import explain
+
+    return letter(explain(session, user, names, number, budget).case)
+
+
+def stored_case(session: Session, run: RunSummary | None, user: str, names: Sequence[str]) -> Case | None:
+    """None unless the run still stands, and has something to say to the user on these attributes."""
+    case = next(load_cases(session.db, run, user), None) if run and not run.outdated else None
+    if case and names:
+        wanted = {each.name for each in session.stored.attributes(names)}
+        case = replace(case, concerns=[each for each in case.concerns if each.attribute in wanted])
+    return case if case and case.status else None
+
+
+def advice_table(session: Session, run: RunSummary) -> pa.Table:
+    if run.outdated:
+        raise Refusal(f"Run {run.run} is outdated, so its letters may be wrong; run recommend again.")
+    letters = (vars(letter(case)) for case in load_cases(session.db, run))
+    batches = iter(lambda: list(islice(letters, 10_000)), [])
+    return pa.Table.from_batches([pa.RecordBatch.from_pylist(rows, _ADVICE) for rows in batches], _ADVICE)
