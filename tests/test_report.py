@@ -3,9 +3,9 @@ import json
 import re
 import shutil
 import sqlite3
+import subprocess
 from collections import Counter
 from contextlib import closing
-from html.parser import HTMLParser
 
 import matplotlib
 import networkx as nx
@@ -16,54 +16,17 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
 from shieldgraph import Project, Refusal, demo
-from shieldgraph.report.breakdowns import by_friends, by_value, commonest
+from shieldgraph.report.breakdowns import by_friends, by_value, commonest, risk_spread
+from shieldgraph.workflow.reporting import report
+from tests.pages import Page
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 CITIES = ("<b id=x>8", r"$\frac{$ 東京", '"></text></svg><script>', "A&B\u202e" + "long" * 200)
 TAGS = {
     *("html", "head", "meta", "title", "style", "body", "main", "header", "section", "div", "figure", "figcaption"),
-    *("h1", "h2", "h3", "p", "ul", "li", "pre", "code", "span", "strong", "em", "i", "small", "bdi"),
+    *("h1", "h2", "h3", "p", "ul", "li", "pre", "code", "span", "strong", "em", "i", "small", "bdi", "nav", "a"),
     *("table", "thead", "tr", "th", "td", "svg", "g", "path", "text"),
 }
-
-
-class Page(HTMLParser):
-    """A report as its reader sees it: text, and each table's rows under the heading before it."""
-
-    def __init__(self, project, **options):
-        super().__init__()
-        file = project.path.with_suffix(".html")
-        project.report(file, **options)
-        self.source, self.tags, self.attributes = file.read_text("utf-8"), Counter(), set()
-        self.tables, self.labels, self._words, self._start, self._heading = {}, [], [], 0, ""
-        self.feed(self.source)
-        self.text = " ".join("".join(self._words).split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags[tag] += 1
-        self.attributes |= {name for name, _ in attributes}
-        if tag in ("h2", "h3", "th", "td", "text"):
-            self._start = len(self._words)
-        elif tag == "tr":
-            self.tables.setdefault(self._heading, []).append([])
-        elif tag == "small":
-            self._words.append(" ")
-
-    def handle_data(self, data):
-        self._words.append(data)
-
-    def handle_endtag(self, tag):
-        if tag in ("h2", "h3", "th", "td", "text"):
-            text = " ".join("".join(self._words[self._start :]).split())
-            if tag in ("th", "td"):
-                self.tables[self._heading][-1].append(text)
-            elif tag == "text":
-                self.labels.append(text)
-            else:
-                self._heading = text
-
-    def rows(self, heading):
-        return {label: cells for label, *cells in self.tables[heading][1:]}
 
 
 def sql(project, query, *parameters):
@@ -90,7 +53,7 @@ def blocks(count, size):
 
 
 def copy_of(project, folder):
-    return Project(shutil.copy(project.path, folder / "copy.db"))
+    return Project(shutil.copy(project.path, folder / "town.db"))
 
 
 def private_users(project):
@@ -117,43 +80,87 @@ def advised(audited, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(advised):
-    return Page(advised)
+    return Page.of(advised)
+
+
+def users_where(project, query):
+    return {user for (user,) in sql(project, f"SELECT user FROM {query}")}
+
+
+def assert_people_add_up(page, project):
+    """Pair by pair of user and attribute, and then by person."""
+    pairs = "SELECT user, attribute FROM "
+    private = set(sql(project, pairs + "exposure WHERE visibility = 'private'"))
+    before = private & set(sql(project, pairs + "exposure WHERE exposed"))
+    protected = set(sql(project, pairs + "residual WHERE status IN ('hidden', 'blended')"))
+    after = before - protected | private & set(sql(project, pairs + "residual WHERE status = 'newly_exposed'"))
+    private, before, after = ({user for user, _ in each} for each in (private, before, after))
+    assert f"That exposes {len(before)} of the {len(private)} people" in page.text[:900]
+    assert f"It leaves {len(after)} of the same {len(private)} exposed" in page.text[:900]
+    assert (
+        f"{len(before)} of {len(private)} exposed as it is {len(before - after)} of those protected by the advice "
+        f"{len(after)} of {len(private)} exposed after it"
+    ) in page.text
+    return before, after
 
 
 def test_headline_numbers_are_the_databases(advised, page):
-    [(exposed, private)] = sql(advised, "SELECT sum(exposed), count(*) FROM exposure WHERE visibility = 'private'")
-    [(commonest,)] = sql(
-        advised, "SELECT count(*) FROM user_values WHERE NOT public GROUP BY value ORDER BY -count(*) LIMIT 1"
-    )
-    right = "SELECT count(*) FROM exposure JOIN user_values USING (user) WHERE NOT public AND "
-    conditions = [
-        "inferred = value",
-        *(f"named_by LIKE '%{name}%'" for name in ("linlbp", "spreading", "harmonic", "vote")),
-    ]
-    strongest = max(sql(advised, right + condition)[0][0] for condition in conditions)
-    assert f"{exposed / private:.1%} city exposed blind guess: {commonest / private:.1%}" in page.text
-    assert f"{exposed} of the {private} users who keep it private" in page.text
-    assert f"guesses right for {strongest / private:.1%} of those {private}" in page.text
-
+    before, after = assert_people_add_up(page, advised)
     pairs = "SELECT DISTINCT action, min(user, friend), max(user, friend) FROM edits"
     edits = Counter(action for action, _, _ in sql(advised, pairs))
-    assert f"{edits.total():,} friendship edits" in page.text
-    assert f"{edits['add']:,} friendships to add and {edits['remove']:,} to remove" in page.text
+    assert (
+        f"{edits.total():,} friendship edits: {edits['add']:,} friendships to add and {edits['remove']:,} to"
+        in page.text
+    )
+
+    graph, planned = nx.Graph(sql(advised, "SELECT * FROM friendships")), users_where(advised, "edits")
+    for label, users in (("With a plan", before & planned), ("Without a plan", before - planned)):
+        friends = np.median([degree for _, degree in graph.degree(users)])
+        figures = len(users), friends, len(users - after), len(users & after)
+        assert page.rows("Who gets a plan?")[label] == [f"{each:.0f}" for each in figures]
 
     statuses = Counter(status for (status,) in sql(advised, "SELECT status FROM residual"))
-    residual = json.loads(sql(advised, "SELECT summary FROM runs")[0][0])["residual"]["city"]
-    worst, users = max(residual["named_share"].values()), residual["advised"]
-    assert f"still guesses the city of {worst:.1%} of the {users} advised users" in page.text
-    assert f"{statuses['hidden']} are hidden: even that attacker" in page.text
-    assert f"{statuses['out_of_reach']} got no plan" in page.text
-    assert page.tables["Each attacker, before and after"][1][2].startswith(f"{worst:.1%}")
-    assert "the strongest attacker still beats a blind guess" in page.text
+    assert {status: int(users) for status, users in page.rows("Where the users end up").values()} == statuses
+    by_friends = users_where(advised, "exposure WHERE visibility = 'private' AND cause = 'friends'")
+    assert f"The main cause of exposure: who their friends are ({len(by_friends)} users)" in page.text
+
+
+def test_each_before_and_after_is_of_one_group_of_people(advised, page):
+    summary = json.loads(sql(advised, "SELECT summary FROM runs")[0][0])["residual"]["city"]
+    users, attackers = len(users_where(advised, "residual WHERE advised")), summary["attackers"]
+    assert {each[side]["users"] for each in attackers for side in ("before", "after")} == {users}
+    pairs = [[f"{each[side]['share']:.1%}" for side in ("before", "after")] for each in attackers]
+
+    def shares(heading, *columns):
+        head, *rows = page.tables[heading]
+        return [[row[head.index(column)].split()[0] for column in columns] for row in rows]
+
+    overview, detail = "How often the attacker is right about the advised", "Each attacker, before and after"
+    assert shares(overview, "Advised users", "Before", "After") == [[str(users), *pairs[0]]]
+    assert shares(detail, "Before", "After") == pairs and f"the same {users} advised users" in page.text
+    assert shares("Would a larger budget help?", "Budget of 6") == [pairs[0][1:]]
+    # The last two are of the whole graph, and have their own test.
+    with_after = [heading for heading, (head, *_) in page.tables.items() if "after" in " ".join(head).lower()]
+    assert with_after == [overview, detail, "What the edits do to the graph", "How many friends users have"]
+
+    # The audit's accuracy is of other people, so it stays in its own section.
+    [[audits], *_] = shares("How often each attacker is right", "Right")
+    assert audits != pairs[0][0] and audits not in page.text[: page.text.index("As it is, among all")]
+    assert_people_add_up(page, advised)
+
+
+def test_a_blind_guess_stands_only_beside_an_accuracy(page):
+    for figure in re.findall(r"<figure>.*?</figure>", page.source, re.DOTALL):
+        if re.search(r"<h3>(Exposure by|The spread|Who gets|Protected|Where)", figure):
+            assert "blind" not in figure.lower() and "dasharray" not in figure
+    assert "blind" not in page.text[: page.text.index("Contents")].lower()
+    assert not re.search(r"\bhidden\b", page.text.replace("unsurehidden", ""))
 
 
 def test_breakdowns_match_sql(advised, page):
     query = "SELECT count(*), avg(exposed) FROM exposure JOIN user_values USING (user) WHERE NOT public AND value = ?"
     [(users, share)] = sql(advised, query, CITIES[1])
-    assert page.rows("Exposure by value")[CITIES[1]][:2] == [str(users), f"{share:.1%}"]
+    assert page.rows("Exposure by value")[CITIES[1]] == [str(users), f"{share:.1%}"]
 
     [(sure,)] = sql(advised, "SELECT count(*) FROM exposure WHERE visibility = 'private' AND risk >= 0.8")
     assert page.rows("The spread of risk")["80% to 100%"][0] == str(sure)
@@ -164,7 +171,7 @@ def test_breakdowns_match_sql(advised, page):
     assert page.rows("Exposure by number of friends")["5 to 9 friends"] == [str(len(band)), f"{np.mean(band):.1%}"]
 
     hidden = "SELECT count(*) FROM residual WHERE status = 'hidden' AND edits <= ?"
-    shown = {label: int(cells[0]) for label, cells in page.rows("The share hidden as the budget grows").items()}
+    shown = {label: int(cells[0]) for label, cells in page.rows("Protected, by length of plan").items()}
     assert len(shown) > 1
     assert shown == {label: sql(advised, hidden, int(re.sub(r"\D", "", label) or 20))[0][0] for label in shown}
 
@@ -195,7 +202,9 @@ def test_the_graphs_change_matches_networkx(advised, page):
 
 def assert_safe_to_pass_on(page, project):
     assert set(page.tags) <= TAGS
-    assert not page.attributes & {"id", "href", "src", "xlink:href", "xmlns"}
+    assert not {name for name, _ in page.attributes} & {"src", "xlink:href", "xmlns"}
+    links, ids = ({value for name, value in page.attributes if name == kind} for kind in ("href", "id"))
+    assert links == {f"#{each}" for each in ids} >= {"#overview", "#method"}
     assert not re.search(r"member\d|://|www\.|url\(|@import|\u202e", page.source)
     assert str(project.path.parent) not in page.source and project.path.name not in page.source
     assert len(page.source.encode()) < 1_000_000
@@ -215,7 +224,7 @@ def test_lastfm_with_markup_for_values(shared, tmp_path):
     rows = [(user, f"<b id=x>{country}") for user, country in users]
     project = imported(tmp_path, nx.Graph(edges.tolist()), ["country"], rows, public_share=0.5)
     project.audit()
-    page = Page(project)
+    page = Page.of(project)
     assert_safe_to_pass_on(page, project)
     assert "<b id=x>8" in page.labels
 
@@ -223,7 +232,7 @@ def test_lastfm_with_markup_for_values(shared, tmp_path):
 def test_a_rare_value_is_merged_so_that_subtraction_cannot_find_it(page):
     sizes = [int(users) for users, *_ in page.rows("Exposure by value").values()]
     assert "Hamlet" not in page.source
-    assert min(sizes) >= 10 and f"of the {sum(sizes)} users who keep it private" in page.text
+    assert min(sizes) >= 10 and f"of the {sum(sizes)} private users are exposed" in page.text
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=15).filter(lambda sizes: sum(sizes) >= 10))
@@ -238,12 +247,31 @@ def test_groups_are_large_and_leave_nobody_over(sizes):
 
 def test_the_same_database_gives_the_same_bytes_whatever_matplotlibs_settings(advised, page):
     with matplotlib.rc_context({"lines.linewidth": 9, "text.usetex": True}):
-        assert Page(advised).source == page.source
+        assert Page.of(advised).source == page.source
 
 
 def test_an_audit_alone_protects_nobody(audited):
-    page = Page(audited)
-    assert "No advice has been made yet" in page.text and "after the edits?" not in page.text
+    page = Page.of(audited)
+    assert "No advice has been made yet" in page.text and "As it is No." in page.text[:900]
+    assert not any("after" in " ".join(head).lower() for head, *_ in page.tables.values())
+    [(exposed, private)] = sql(audited, "SELECT sum(exposed), count(*) FROM exposure WHERE visibility = 'private'")
+    assert page.rows("Exposure by attribute")["city"][:2] == [str(private), f"{exposed} {exposed / private:.1%}"]
+
+
+def test_risk_in_one_band_is_not_charted():
+    assert risk_spread(np.append(np.zeros(100), [0.9] * 9)) == ()
+
+
+def test_the_title_names_the_data_set_and_no_path(tmp_path):
+    (folder := tmp_path / "Spring survey").mkdir()
+    rows = [(user, "ab"[user // 10], user % 2) for user in range(20)]
+    project = imported(folder, blocks(2, 10), ("city", "public"), rows)
+    project.audit()
+    assert Page.of(project).headings[0] == "town"
+    assert Page.of(Project(shutil.copy(project.path, folder / "shieldgraph.db"))).headings[0] == "Spring survey"
+    with project.transaction("read") as session:
+        report(session, folder / "titled.html", None, "<b>Ours</b>")
+    assert Page((folder / "titled.html").read_text("utf-8")).headings[0] == "<b>Ours</b>"
 
 
 def test_refusals(advised, audited, tmp_path):
@@ -258,23 +286,31 @@ def test_refusals(advised, audited, tmp_path):
             audited.report(precious)
 
 
+def test_a_run_of_release_0_1_0_protects_nobody(advised, tmp_path):
+    project = copy_of(advised, tmp_path)
+    with closing(sqlite3.connect(project.path)) as db, db:
+        db.execute("UPDATE runs SET summary = json_remove(summary, '$.residual.city.statuses.fools_panel')")
+    page = Page.of(project)
+    assert "What the advice achieves could not be established" in page.text[:900]
+    assert "Nobody counts as protected" in page.text and not re.search("Protected|protected by the advice", page.text)
+
+
 def test_one_advised_user_is_not_described(advised, page, tmp_path):
     project = copy_of(advised, tmp_path)
     project.recommend(users=private_users(project)[:1])
-    one = Page(project)
+    one = Page.of(project)
     assert "Fewer than 10 users were advised" in one.text and "Each attacker, before" not in one.text
-    assert not re.search("friendship edits|still guess|Clustering|Outcome[^s]", one.text)
-    assert Page(project, run=1).source == page.source
+    assert not re.search("friendship edits|It leaves|exposed after|Clustering|Outcome[^s]", one.text)
+    assert Page.of(project, run=1).source == page.source
 
 
 def test_checked_edits(advised, tmp_path):
     project = copy_of(advised, tmp_path)
     project.export("edits", tmp_path / "followed.csv")
     project.check(tmp_path / "followed.csv", users=private_users(project)[:40], budget=2)
-    page = Page(project)
+    page = Page.of(project)
     assert "made elsewhere, and checked for 40 users" in page.text and "users over budget" in page.text
-    [(others,)] = sql(project, "SELECT sum(exposed) - 40 FROM exposure")
-    assert f"Another {others}, flagged by the audit, got no advice" in page.text
+    assert "were checked No." in page.text[:900] and "shieldgraph check DB EDITS --budget 2" in page.commands[-1]
     assert "followed.csv" not in page.source
 
 
@@ -282,66 +318,89 @@ def test_blend(audited, tmp_path):
     project = copy_of(audited, tmp_path)
     project.recommend(users=private_users(project)[::6], method="blend")
     [(blended,)] = sql(project, "SELECT count(*) FROM residual WHERE status = 'blended'")
-    assert f"{blended} have exactly the same friends" in Page(project).text
+    page = Page.of(project)
+    assert ["blended", str(blended)] in page.rows("Where the users end up").values()
+    assert "Everyone must act" in page.text[:900]
+    assert_people_add_up(page, project)
 
 
 def test_outdated_results_say_so_and_do_not_describe_who_was_forgotten(advised, tmp_path):
     project = copy_of(advised, tmp_path)
     project.forget(private_users(project)[:1])
-    page = Page(project)
-    assert "These results are outdated" in page.text
-    assert not {"Exposure by value", "The share hidden as the budget grows"} & page.tables.keys()
+    page = Page.of(project)
+    assert "These results are outdated" in page.text[:900] and "There is no total" in page.text
+    assert not {"Exposure by value", "Protected, by length of plan", "Who gets a plan?"} & page.tables.keys()
 
     project.audit()
     query = "SELECT count(*), avg(exposed) FROM exposure JOIN user_values USING (user) WHERE NOT public AND value = ?"
     [(users, share)] = sql(project, query, CITIES[2])
-    assert Page(project).rows("Exposure by value")[CITIES[2]][:2] == [str(users), f"{share:.1%}"]
+    assert Page.of(project).rows("Exposure by value")[CITIES[2]] == [str(users), f"{share:.1%}"]
 
 
-def test_two_values_uncalibrated(tmp_path):
-    rows = [(user, ("left", "right")[user // 40], user % 2) for user in range(80)]
-    project = imported(tmp_path, blocks(2, 40), ("leaning", "public"), rows)
-    project.recommend(method="minimal")
-    page = Page(project)
-    assert "always wrong gives the value away" in page.text
-    assert "everyone whom an attacker names counts as exposed" in page.text
-    assert "near a blind guess" not in page.text
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs a shell")
+def test_the_printed_commands_repeat_a_run_on_two_values(cli, tmp_path, monkeypatch):
+    name = "Which way do you lean, and what's it to $HOME?  " * 3 + "\u202e東京"
+    rows = [(user, ("left", "right")[user // 40], user // 20) for user in range(80)]
+    project = imported(tmp_path, blocks(2, 40), (name, "unread"), rows, attributes=name, public_share=0.5, seed=3)
+    project.audit(min_risk=0.1)
+    project.recommend(method="minimal", budget=9, add_only=True)
+    page = Page.of(project)
+    assert "who is private was drawn at random" in page.text[:900] and "keep it private" not in page.text
+    assert "always wrong gives the value away" in page.text and "Yes" not in page.text[:900]
+    assert "everyone whom any attacker guesses right counts as exposed" in page.text
+    assert_safe_to_pass_on(page, project)
+
+    monkeypatch.chdir(tmp_path)
+    shutil.copy("edges.csv", "EDGES")
+    shutil.copy("users.csv", "USERS")
+    # A real shell splits the words; they are then run in this process, which is much quicker.
+    script = f"shieldgraph() {{ printf '%s\\0' \"$@\"; echo; }}\n{page.commands[-1]}\n{page.commands[0]}"
+    lines = subprocess.run(["bash"], input=script.encode(), capture_output=True, check=True).stdout.decode()
+    *repeat, following = (line.split("\0")[:-1] for line in lines.splitlines())
+    assert [words[0] for words in repeat] == ["import", "audit", "recommend", "report"]
+    for words in repeat:
+        cli(*words)
+    assert Page((tmp_path / "REPORT").read_text("utf-8")).text == page.text.replace(" town ", " DB ", 1)
+    assert following == ["recommend", "DB", "--budget", "9", "--add-only"]
 
 
 def test_a_graph_that_reveals_little_is_not_called_safe(tmp_path):
     rows = [(user, "abcd"[user // 2 % 4], user % 2) for user in range(1200)]
     project = imported(tmp_path, nx.gnm_random_graph(1200, 4000, seed=1), ("sign", "public"), rows)
     project.audit()
-    page = Page(project)
-    assert re.search("may give hidden values away|Others may do better", page.text) and "safe" not in page.text
+    page = Page.of(project)
+    assert re.search("No (clear )?leak was found", page.text) and "safe" not in page.text
+    assert not page.tags["svg"] and "0% to 100%" not in page.text
 
 
 def test_only_unknown_users(tmp_path):
     project = imported(tmp_path, blocks(3, 60), ["city"], [(user, "abc"[user // 60]) for user in range(0, 180, 2)])
     project.recommend()
-    page = Page(project)
+    page = Page.of(project)
     [(exposed,)] = sql(project, "SELECT sum(exposed) FROM exposure")
     assert f"Of 90 users whose city is not on record, {exposed} appear exposed" in page.text
+    assert page.commands[0] == "shieldgraph recommend DB --include-unknown"
     assert "it protects nobody" in page.text and "Exposure by inferred value" in page.tables
 
     project.recommend(users=[f"member{user}" for user in range(1, 180, 12)])
-    page = Page(project)
-    assert "a new guess may be the truth" in page.text and "are hidden:" not in page.text
+    page = Page.of(project)
+    assert "a new guess may be the truth" in page.text and "Protected" not in page.text
 
 
 def test_a_handful_of_private_users_is_not_described(tmp_path):
     rows = [(user, ("Alder", "Bram")[user // 20], int(user % 10 > 0)) for user in range(40)]
     project = imported(tmp_path, blocks(2, 20), ("city", "public"), rows)
     project.audit()
-    page = Page(project)
-    assert "Treat them as exposed" in page.text and not page.tables and "Alder" not in page.source
+    page = Page.of(project)
+    assert "Treat them as exposed" in page.text and "Alder" not in page.source and "Too few people" in page.text
+    assert [*page.tables] == ["Exposure by attribute"] and page.rows("Exposure by attribute") == {"city": ["–"] * 4}
 
 
 def test_a_user_with_several_values_counts_once(tmp_path):
     rows = [(user, "ab"[user // 40], user % 2) for user in range(80)] + [(user, "a", 0) for user in range(40, 50, 2)]
     project = imported(tmp_path, blocks(2, 40), ("city", "public"), rows)
     project.audit()
-    assert {value: cells[0] for value, cells in Page(project).rows("Exposure by value").items()} == {
+    assert {value: cells[0] for value, cells in Page.of(project).rows("Exposure by value").items()} == {
         "a": "25",
         "b": "15",
     }
@@ -356,19 +415,22 @@ def test_many_attributes_and_values(tmp_path):
     project = imported(tmp_path, blocks(4, 150), header, rows)
     project.audit(["manager", "street", *header[6:]])
     project.recommend("manager", users=private_users(project)[:20])
-    page = Page(project)
+    page = Page.of(project)
     assert_safe_to_pass_on(page, project)
     shares = sql(project, "SELECT attribute, avg(exposed) FROM exposure WHERE visibility = 'private' GROUP BY 1")
-    assert {name: cells[0] for name, cells in page.rows("All attributes").items()} == {
+    assert {name: cells[1].split()[1] for name, cells in page.rows("Exposure by attribute").items()} == {
         name: f"{share:.1%}" for name, share in shares
     }
-    assert "What the edits achieve: manager" in page.text and "This run did not cover <i>0" in page.text
+    assert_people_add_up(page, project)
+    assert "What the advice achieves: manager" in page.text and "This run did not cover <i>0" in page.text
     assert "shown (everybody shows it); skipped (it has not been audited)" in page.text
 
 
 def test_the_demo_says_that_it_is_synthetic(tmp_path):
     demo(tmp_path, min_risk=1)
-    assert "This town is synthetic" in (tmp_path / "report.html").read_text("utf-8")
+    page = Page((tmp_path / "report.html").read_text("utf-8"))
+    assert page.headings[0] == "A synthetic town" and "This town is synthetic" in page.text[:900]
+    assert "Yes" not in page.text[:900]
 
 
 @pytest.mark.parametrize(("margin", "status"), [(0, 0), (-0.001, 3)])

@@ -19,6 +19,8 @@ _FALSE_POSITIVES = 0.01
 def risk_spread(risk: Floats) -> tuple[Group, ...]:
     counts = np.bincount(bins_of(risk, _RISK_FLOORS), minlength=len(_RISK_FLOORS))
     starts = merged_starts(counts)
+    if len(starts) == 1:  # One band from 0% to 100% would say nothing.
+        return ()
     spans = pairwise([*(_RISK_FLOORS[start] for start in starts), 1])
     return tuple(
         Group(f"{low:.0%} to {high:.0%}", len(risk), int(count))

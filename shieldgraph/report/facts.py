@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from shieldgraph.audit.share import Share, Verdict
@@ -10,10 +10,13 @@ from shieldgraph.audit.summary import AuditSummary, CalibrationPoint
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.groups import MIN_USERS, Group
+from shieldgraph.report.people import People
 from shieldgraph.residual.summary import Outlook, ResidualSummary, RunSettings, RunSummary
 
 Finding = Literal["leaks", "unclear", "near blind"]
-_NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
+Obstacle = Literal["none public", "all public", "unaudited"]
+NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
+NOTICEABLE = 0.05  # A smaller fall in a share is not called a gain, however many users it is measured on.
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,9 @@ class Accuracies:
     @property
     def finding(self) -> Finding:
         """A wide interval is never good news."""
-        if self.strongest.low > self.baseline or (self.reversed_share or 0) > self.baseline + _NEAR:
+        if self.strongest.low > self.baseline or (self.reversed_share or 0) > self.baseline + NEAR:
             return "leaks"
-        return "near blind" if self.strongest.high <= self.baseline + _NEAR < 1 else "unclear"
+        return "near blind" if self.strongest.high <= self.baseline + NEAR < 1 else "unclear"
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,11 @@ class AuditFacts:
     attack: Accuracies | None
     calibrated: bool
     evidence: dict[str, Share]
-    causes: dict[str, int]
+    flags: bool
+    """Whether anyone is exposed."""
+    suspects: bool
+    """Whether anyone appears exposed whose value is not on record."""
+    earlier_release: bool
     ranges: list[str]
     settings: AuditOptions
     outdated: bool
@@ -76,7 +83,9 @@ class AuditFacts:
             attack,
             audit.calibrated,
             audit.evidence,
-            audit.causes,
+            bool(audit.exposed),
+            bool(audit.unknown.exposed),
+            not audit.causes,
             audit.ranges,
             audit.settings,
             audit.outdated,
@@ -92,9 +101,17 @@ class AuditFacts:
         """Definite only where the flags and the attackers' accuracy agree."""
         if not self.attack:
             return "unclear"
-        if self.counted and not any(group.hits for group in (self.private, self.unknown) if group):
+        if self.counted and not self.flags:
             return "near blind" if self.attack.finding == "near blind" and self.calibrated else "unclear"
         return "leaks" if self.attack.finding == "leaks" else "unclear"
+
+    @property
+    def quiet(self) -> bool:
+        """Whether there is nothing to chart: next to nobody is exposed, and no attacker is far above a blind guess."""
+        attack, counted = self.attack, self.counted
+        if not (attack and counted) or counted.hits >= MIN_USERS or counted.share >= NOTICEABLE:
+            return False
+        return attack.finding != "leaks" or attack.strongest.high <= attack.baseline + NEAR
 
 
 @dataclass(frozen=True)
@@ -125,6 +142,13 @@ class ResidualFacts:
         """Against a guessed value, an attacker's failure proves nothing."""
         return "unclear" if self.on_a_guess and self.attack.finding == "near blind" else self.attack.finding
 
+    @property
+    def gained(self) -> bool:
+        """Whether the strongest attacker is right clearly less often than before."""
+        before, after, reversed_share = self.verdicts[0].before, self.verdicts[0].after, self.attack.reversed_share or 0
+        fall = before.share - max(after.share, reversed_share)
+        return fall >= NOTICEABLE and max(after.high, reversed_share) < before.low
+
 
 @dataclass(frozen=True)
 class Breakdowns:
@@ -136,6 +160,16 @@ class Breakdowns:
     singled_out: tuple[Group, ...] = ()
     calibration: tuple[CalibrationPoint, ...] = ()
     by_plan_length: tuple[Group, ...] = ()
+    causes: dict[str, int] = field(default_factory=dict)
+    """The exposed users by cause, the commonest first."""
+
+    @property
+    def calibration_gap(self) -> float:
+        """The mean distance between the stated confidence and the accuracy."""
+        points = self.calibration
+        return sum(abs(each.confidence - each.accuracy) * each.users for each in points) / sum(
+            each.users for each in points
+        )
 
 
 @dataclass(frozen=True)
@@ -147,9 +181,15 @@ class Topic:
     residual: ResidualFacts | None
     coverage: Literal["left out", "nobody", "some"]
     """Whether the run measured this attribute, and advised anyone on it."""
-    unadvised: int
-    """Exposed users whom the run did not advise."""
+    exposed_after: int | None = None
+    """Private users, advised or not. None if that was not measured, or may not be told."""
+    unadvised: int = 0
+    """Private users whom the run did not advise on it."""
     breakdowns: Breakdowns | None = None
+
+    @property
+    def leaks(self) -> bool:
+        return bool(self.exposure and self.exposure.finding == "leaks")
 
 
 @dataclass(frozen=True)
@@ -157,6 +197,7 @@ class Cost:
     advised: int
     additions: int
     removals: int
+    hides: int
     total: float
     hidden_alone: Share | None
     budget_for_most: float | None
@@ -168,7 +209,7 @@ class Cost:
             return None
         alone = run.hidden_alone if run.hidden_alone and run.hidden_alone.users >= MIN_USERS else None
         most = run.notes.get("budget_for_most")
-        return cls(run.advised, run.additions, run.removals, run.cost, alone, most, run.larger_budget)
+        return cls(run.advised, run.additions, run.removals, run.hides, run.cost, alone, most, run.larger_budget)
 
     @property
     def edits(self) -> int:
@@ -201,6 +242,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Report:
+    title: str
     users: int
     friendships: int
     synthetic: bool
@@ -208,8 +250,9 @@ class Report:
     """The settings of the import that shape the results."""
     topics: tuple[Topic, ...]
     """The most exposed comes first."""
-    unassessed: dict[str, str]
-    """Why, by attribute."""
+    unassessed: dict[str, Obstacle]
+    people: People | None
+    """None if the results are outdated, or there is nobody to count."""
     run: Run | None
     superseded_run: int | None
     """The latest run, if it is left out because it was made on an earlier audit."""
@@ -225,15 +268,26 @@ class Report:
         return {name for part in parts if part.attack for name in part.attack.shares}
 
     @property
-    def before(self) -> Finding:
-        findings: list[Finding] = [each.exposure.finding if each.exposure else "unclear" for each in self.topics]
-        return _worst(findings + ["unclear"] * len(self.unassessed))
+    def drawn(self) -> float | None:
+        """The share of the values that were made public, if that was decided at random."""
+        return self.importing.public_share if self.importing else None
 
     @property
-    def after(self) -> Finding:
-        advised = [each for each in self.topics if each.coverage == "some"]
-        return _worst([each.residual.finding if each.residual else "unclear" for each in advised])
+    def leaking(self) -> list[str]:
+        return [each.name for each in self.topics if each.leaks]
 
+    @property
+    def left_out(self) -> bool:
+        """Whether an attribute that leaks is not covered by the run."""
+        return any(each.leaks and each.coverage == "left out" for each in self.topics)
 
-def _worst(findings: list[Finding]) -> Finding:
-    return min(findings, key=("leaks", "unclear", "near blind").index, default="unclear")
+    @property
+    def better_budget(self) -> int | None:
+        """A larger budget, if one is expected to make a noticeable difference."""
+        if not (cost := self.run and self.run.cost):
+            return None
+        if larger := cost.larger_budget:
+            now = {each.name: each.residual.verdicts[0].after.share for each in self.topics if each.residual}
+            if any(now.get(name, 0) - share >= NOTICEABLE for name, share in larger.named_share.items()):
+                return larger.budget
+        return round(cost.budget_for_most) if cost.budget_for_most else None

@@ -1,27 +1,35 @@
 """The facts as one HTML page. Its sentences are in templates/."""
 
-import shlex
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.defences import METHODS
-from shieldgraph.report import charts
+from shieldgraph.report import charts, commands, verdict
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
+from shieldgraph.report.next_step import next_step
 
 _MOST_LISTED = 100  # Attributes; more would only swell the page.
 
 
-def render(report: Report) -> str:
+@cache
+def _templates() -> Environment:
     templates = Environment(loader=PackageLoader("shieldgraph.report"), autoescape=True, undefined=StrictUndefined)
-    templates.filters |= {"count": "{:,.0f}".format, "percent": percent, "legible": legible, "quoted": shlex.quote}
+    templates.filters |= {"count": "{:,.0f}".format, "percent": percent, "legible": legible}
     templates.filters["lookup"] = lambda key, table: table[key]
     attackers = ATTACKERS.entries
     templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
     templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
     templates.globals |= {"charts": charts, "MIN_USERS": MIN_USERS, "MOST_LISTED": _MOST_LISTED}
-    page = templates.get_template("page.html").render(report=report, run=report.run)
+    return templates
+
+
+def render(report: Report) -> str:
+    now, later = verdict.as_it_is(report), verdict.after_advice(report)
+    decided = {"now": now, "later": later, "step": next_step(report, now, later), "repeat": commands.to_repeat(report)}
+    page = _templates().get_template("page.html").render(decided, report=report, run=report.run, people=report.people)
     return "".join(f"{line}\n" for line in page.split("\n") if line.strip())
 
 

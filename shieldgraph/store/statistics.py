@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shieldgraph.model import NONE, Attribute, Floats, Ints, Mask, pair_ends
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.model import NONE, Attribute, Floats, Ints, Mask, mask_of, pair_ends
 from shieldgraph.store.bulk import integers
 from shieldgraph.store.network import StoredNetwork
 
@@ -22,6 +21,20 @@ class Audited:
     risk: Floats
     inferred: Ints
     confidence: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """On one attribute, an entry for each user of the graph."""
+
+    private: Mask
+    exposed: Mask
+    """Private, and exposed in the audit."""
+    exposed_after: Mask
+    """Private, and not protected by the run's own measurement, or else exposed in the audit."""
+    advised: Mask
+    suspected: Mask
+    """Flagged on a value that is not on record."""
 
 
 def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility: str) -> Audited:
@@ -45,14 +58,7 @@ def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility:
 
 def exposed_private_users(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Ints:
     """On one attribute: as the run left them, or else as the audit found them."""
-    measured = (
-        f"SELECT user, status FROM residual_rows WHERE run = {run or 0} AND attribute = {stored.attribute_keys[name]}"
-    )
-    rows = f"""(
-        SELECT user FROM finding_rows LEFT JOIN ({measured}) USING (user)
-        WHERE audit = {audit} AND visibility = 'private' AND coalesce(status NOT IN ('hidden', 'blended'), exposed)
-    )"""
-    return stored.users.rows(np.concatenate([*integers(stored.db, "user", rows, "user")]))
+    return np.flatnonzero(standing(stored, name, audit, run).exposed_after)
 
 
 def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict[int, int]:
@@ -63,15 +69,42 @@ def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict
     return dict(stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchall())
 
 
-def exposed_without_advice(stored: StoredNetwork, run: RunSummary, name: str) -> int:
-    """Private or unknown, they are flagged by the audit, and the run says nothing about them."""
+def standing(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Standing:
+    rows = f"""(
+        SELECT user, visibility, exposed, status, advised FROM finding_rows LEFT JOIN (
+            SELECT user, status, advised FROM residual_rows
+            WHERE run = {run or 0} AND attribute = {stored.attribute_keys[name]}
+        ) USING (user) WHERE audit = {audit} AND visibility != 'public'
+    )"""
+    tests = (
+        "visibility = 'private'",
+        "exposed",
+        "coalesce(status NOT IN ('hidden', 'blended'), exposed)",
+        "advised IS 1",
+    )
+    bits = " | ".join(f"(({test}) << {place})" for place, test in enumerate(tests))
+    keys, found = pair_ends(np.concatenate([*integers(stored.db, f"user << 32 | {bits}", rows, "user")]))
+    users = stored.users.rows(keys)
+    private, exposed, after, advised = (
+        mask_of(users[found >> place & 1 == 1], len(stored.users)) for place in range(len(tests))
+    )
+    return Standing(private, private & exposed, private & after, advised, exposed & ~private)
+
+
+def with_a_plan(stored: StoredNetwork, run: int) -> Mask:
+    """Who has any step, of whatever kind."""
+    rows = f"(SELECT user FROM edit_rows WHERE run = {run})"
+    keys = np.concatenate([*integers(stored.db, "DISTINCT user", rows, "user")])
+    return mask_of(stored.users.rows(keys), len(stored.users))
+
+
+def exposed_by_cause(stored: StoredNetwork, audit: int, visibility: str) -> dict[str, int]:
+    """The commonest comes first."""
     query = """
-        SELECT count(*) FROM finding_rows AS found WHERE audit = ? AND exposed AND NOT EXISTS (
-            SELECT 1 FROM residual_rows
-            WHERE run = ? AND attribute = ? AND user = found.user AND advised
-        )
+        SELECT cause, count(*) FROM finding_rows
+        WHERE audit = ? AND visibility = ? AND exposed AND cause IS NOT NULL GROUP BY cause ORDER BY 2 DESC, 1
     """
-    return stored.db.execute(query, [run.audits.get(name), run.run, stored.attribute_keys[name]]).fetchone()[0]
+    return dict(stored.db.execute(query, [audit, visibility]).fetchall())
 
 
 def advised_on_a_guess(stored: StoredNetwork, run: int, name: str) -> int:

@@ -4,12 +4,15 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from shieldgraph.audit.ranges import as_assessed
 from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.report import breakdowns
-from shieldgraph.report.facts import AuditFacts, Breakdowns, Cost, Report, ResidualFacts, Run, Topic
+from shieldgraph.report.facts import AuditFacts, Breakdowns, Cost, Obstacle, Report, ResidualFacts, Run, Topic
 from shieldgraph.report.page import render
+from shieldgraph.report.people import Outcome, People
 from shieldgraph.report.shapes import shapes
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
@@ -17,6 +20,7 @@ from shieldgraph.store import statistics
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.runs import load_steps
 from shieldgraph.store.summaries import Status
+from shieldgraph.workflow.jobs import DATABASE
 from shieldgraph.workflow.results import Written
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.files import replacing
@@ -24,31 +28,43 @@ from shieldgraph.writers.files import replacing
 _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
 
-def report(session: Session, file: Path, number: int | None) -> Written:
+def report(session: Session, file: Path, number: int | None, title: str | None = None) -> Written:
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
     status = Status.of(session.db, number)
     run = None if status.audited_since else status.run
     if not (status.audit or run):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
     with replacing(file, session.protected(file)) as page:
-        facts = _gather(session.stored, status, run)
+        facts = _gather(session.stored, status, run, (title or "").strip() or _title(session.path, status))
         page.write(render(facts).encode())
     return Written(str(file), None, run.run if run else None, facts.outdated)
 
 
-def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None) -> Report:
+def _title(database: Path, status: Status) -> str:
+    if status.imported.synthetic:
+        return "A synthetic town"
+    return (database.name == DATABASE and database.resolve().parent.name) or database.stem
+
+
+def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title: str) -> Report:
     audits, imported = status.audit, status.imported
     covered = audits.keys() | (run.covered if run else ())
     topics = sorted((_topic(stored, name, audits.get(name), run) for name in sorted(covered)), key=_gravest_first)
+    people = None
+    # Beside the stored totals, a fresh count of outdated rows would describe the users who were forgotten.
+    if not any(each.outdated for each in (*audits.values(), run) if each):
+        topics, people = _counted(stored, topics, audits, run)
     for at, topic in enumerate(topics[:_MOST_DETAILED]):
         topics[at] = replace(topic, breakdowns=_breakdowns(stored, topic, audits.get(topic.name), run))
     return Report(
+        title,
         imported.users,
         imported.friendships,
         imported.synthetic,
         imported.settings,
         tuple(topics),
         {name: _obstacle(counts) for name, counts in imported.attributes.items() if name not in covered},
+        people,
         _run(stored, run) if run else None,
         status.run.run if status.run and not run else None,
         version("shieldgraph"),
@@ -58,12 +74,35 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None) -> Re
 def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: RunSummary | None) -> Topic:
     exposure = AuditFacts.of(audit) if audit else None
     if not run or name not in run.covered:
-        return Topic(name, exposure, None, "left out", 0)
+        return Topic(name, exposure, None, "left out")
     left = run.residual[name]
     residual = ResidualFacts.of(left, statistics.advised_on_a_guess(stored, run.run, name) > 0)
-    # Beside the audit's count, this would tell whether a few advised or forgotten users were exposed.
-    unadvised = statistics.exposed_without_advice(stored, run, name) if residual and not run.outdated else 0
-    return Topic(name, exposure, residual, "some" if left.advised else "nobody", unadvised)
+    return Topic(name, exposure, residual, "some" if left.advised else "nobody")
+
+
+def _counted(
+    stored: StoredNetwork, topics: list[Topic], audits: dict[str, AuditSummary], run: RunSummary | None
+) -> tuple[list[Topic], People | None]:
+    """Groups too small to describe stay out of the totals too, or subtraction would give them back."""
+    run = run if run and Cost.of(run) and not run.by_panel_only else None
+    private, before, after, suspected = np.zeros((4, len(stored.users)), bool)
+    counted = []
+    for topic in topics:
+        if exposure := topic.exposure:
+            found = statistics.standing(stored, topic.name, audits[topic.name].audit, run.run if run else None)
+            suspected |= found.suspected & bool(exposure.unknown)
+            if exposure.private:
+                # Where too few were advised to describe, nobody counts as protected.
+                left = found.exposed_after if topic.residual else found.exposed_after | found.exposed
+                private, before, after = private | found.private, before | found.exposed, after | left
+                if run and topic.name in (*run.covered, *run.checked_for_harm):
+                    unadvised = int((found.private & ~found.advised).sum()) if topic.residual else 0
+                    topic = replace(topic, exposed_after=int(left.sum()), unadvised=unadvised)
+        counted.append(topic)
+    if not private.any():
+        return counted, People(0, 0, int(suspected.sum()), None) if suspected.any() else None
+    outcome = Outcome.of(before, after, statistics.with_a_plan(stored, run.run), stored.graph.degrees) if run else None
+    return counted, People(int(private.sum()), int(before.sum()), int(suspected.sum()), outcome)
 
 
 def _gravest_first(topic: Topic) -> float:
@@ -74,10 +113,10 @@ def _gravest_first(topic: Topic) -> float:
 def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None, run: RunSummary | None) -> Breakdowns:
     """None from outdated rows: what they lack of the stored totals would describe the users who were forgotten."""
     found = Breakdowns()
-    if audit and topic.exposure and topic.exposure.counted and not audit.outdated:
+    if audit and topic.exposure and topic.exposure.counted and not (audit.outdated or topic.exposure.quiet):
         found = _exposure_breakdowns(stored, topic.name, audit.audit, topic.exposure)
         found = replace(found, calibration=breakdowns.calibration(audit.calibration_curve))
-    if run and topic.residual and not run.outdated:
+    if run and topic.residual and not (run.outdated or run.by_panel_only):
         protected = statistics.protected_by_plan_length(stored, run.run, topic.name)
         found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, topic.residual.advised))
     return found
@@ -85,7 +124,8 @@ def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None,
 
 def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure: AuditFacts) -> Breakdowns:
     attribute = as_assessed(stored.attributes([name])[0], stored.graph, exposure.settings)
-    rows = statistics.audited(stored, attribute, audit, "private" if exposure.has_private else "unknown")
+    visibility = "private" if exposure.has_private else "unknown"
+    rows = statistics.audited(stored, attribute, audit, visibility)
     values = breakdowns.commonest_held(attribute.private) if exposure.has_private else rows.inferred
     names = {value: attribute.values[value] for value in breakdowns.commonest(values)}
     # A value may be a person, such as a manager. Bare numbers are codes, which equal ids by chance.
@@ -95,6 +135,7 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure:
         risk=breakdowns.risk_spread(rows.risk) if exposure.calibrated else (),
         by_value=breakdowns.by_value(values, names, rows.exposed),
         by_friends=breakdowns.by_friends(stored.graph.degrees[rows.users], rows.exposed),
+        causes=statistics.exposed_by_cause(stored, audit, visibility),
     )
     if not (exposure.calibrated and exposure.has_private):
         return found
@@ -121,7 +162,7 @@ def _run(stored: StoredNetwork, run: RunSummary) -> Run:
     )
 
 
-def _obstacle(counts: AttributeCounts) -> str:
+def _obstacle(counts: AttributeCounts) -> Obstacle:
     if not counts.public:
-        return "nobody shows it, so there was nothing to infer from"
-    return "it has not been audited" if counts.private or counts.unknown else "everybody shows it"
+        return "none public"
+    return "unaudited" if counts.private or counts.unknown else "all public"

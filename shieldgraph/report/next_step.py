@@ -1,0 +1,58 @@
+"""What the reader should do next: the first rule that fits. Each kind has its sentence in next_step.html."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from shieldgraph.options import AdviceOptions
+from shieldgraph.report import commands
+from shieldgraph.report.commands import Command
+from shieldgraph.report.facts import Report, Run
+from shieldgraph.report.verdict import Ruling
+
+Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "blend"]
+_AUDIT = ("shieldgraph audit DB",)
+
+
+@dataclass(frozen=True)
+class NextStep:
+    kind: Kind
+    commands: list[Command]
+
+
+def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
+    run, last = report.run, later or now
+    if last.doubt in ("outdated", "earlier release"):
+        again = [_afresh(run)] if run else []
+        return NextStep("renew", [*(commands.audits(report) or [_AUDIT]), *again])
+    if now.answer == "yes":
+        return NextStep("watch", [(*_AUDIT, "--fail-above 0")])
+    if last.answer == "yes":
+        return NextStep("apply", [("shieldgraph export DB edits OUT.csv",)])
+    if "unaudited" in report.unassessed.values():
+        return NextStep("audit", [_AUDIT])
+    if not any(each.exposure.flags or not each.exposure.attack for each in report.topics if each.exposure):
+        return NextStep("review", [("shieldgraph export DB exposure OUT.csv",)])
+    if not (run and later):
+        audits = (each.exposure for each in report.topics if each.exposure and each.exposure.has_private)
+        only_unknown = all(each.private and not each.private.hits for each in audits)
+        return NextStep("advise", [_afresh(run, include_unknown=only_unknown)])
+    return _improve(report, run, later)
+
+
+def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
+    if run.method not in (AdviceOptions.method, "blend"):
+        return NextStep("advise", [_afresh(run)])
+    if report.left_out or run.settings.audience == "chosen":
+        return NextStep("widen", [commands.advice(run, only=None)])
+    if later.doubt == "unadvised" and run.settings.audience != "everyone":
+        return NextStep("everyone", [commands.advice(run, everyone=True)])
+    if budget := report.better_budget:
+        return NextStep("budget", [commands.advice(run, budget=budget)])
+    if run.method != "blend" and later.answer == "no":
+        return NextStep("blend", [commands.advice(run, method="blend")])
+    return NextStep("review", [("shieldgraph export DB residual OUT.csv",)])
+
+
+def _afresh(run: Run | None, **changes: object) -> Command:
+    """By the default method and for all who are exposed, within the run's limits."""
+    return commands.advice(run, method=None, group_size=None, layers=None, only=None, **changes)
