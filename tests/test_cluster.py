@@ -85,14 +85,14 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     workers, sent, send = processes.add_workers(2), [], Cluster._send
     monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))
 
-    shieldgraph.run(edges, users, out=tmp_path / "local", method=method)
+    shieldgraph.run(edges, users, out=tmp_path / "local/out", method=method)
     cli(
         "run",
         edges,
         "--users",
         users,
         "--out",
-        tmp_path / "cluster",
+        tmp_path / "cluster/out",
         "--scheduler",
         processes.address,
         "--method",
@@ -104,10 +104,10 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
         processes.client.run(lambda dask_worker: [*filter(lambda name: "shield" in name, dask_worker.plugins)]).values()
     )
     with midway(workers[0].kill):
-        shieldgraph.run(edges, users, out=tmp_path / "killed", client=processes.client, method=method)
+        shieldgraph.run(edges, users, out=tmp_path / "killed/out", client=processes.client, method=method)
     assert workers[0].poll() is not None
     for name in ("exposure.csv", "edits.csv", "residual.csv", "report.html"):
-        assert len({(tmp_path / out / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
+        assert len({(tmp_path / out / "out" / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
 
 
 def test_a_workers_threads_share_one_copy(monkeypatch):
