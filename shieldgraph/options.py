@@ -167,9 +167,28 @@ class AdviceOptions(RunOptions):
     layers: int | None = option(None, "For influence: the layers of the network that it plans against. Default: 2.")
     everyone: bool = option(False, "Advise every private user, exposed or not.", "--everyone")
     include_unknown: bool = option(False, "Also advise users whose value is only inferred.", "--include-unknown")
+    fallback: str | None = option(None, "unlist: whom edits cannot protect shows no friendships.", metavar="unlist")
     files: LimitFiles = LimitFiles()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.everyone and self.chooses_users:
             raise Refusal("--everyone cannot be combined with --user or --only.")
+        if self.fallback not in (None, "unlist"):
+            raise Refusal(f"--fallback must be unlist, not {self.fallback!r}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioOptions(Encoded, Scope):
+    hide: PathLike | None = option(None, "These users hide their values; one id a line.", metavar="FILE")
+    unlist: Any = option(None, "Who shows no friendships.", metavar="private|exposed|FILE")
+    one_sided: bool = option(False, "Friends' pages still show an unlisted user.", "--one-sided")
+    coarsen: PathLike | None = option(None, "value,wider: such as each city and its region.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseOptions(Seeded):
+    key: PathLike | None = option(None, "Also write user,pseudonym to this file, outside DIR.", metavar="FILE")
+    run: int | None = option(None, "Publish the graph as this run left it, and make no new one.")
+    remove_only: bool = option(False, "Invent no friendship.", "--remove-only")
+    replace: bool = option(False, "Overwrite an earlier package in DIR.", "--replace")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from scipy.stats import binomtest
 
 from shieldgraph import Project, Refusal
@@ -50,7 +50,9 @@ def test_private_values_change_no_score_or_guess(case):
     changed = replace(attribute, private=other)
     first, second = (Attack(PublicView.of(graph, [each])).ranking(each.name) for each in (attribute, changed))
     assert np.array_equal(first.scores, second.scores)
-    first, second = (audited(graph, each).findings for each in (attribute, changed))
+    audits = [audited(graph, each) for each in (attribute, changed)]
+    assume(not any(each.summary.understated for each in audits))  # The one exception, which has its own test.
+    first, second = (each.findings for each in audits)
     assert np.array_equal(first.inferred, second.inferred)
     assert np.array_equal(first.confidence, second.confidence, equal_nan=True)
 

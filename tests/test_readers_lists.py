@@ -65,18 +65,18 @@ def test_refused_costs(file, row):
     ],
 )
 def test_edits(file, text):
-    plans, _ = read_edits(file(text), IDS, GRAPH)
+    plans, *_ = read_edits(file(text), IDS, GRAPH)
     assert (plans.users.tolist(), plans.friends.tolist(), len(plans.edits)) == ([0, 1, 1], [1, 4, 0], 2)
 
 
 @pytest.mark.parametrize("text", ["source,target\nana,=1\nana,cy\ncy,ana\n", "ana =1 ADD\nana cy remove\n"])
 def test_a_pair_with_no_owner_is_in_both_plans(file, text):
-    plans, _ = read_edits(file(text), IDS, GRAPH)
+    plans, *_ = read_edits(file(text), IDS, GRAPH)
     assert sorted(zip(plans.users, plans.friends, strict=True)) == [(0, 1), (1, 0), (1, 4), (4, 1)]
 
 
 def test_hiding_a_value_is_a_step_with_no_friend(file):
-    plans, hiding = read_edits(file("user,action,friend,attribute\nana,hide,,city\nana,remove,cy,\n"), IDS, GRAPH)
+    plans, hiding, _ = read_edits(file("user,action,friend,attribute\nana,hide,,city\nana,remove,cy,\n"), IDS, GRAPH)
     assert (len(plans), hiding["city"].tolist()) == (1, [1])
     with pytest.raises(Refusal, match="line 2: the friend is empty"):
         read_edits(file("user,action,friend,attribute\nana,add,,\n"), IDS, GRAPH)

@@ -82,7 +82,7 @@ def test_edits_read_back_exactly(tmp_path, suffix, texts, none):
     count = 0 if none else len(ids) - 1
     table = pa.table({"user": ids[1:], "action": ["remove"] * (len(ids) - 1), "friend": ids[:-1]})[:count]
     write_table(table, tmp_path / f"edits.{suffix}")
-    plans, _ = read_edits(tmp_path / f"edits.{suffix}", ids, graph)
+    plans, *_ = read_edits(tmp_path / f"edits.{suffix}", ids, graph)
     assert (plans.users.tolist(), plans.friends.tolist()) == (list(range(1, count + 1)), list(range(count)))
 
 

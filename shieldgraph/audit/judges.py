@@ -12,7 +12,7 @@ from shieldgraph.attackers.learned.informed import FOLDS, Informed, InformedEvid
 from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.findings import Findings
-from shieldgraph.model import NONE, Graph, Ints, Labels, Mask, Secrets, holders, twin_classes
+from shieldgraph.model import NONE, Graph, Ints, Labels, Mask, Secrets, holders, in_order_of_appearance, twin_classes
 
 _MOST_EXAMPLES = 6000
 
@@ -64,7 +64,9 @@ def judge(
     secret, random = secrets[attribute], np.random.default_rng([seed, 3])
     seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets))
     users, folds = np.flatnonzero(secret.labelled), np.zeros(secret.user_count, np.int8)
-    folds[users] = deal(twin_classes(after.graph, users), None if groups is None else groups[users], random)
+    twins = twin_classes(after.graph, users)
+    twins = np.where(after.graph.degrees[users] > 0, twins, len(users) + np.arange(len(users)))  # Not the friendless.
+    folds[users] = deal(in_order_of_appearance(twins), None if groups is None else groups[users], random)
     taught, practised = (
         auditor.known[attribute].of(secret.labelled).sample(_MOST_EXAMPLES, random),
         sum(map(len, practice)),

@@ -32,6 +32,8 @@ for command in (
     commands.me,
     commands.check,
     commands.report,
+    commands.simulate,
+    commands.release,
     commands.forget,
 ):
     app.command(command.__name__.rstrip("_"))(command)

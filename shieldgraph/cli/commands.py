@@ -9,12 +9,22 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from shieldgraph import workflow
-from shieldgraph.cli import explanation, self_check, summaries
+from shieldgraph.cli import explanation, publishing, self_check, summaries
 from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, UsersFile, taking
 from shieldgraph.cli.printing import OUTDATED, emit, say, warn
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.defences import METHODS
-from shieldgraph.options import AdviceOptions, AuditOptions, FriendListOptions, ReadOptions, RunOptions, Scope, Seeded
+from shieldgraph.options import (
+    AdviceOptions,
+    AuditOptions,
+    FriendListOptions,
+    ReadOptions,
+    ReleaseOptions,
+    RunOptions,
+    ScenarioOptions,
+    Scope,
+    Seeded,
+)
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.workflow import Project
 from shieldgraph.workflow.jobs import DEMO_FOLDER
@@ -200,6 +210,30 @@ def report(
     Example: shieldgraph report town.db report.html
     """
     _show_written(Project(database).report(file, run=run, title=title), as_json, f"Wrote {file}.")
+
+
+@taking(ScenarioOptions, AuditOptions)
+def simulate(database: Database, scheduler: Scheduler = None, as_json: Json = False, **options: Any) -> None:
+    """Compare today's exposure with what some product changes would leave. Nothing stored changes.
+
+    Example: shieldgraph simulate town.db --unlist private --one-sided
+    """
+    emit(Project(database, scheduler).simulate(**options), as_json, publishing.show_simulation)
+
+
+@taking(ReleaseOptions)
+def release(
+    database: Database,
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder for the package.")],
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Write the graph for publishing, with every private user protected, under pseudonyms, with a datasheet.
+
+    Example: shieldgraph release town.db package --key key.csv
+    """
+    emit(Project(database, scheduler).release(folder, **options), as_json, publishing.show_release)
 
 
 def status(database: Database, run: Run = None, as_json: Json = False) -> None:

@@ -53,6 +53,10 @@ def _show_cost(result: RunSummary) -> None:
     say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
     if result.hides:
         say(f"Public values to hide: {result.hides:,}.")
+    if result.unlisted:
+        say(f"Users to unlist: {result.unlisted:,}.")
+    elif count := result.unlisting_would_help:
+        say(f"--fallback unlist would help {count:,} whom edits do not, by showing none of their friendships.")
     if result.cost != result.edits:
         say(f"Total cost: {result.cost:,.1f}.")
     if larger := result.larger_budget:

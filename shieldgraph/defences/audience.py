@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.attackers import PANEL
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.causes import FRIENDS, risk_from
 from shieldgraph.defences.hiding import telltale_values
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Request
-from shieldgraph.model import NONE, Edits, Ints, Labels, Mask, Secrets, Steps, holders, mask_of, with_more
+from shieldgraph.model import NONE, Edits, Ints, Labels, Mask, Plans, Secrets, Steps, holders, mask_of, with_more
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Audience:
     chosen: bool
     """Whether they were picked, so that nobody else may be taken on."""
     first_steps: Steps
-    """Public values to hide, before any friendship is edited."""
+    """Public values to hide and friend lists to unlist, before any friendship is edited."""
     by_profile: Secrets
     """The secrets that their holders' own public values give away."""
 
@@ -34,6 +35,19 @@ class Audience:
     def auditor(self) -> Auditor:
         """Of the view after `first_steps`."""
         return self.original.after(self.first_steps)
+
+    @cached_property
+    def unlisted(self) -> Mask:
+        return self.first_steps.unlisted(len(self.asked))
+
+    def visible(self, plans: Plans) -> Plans:
+        """Without the edits that unlisting keeps out of sight."""
+        return (
+            plans.where(~self.unlisted[plans.users] & ~self.unlisted[plans.friends]) if self.unlisted.any() else plans
+        )
+
+    def after(self, plans: Plans) -> Attack:
+        return self.auditor.before.edited(self.visible(plans).edits)
 
     def request(self, limits: Limits, seed: int = 0) -> Request:
         """Where the profile was the cause, friendships come into it only if they give the value away too."""
@@ -44,9 +58,9 @@ class Audience:
                 safe = risk_from(FRIENDS, assessor.kinds, evidence, own) < assessor.min_risk
                 secrets[name] = secrets[name].of(~mask_of(np.flatnonzero(own.labelled)[safe], own.user_count))
         min_risk = min(each.min_risk for each in auditor.assessors.values())
-        return Request(auditor.before.by(PANEL), secrets, limits, seed, auditor.private, self._newly_exposed, min_risk)
+        return Request(auditor.before.by(PANEL), secrets, limits, seed, auditor.private, self.newly_exposed, min_risk)
 
-    def _newly_exposed(self, edits: Edits) -> Secrets:
+    def newly_exposed(self, edits: Edits) -> Secrets:
         after, among = self.auditor.before.edited(edits), self.asked | (not self.chosen)
         return {name: self.original.newly_exposed(after, name, among) for name in self.secrets}
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shieldgraph.model.arrays import Ints, Mask
+from shieldgraph.model.arrays import NONE, Ints, Mask, mask_of
 from shieldgraph.model.graph import Edits, Graph
 from shieldgraph.model.plans import Plans
 from shieldgraph.model.view import PublicView
@@ -16,7 +16,7 @@ from shieldgraph.model.view import PublicView
 
 class Action(NamedTuple):
     name: str
-    target: Literal["friend", "attribute"]
+    target: Literal["friend", "attribute", "nothing"]
     apply: Callable[[PublicView, Ints, Ints], PublicView]
     """Given the users who take it, and the target of each."""
 
@@ -31,8 +31,17 @@ def _hide(view: PublicView, users: Ints, attributes: Ints) -> PublicView:
     return view
 
 
-ACTIONS = Action("add", "friend", _flip), Action("remove", "friend", _flip), Action("hide", "attribute", _hide)
-ADD, REMOVE, HIDE = range(len(ACTIONS))
+def _unlist(view: PublicView, users: Ints, _: Ints) -> PublicView:
+    return view.unlisting(mask_of(users, view.graph.user_count))
+
+
+ACTIONS = (
+    Action("add", "friend", _flip),
+    Action("remove", "friend", _flip),
+    Action("hide", "attribute", _hide),
+    Action("unlist", "nothing", _unlist),  # Last, so that it covers the friendships that others add.
+)
+ADD, REMOVE, HIDE, UNLIST = range(len(ACTIONS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +52,7 @@ class Steps:
     actions: Ints
     """Places in `ACTIONS`."""
     targets: Ints
-    """A friend, or an attribute's place in the view."""
+    """A friend, or an attribute's place in the view, or `NONE`."""
 
     @classmethod
     def joined(cls, *parts: tuple[Ints, Ints | int, Ints | int] | Steps) -> Steps:
@@ -60,6 +69,13 @@ class Steps:
     def hiding(cls, view: PublicView, users: Mapping[str, Ints]) -> Steps:
         """`users` are by attribute."""
         return cls.joined(*((users[name], HIDE, place) for place, name in enumerate(view.public) if name in users))
+
+    @classmethod
+    def unlisting(cls, users: Mask) -> Steps:
+        return cls.joined((np.flatnonzero(users), UNLIST, NONE))
+
+    def unlisted(self, user_count: int) -> Mask:
+        return mask_of(self.users[self.actions == UNLIST], user_count)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -80,6 +96,10 @@ class Steps:
         """The friendship edits among them."""
         edits = self[self.aimed_at("friend")]
         return Plans(edits.users, edits.targets)
+
+    def visible(self, graph: Graph) -> Graph:
+        """The friendships that show after them."""
+        return self[~self.aimed_at("attribute")].applied_to(PublicView(graph, {})).graph
 
     def applied_to(self, view: PublicView) -> PublicView:
         for place in np.unique(self.actions):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from shieldgraph.model.arrays import Ints, mask_of
+from shieldgraph.model.arrays import Ints, Mask, mask_of
 from shieldgraph.model.attributes import Attribute, Labels
 from shieldgraph.model.graph import Edits, Graph
 
@@ -26,6 +26,10 @@ class PublicView:
 
     def edited(self, edits: Edits) -> PublicView:
         return replace(self, graph=self.graph.edited(edits))
+
+    def unlisting(self, users: Mask) -> PublicView:
+        """Their friendships last, but show on neither profile."""
+        return replace(self, graph=self.graph.without(users))
 
     def showing(self, attribute: str, labels: Labels) -> PublicView:
         numbers = {name: each.of(labels.labelled) if name == attribute else each for name, each in self.numbers.items()}

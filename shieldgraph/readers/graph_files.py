@@ -163,5 +163,5 @@ def matrix_market_ties(source: Source) -> Ties:
     with parsing(source.name, "Matrix Market"):
         rows, columns, entries, *_ = mminfo(io.BytesIO(content))
         require_memory(100 * max(rows, columns) + 64 * entries, f"Reading {source.name}")
-        matrix = coo_array(mmread(io.BytesIO(content)))
+        matrix = coo_array(mmread(io.BytesIO(content), spmatrix=False))
     return matrix_ties(source.name, matrix, first_id=1)

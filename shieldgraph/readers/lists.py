@@ -21,7 +21,7 @@ from shieldgraph.runtime.errors import Refusal
 
 _UNKNOWN = "there is no user {} in the database"
 _POSITIVE = r"^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
-_MAY_BE_EMPTY = ("friend", "attribute")  # A step that hides a value has no friend; the others have no attribute.
+_MAY_BE_EMPTY = ("friend", "attribute")  # Each kind of step has at most one of them.
 _ADDING = ("add", "added", "addition", "insert", "+")
 _REMOVING = ("remove", "removed", "removal", "delete", "del", "drop", "-")
 
@@ -88,14 +88,19 @@ def read_costs(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encodi
 
 def read_edits(
     path: PathLike, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding
-) -> tuple[Plans, dict[str, Ints]]:
-    """The plans, and by attribute the users who hide their value. Without an action, a row flips the pair.
+) -> tuple[Plans, dict[str, Ints], Ints]:
+    """The plans, by attribute the users who hide their value, and those who unlist.
 
     A row is a step of the plan of whoever stands under `user`; with no such column, of both ends' plans.
+    Without an action, it flips the pair.
     """
     with opened(path, encoding) as source:
         listing = _pairs(source, ids, "action", ("action", "edit", "operation", "op", "change"))
     hiding: dict[str, Ints] = {}
+    unlisting: Ints = np.empty(0, np.int32)
+    if "action" in listing.cells:
+        unlists = np.asarray(pc.equal(pc.ascii_lower(listing.cells["action"]), "unlist"))
+        unlisting, listing = listing.where(unlists).rows("user", ids), listing.where(~unlists)
     if "action" in listing.cells and "attribute" in listing.cells:
         hides = np.asarray(pc.equal(pc.ascii_lower(listing.cells["action"]), "hide"))
         hidden, listing = listing.where(hides), listing.where(~hides)
@@ -105,14 +110,14 @@ def read_edits(
     if "action" in listing.cells:
         actions = listing.cells["action"]
         adds, removes = (is_among(pc.ascii_lower(actions), words) for words in (_ADDING, _REMOVING))
-        listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove", actions)
+        listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove, hide nor unlist", actions)
         present = graph.are_friends(users, friends)
         listing.block.refuse(adds & present, "it adds a friendship that the stored graph already has")
         listing.block.refuse(removes & ~present, "it removes a friendship that the stored graph does not have")
     if not listing.owned:
         users, friends = np.append(users, friends), np.append(friends, users)
     first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
-    return Plans.from_steps(users[first], friends[first]), hiding
+    return Plans.from_steps(users[first], friends[first]), hiding, unlisting
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ class OwnFriends:
 
 
 def read_own_friends(path: PathLike, value: str, options: FriendListOptions) -> OwnFriends:
-    remarks, rows = Remarks(), []
+    remarks = Remarks()
+    rows: list[tuple[str, str]] = []
     layout = Layout(_names_columns, _seems_header, options.header, "header", ("friends",), optional_from=1)
     with opened_table(path, layout, ReadOptions(encoding=options.encoding), remarks) as table:
         friend, column = _columns(table, options.column)
@@ -42,8 +43,9 @@ def read_own_friends(path: PathLike, value: str, options: FriendListOptions) -> 
                 raise Refusal(f"{table.name} has more than the limit of {MOST_FRIENDS:,} rows for one friend list.")
     if not rows:
         raise Refusal(f"{table.name} lists no friends.")
-    spellings, places, counts = np.unique([*(text for _, text in rows), value.strip()], False, True, True)
-    texts, codes = values.merged(pa.array(spellings.tolist(), pa.large_string()), counts, table.name, remarks)
+    cells = pa.array([*(text for _, text in rows), value.strip()], pa.large_string()).dictionary_encode()
+    places = cells.indices.to_numpy()
+    texts, codes = values.merged(cells.dictionary, np.bincount(places), table.name, remarks)
     *theirs, own = codes[places].tolist()
     if own == NONE:
         raise Refusal(f"--value must be your own value, such as your city, not {shown(value)}.")

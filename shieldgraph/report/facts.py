@@ -202,6 +202,8 @@ class Cost:
     hidden_alone: Share | None
     budget_for_most: float | None
     larger_budget: Outlook | None
+    unlisted: int = 0
+    unlisting_would_help: int = 0
 
     @classmethod
     def of(cls, run: RunSummary) -> Cost | None:
@@ -209,7 +211,8 @@ class Cost:
             return None
         alone = run.hidden_alone if run.hidden_alone and run.hidden_alone.users >= MIN_USERS else None
         most = run.notes.get("budget_for_most")
-        return cls(run.advised, run.additions, run.removals, run.hides, run.cost, alone, most, run.larger_budget)
+        steps, unlisting = (run.additions, run.removals, run.hides), (run.unlisted, run.unlisting_would_help)
+        return cls(run.advised, *steps, run.cost, alone, most, run.larger_budget, *unlisting)
 
     @property
     def edits(self) -> int:

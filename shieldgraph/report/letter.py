@@ -14,6 +14,10 @@ _CAUSES = {
 }
 _STEPS = {
     "hide": ("Hide your {} on your profile.", "What you show can be read, and used to guess what you do not."),
+    "unlist": (
+        "Keep your friendships, but have them shown neither on your profile nor on your friends'.",
+        "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
+    ),
     "remove": (
         "Remove from your friends: {}.",
         "That leaves a stranger less to go on, and is no judgement of anyone.",
@@ -58,6 +62,8 @@ def letter(case: Case) -> Letter:
         paragraphs += ["\n".join(_what_to_do(case)), "\n".join(_what_it_achieves(case.concerns))]
     else:
         paragraphs += filter(None, (_without_steps(each, case.budget) for each in case.concerns))
+    if case.earlier_release:
+        paragraphs.append("This advice comes from an earlier release, which missed some leaks. Ask for new advice.")
     return Letter(case.user, case.status, "\n\n".join([*paragraphs, _LIMITS]))
 
 
@@ -88,7 +94,7 @@ def _what_to_do(case: Case) -> Iterator[str]:
     by_action = groupby(sorted(case.steps, key=lambda step: list(_STEPS).index(step[0])), key=lambda step: step[0])
     for number, (action, steps) in enumerate(by_action, 1):
         what, why = _STEPS[action]
-        why = "" if case.method == "blend" and action != "hide" else f" {why}"
+        why = "" if case.method == "blend" and action in ("add", "remove") else f" {why}"
         yield f"{number}. {what.format(', '.join(_plain(target or '') for _, target in steps))}{why}"
     if case.method == "blend" and {"add", "remove"} & {action for action, _ in case.steps}:
         yield _BLENDING

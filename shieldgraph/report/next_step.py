@@ -9,7 +9,7 @@ from shieldgraph.report.commands import Command
 from shieldgraph.report.facts import Report, Run
 from shieldgraph.report.verdict import Ruling
 
-Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "blend"]
+Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "release"]
 _AUDIT = ("shieldgraph audit DB",)
 
 
@@ -48,8 +48,8 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
         return NextStep("everyone", [commands.advice(run, everyone=True)])
     if budget := report.better_budget:
         return NextStep("budget", [commands.advice(run, budget=budget)])
-    if run.method != "blend" and later.answer == "no":
-        return NextStep("blend", [commands.advice(run, method="blend")])
+    if later.answer == "no":
+        return NextStep("release", [("shieldgraph release DB FOLDER",)])
     return NextStep("review", [("shieldgraph export DB residual OUT.csv",)])
 
 

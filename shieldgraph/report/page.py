@@ -19,6 +19,7 @@ def _templates() -> Environment:
     templates = Environment(loader=PackageLoader("shieldgraph.report"), autoescape=True, undefined=StrictUndefined)
     templates.filters |= {"count": "{:,.0f}".format, "percent": percent, "legible": legible}
     templates.filters["lookup"] = lambda key, table: table[key]
+    templates.filters["lookup_in"] = lambda table, key: table[key]
     attackers = ATTACKERS.entries
     templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
     templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
@@ -29,8 +30,13 @@ def _templates() -> Environment:
 def render(report: Report) -> str:
     now, later = verdict.as_it_is(report), verdict.after_advice(report)
     decided = {"now": now, "later": later, "step": next_step(report, now, later), "repeat": commands.to_repeat(report)}
-    page = _templates().get_template("page.html").render(decided, report=report, run=report.run, people=report.people)
-    return "".join(f"{line}\n" for line in page.split("\n") if line.strip())
+    return rendered("page.html", **decided, report=report, run=report.run, people=report.people)
+
+
+def rendered(template: str, **facts: object) -> str:
+    return "".join(
+        f"{line}\n" for line in _templates().get_template(template).render(facts).split("\n") if line.strip()
+    )
 
 
 def percent(share: float) -> str:

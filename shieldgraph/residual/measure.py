@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.model import Floats, Steps, holders
 from shieldgraph.residual.alone import alone_share
+from shieldgraph.residual.fallback import in_need
 from shieldgraph.residual.outlook import outlook
 from shieldgraph.residual.statuses import BLENDED, HIDDEN, STATUSES, Residual, of_bystanders
 from shieldgraph.residual.summary import ResidualSummary, RunSettings, RunSummary
@@ -29,7 +30,12 @@ class MeasuredRun:
 
 def measure(trial: Trial, settings: RunSettings, others: Auditor | None, skipped: dict[str, str]) -> MeasuredRun:
     """`others` covers the attributes that the advice leaves out, and may harm."""
-    audience, advice, limits, graph = trial.audience, trial.advice, trial.request.limits, trial.request.graph
+    audience, advice, limits, graph = (
+        trial.audience,
+        trial.advice,
+        trial.request.limits,
+        trial.audience.original.before.graph,
+    )
     edits, ledger, advised = advice.plans.edits, Ledger.open(graph, limits), holders(advice.secrets)
     residuals, harmed = _with_bystanders(trial, others), np.zeros_like(advised)
     for each in residuals.values():
@@ -50,7 +56,9 @@ def measure(trial: Trial, settings: RunSettings, others: Auditor | None, skipped
         edits=len(edits),
         additions=len(edits) - removals,
         removals=removals,
-        hides=len(audience.first_steps),
+        hides=int(audience.first_steps.aimed_at("attribute").sum()),
+        unlisted=int(audience.unlisted.sum()),
+        unlisting_would_help=int(in_need(trial).sum()),
         cost=float(costs[np.isfinite(costs)].sum()),
         edits_each=len(edits) / protected if protected else None,
         hidden_alone=alone if alone.users else None,
@@ -61,7 +69,7 @@ def measure(trial: Trial, settings: RunSettings, others: Auditor | None, skipped
         checked_for_harm=sorted(others.known) if others else [],
         residual=summaries,
     )
-    steps = Steps.joined(audience.first_steps, Steps.editing(graph, advice.plans))
+    steps = trial.steps
     return MeasuredRun(summary, limits, steps, ledger.step_prices(steps), residuals)
 
 
@@ -81,7 +89,8 @@ def _with_bystanders(trial: Trial, others: Auditor | None) -> dict[str, Residual
 def _summary(trial: Trial, settings: RunSettings, attribute: str, residual: Residual) -> ResidualSummary:
     secret, found = trial.advice.secrets.get(attribute), []
     if secret:
-        sides = trial.audience.auditor.before, trial.after
+        hidden = trial.audience.auditor.before
+        sides = hidden.on(replace(hidden.view, graph=trial.audience.original.before.graph)), trial.after
         further = further_verdicts(
             sides, attribute, secret, settings.attackers, residual.after.attackers, settings.seed
         )

@@ -19,9 +19,11 @@ _PARTS = 5  # Hiding more than one part of the public users at once would leave 
 _WORK = 1e6  # Friendships that all rehearsals together may cost; one is always allowed.
 
 
-def practise(auditor: Auditor, request: Request, advice: Advice, defence: Defence) -> dict[str, list[Examples]]:
+def practise(
+    auditor: Auditor, after: Attack, request: Request, advice: Advice, defence: Defence
+) -> dict[str, list[Examples]]:
     """By attribute. The attacker has only the edited graph to practise on."""
-    random, after = np.random.default_rng([request.seed, 4]), auditor.before.edited(advice.plans.edits)
+    random = np.random.default_rng([request.seed, 4])
     practice: dict[str, list[Examples]] = {name: [] for name in advice.secrets}
     known = {name: each.of(auditor.known[name].labelled) for name, each in advice.secrets.items() if each}
     counts, unused = {name: int(each.labelled.sum()) for name, each in known.items()}, dict(after.view.public)

@@ -67,7 +67,7 @@ def of_bystanders(auditor: Auditor, after: Attack, attribute: str, advised: Mask
 def of_the_advised(audience: Audience, advice: Advice, attribute: str, judge: Judge | None, doubtful: Mask) -> Residual:
     """There is no `judge` where no friendship is edited."""
     auditor, secret = audience.auditor, advice.secrets[attribute]
-    attack, users = auditor.before.edited(advice.plans.edits), np.flatnonzero(secret.labelled)
+    attack, users = audience.after(advice.plans), np.flatnonzero(secret.labelled)
     before = _as_informed(_before(audience, attribute, secret))
     after = (
         judge.findings(attack, secret, doubtful) if judge else _as_informed(auditor.findings(attack, attribute, secret))

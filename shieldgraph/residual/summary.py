@@ -18,6 +18,7 @@ class RunSettings(LimitOptions):
     include_unknown: bool = False
     group_size: int | None = None
     layers: int | None = None
+    fallback: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class RunSummary:
     additions: int
     removals: int
     hides: int = 0
+    unlisted: int = 0
+    unlisting_would_help: int = 0
     cost: float
     edits_each: float | None
     hidden_alone: Share | None

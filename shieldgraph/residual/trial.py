@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
+from shieldgraph.attackers.learned.informed import MIN_EXAMPLES
 from shieldgraph.audit.judges import Judge, judge
 from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Mask, Plans, holders, with_more
+from shieldgraph.model import Edits, Mask, Plans, Steps, holders, with_more
 from shieldgraph.residual.practice import practise
 from shieldgraph.residual.statuses import Residual, of_the_advised
 from shieldgraph.runtime.errors import Refusal
@@ -44,17 +45,28 @@ class Trial:
             trial = replace(trial, advice=replace(less, notes={**advice.notes, "withdrawn": withdrawn}))
         return trial
 
-    @property
+    @cached_property
     def after(self) -> Attack:
-        return self.audience.auditor.before.edited(self.advice.plans.edits)
+        return self.audience.after(self.advice.plans)
+
+    @property
+    def steps(self) -> Steps:
+        return Steps.joined(
+            self.audience.first_steps, Steps.editing(self.audience.original.before.graph, self.advice.plans)
+        )
+
+    @property
+    def edits(self) -> Edits:
+        """Those that show."""
+        return self.audience.visible(self.advice.plans).edits
 
     @cached_property
     def judges(self) -> dict[str, Judge]:
-        """For each attribute that anyone is advised on, unless no friendship is edited."""
+        """For each attribute that anyone is advised on, unless no friendship is edited or unlisted."""
         auditor, advice, after = self.audience.auditor, self.advice, self.after
-        if not len(advice.plans):
+        if not (len(advice.plans) or self.audience.unlisted.any()):
             return {}
-        practice = practise(auditor, self.request, advice, self.defence)
+        practice = practise(auditor, after, self.request, advice, self.defence)
         return {
             name: judge(auditor, after, advice.secrets, name, advice.groups, practice[name], self.request.seed)
             for name, secret in advice.secrets.items()
@@ -65,6 +77,8 @@ class Trial:
     def doubtful(self) -> Mask:
         """Who edits nothing, or may be unlike the users on whom the attacker had to practise."""
         doubtful = self.advice.plans.lengths(self.request.graph.user_count) == 0
+        if np.count_nonzero(self.audience.unlisted) >= MIN_EXAMPLES:
+            doubtful &= ~self.audience.unlisted
         for name, each in self.judges.items():
             if each.practice:
                 doubtful |= bool(self.audience.auditor.assessors[name].floors)

@@ -46,5 +46,5 @@ def further_verdicts(
         secret.sample(_SAMPLE, np.random.default_rng([seed, 5])),
     )
     users = np.flatnonzero(truth.labelled)
-    rankings = (rank(attackers, side.view, attribute, users, workers=side.workers) for side in sides)
-    return Verdict.each(names, *(ranking.named(truth) for ranking in rankings))
+    named = {side: rank(attackers, side.view, attribute, users, workers=side.workers).named(truth) for side in {*sides}}
+    return Verdict.each(names, *(named[side] for side in sides))

@@ -24,7 +24,7 @@ def load_cases(db: Database, run: RunSummary, user: str | None = None) -> Iterat
     for key, action, target in db.execute(query):
         steps[key].append((action, target))
     for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
-        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key])
+        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key], run.by_panel_only)
 
 
 def _concerns(db: Database, run: RunSummary, advised: str) -> dict[int, list[Concern]]:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -41,7 +41,9 @@ def transaction(path: Path, access: Access) -> Iterator[Database]:
                 _let_readers_be(db)
             # Writers take their lock first, so that nobody changes the graph under a long computation.
             db.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
-            yield _up_to_date(db, path, access)
+            current = _up_to_date(db, path, access)
+            with nullcontext() if current is db else current:
+                yield current
             db.commit()
             if access == "create":  # Not sooner, or a new graph would be written twice.
                 with suppress(sqlite3.OperationalError):  # The next writer tries again, before its work.

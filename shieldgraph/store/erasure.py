@@ -32,6 +32,7 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
     db.execute(f"DELETE FROM attribute_values WHERE key IN ({values})")
     for table in ("audit_rows", "runs"):
         db.execute(f"UPDATE {table} SET outdated = 1")
+    db.execute("UPDATE imports SET secret = NULL")  # With it and an old copy, their pseudonyms could be found again.
 
     left, friendships = db["users"].count, db["friendship_rows"].count
     tally = """

@@ -66,7 +66,8 @@ def save_run(
 def load_steps(stored: StoredNetwork, run: int, user: int | None = None) -> Steps:
     """Everyone's steps, or those of one row."""
     cases = " ".join(f"WHEN '{action.name}' THEN {place}" for place, action in enumerate(ACTIONS))
-    query = f"SELECT user, CASE action {cases} END, coalesce(friend, attribute) FROM edit_rows WHERE run = ?"
+    target = f"coalesce(friend, attribute, {NONE})"
+    query = f"SELECT user, CASE action {cases} END, {target} FROM edit_rows WHERE run = ?"
     if user is not None:
         query += f" AND user = {stored.users.keys(np.array([user]))[0]}"
     users, actions, targets = _records(stored, query + " ORDER BY user, step", [run], "3i4").T.copy()

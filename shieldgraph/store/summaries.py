@@ -1,6 +1,7 @@
 """What a database holds, in figures. Nothing here needs NumPy, so `status` answers at once."""
 
 import json
+import secrets
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
@@ -40,6 +41,12 @@ def source_marks(db: Database) -> list[str]:
 
 def add_source_marks(db: Database, marks: list[str]) -> None:
     db.execute("UPDATE imports SET sources = ?", [json.dumps(sorted({*source_marks(db), *marks}))])
+
+
+def secret(db: Database) -> bytes:
+    """What pseudonyms are drawn from. It is made when first needed."""
+    db.execute("UPDATE imports SET secret = ? WHERE secret IS NULL", [secrets.token_bytes(32)])
+    return db.execute("SELECT secret FROM imports").fetchone()[0]
 
 
 def key_of(db: Database, user: str) -> int:

@@ -26,6 +26,7 @@ from shieldgraph.model import (
 )
 from shieldgraph.options import AdviceOptions, LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
+from shieldgraph.residual.fallback import with_fallback, with_first
 from shieldgraph.residual.measure import measure
 from shieldgraph.residual.summary import RunSettings, RunSummary
 from shieldgraph.residual.trial import Trial
@@ -53,19 +54,21 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
         audience = with_the_misjudged(audience) if defence.never_backfires else audience
     request = audience.request(limits, options.seed)
     settings = replace(
-        _settings(options, request),
+        run_settings(options, request),
         audience=kind,
         include_unknown=options.include_unknown,
         group_size=getattr(defence, "group_size", None),
         layers=getattr(defence, "layers", None),
+        fallback=options.fallback,
     )
-    return _save(session, attributes, skipped, Trial.of(audience, request, defence), settings)
+    trial = Trial.of(audience, request, defence)
+    return store_run(session, attributes, skipped, with_fallback(trial) if options.fallback else trial, settings)
 
 
 def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     """The advised users are the private users whose edits these are, unless the options say who they are."""
     stored, chosen = session.stored, _chosen(session, options)
-    plans, hiding = read_edits(file, stored.ids, stored.graph, options.encoding)
+    plans, hiding, unlisting = read_edits(file, stored.ids, stored.graph, options.encoding)
     summaries.add_source_marks(session.db, [mark(file)])
     attributes, skipped = assessable(session, options.attributes, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:
@@ -73,16 +76,20 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     auditor = auditor_for(session, attributes, options.seed, store=True)
     first = Steps.hiding(auditor.before.view, hiding)
     if not options.chooses_users:
-        chosen = np.append(plans.users[holders(auditor.private)[plans.users]], first.users)
+        actors = np.append(plans.users, unlisting)
+        chosen = np.append(actors[holders(auditor.private)[actors]], first.users)
     if not len(chosen):
         raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
     audience = just_these(auditor, chosen, first=first)
     request = audience.request(read_limits(session, options, LimitFiles()), options.seed)
-    edited, groups = audience.auditor.before.edited(plans.edits).graph, np.full(len(stored.users), NONE)
+    trial = Trial(audience, request, Advice(plans, audience.secrets), *_origin(session, plans))
+    if len(unlisting):
+        trial = with_first(trial, Steps.unlisting(mask_of(unlisting, len(stored.users))))
+    edited, groups = trial.after.graph, np.full(len(stored.users), NONE)
     members = request.advised[edited.degrees[request.advised] > 0]
     groups[members] = twin_classes(edited, members)
-    trial = Trial(audience, request, Advice(plans, audience.secrets, groups), *_origin(session, plans))
-    return _save(session, attributes, skipped, trial, _settings(options, request))
+    trial = replace(trial, advice=replace(trial.advice, groups=groups))
+    return store_run(session, attributes, skipped, trial, run_settings(options, request))
 
 
 def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
@@ -109,7 +116,7 @@ def _chosen(session: Session, options: RunOptions) -> Ints:
     return np.append(users, read_users(options.only, session.stored.ids, options.encoding))
 
 
-def _settings(options: RunOptions, request: Request) -> RunSettings:
+def run_settings(options: RunOptions, request: Request) -> RunSettings:
     return RunSettings(
         **asdict(options.limits),
         audience="chosen",
@@ -124,7 +131,7 @@ def _settings(options: RunOptions, request: Request) -> RunSettings:
     )
 
 
-def _save(
+def store_run(
     session: Session, attributes: Sequence[Attribute], skipped: dict[str, str], trial: Trial, settings: RunSettings
 ) -> RunSummary:
     auditor = trial.audience.original

@@ -54,6 +54,18 @@ def assessable(
     return tuple(each for each in attributes if each.name not in skipped), skipped
 
 
+def with_private_users(
+    session: Session, names: Sequence[str], options: AuditOptions | None = None
+) -> tuple[tuple[Attribute, ...], dict[str, str]]:
+    """As `assessable`, for jobs that measure private users alone."""
+    attributes, skipped = assessable(session, names, need_hidden=True, options=options)
+    unmeasured = {each.name: f"no {each.name} is private" for each in attributes if not each.private}
+    if len(unmeasured) == len(attributes):
+        remedy = "flag the private users in a `public` column, or import with --public-share"
+        raise Refusal(f"Cannot assess {session.path}: {next(iter(unmeasured.values()))}; {remedy}.")
+    return tuple(each for each in attributes if each.private), skipped | unmeasured
+
+
 def auditor_for(
     session: Session, attributes: Sequence[Attribute], seed: int, store: bool, run: RunSummary | None = None
 ) -> Auditor:
@@ -93,8 +105,12 @@ def auditor_on(
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
     graph, covered = session.stored.graph, {each.name: each for each in attributes}
     shown = [covered.get(each.name) or as_assessed(each, graph, options) for each in session.stored.attributes()]
-    attackers = attackers_with(PANEL, MEASURED, weight=options.weight, seed=options.seed)
-    attack = Attack(PublicView.of(graph, shown), attackers, session.workers)
+    return attack_on(session, PublicView.of(graph, shown), options, rankings)
+
+
+def attack_on(session: Session, view: PublicView, options: AuditOptions, rankings: int) -> Attack:
+    graph, attackers = view.graph, attackers_with(PANEL, MEASURED, weight=options.weight, seed=options.seed)
+    attack = Attack(view, attackers, session.workers)
     each_user = bytes_a_user(len(attackers) + len(ATTACKERS.with_role(EVIDENCE)) // 2, attack.depth, rankings)
     require_memory(graph.user_count * each_user + graph.friendship_count * 16, "Running the attackers")
     return attack

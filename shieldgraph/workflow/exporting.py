@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.model import Edits
+from shieldgraph.model import Steps
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
@@ -47,14 +47,15 @@ def _export_graph(session: Session, run: RunSummary | None, file: Path, protecte
     from shieldgraph.store.runs import load_steps
     from shieldgraph.writers.graphs import write_graph
 
-    edits = load_steps(session.stored, run.run).plans.edits if run else Edits.none()
-    graph, (private, exposed) = session.stored.graph.edited(edits), _private_and_exposed(session, run, edits)
+    steps = load_steps(session.stored, run.run) if run else Steps.joined()
+    graph, (private, exposed) = steps.visible(session.stored.graph), _private_and_exposed(session, run, steps)
     write_graph(session.stored.ids, graph, file, protected)
     number, outdated, advised = (run.run, run.outdated, run.advised) if run else (None, False, 0)
-    return WrittenGraph(str(file), graph.friendship_count, number, outdated, advised, len(edits), private, exposed)
+    edits = len(steps.plans.edits)
+    return WrittenGraph(str(file), graph.friendship_count, number, outdated, advised, edits, private, exposed)
 
 
-def _private_and_exposed(session: Session, run: RunSummary | None, edits: Edits) -> tuple[int, int]:
+def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps) -> tuple[int, int]:
     """Users, on any attribute. One that has no stored figures for this graph is audited now."""
     from shieldgraph.store.statistics import exposed_private_users
     from shieldgraph.workflow.auditing import as_audited, auditor_for
@@ -69,6 +70,6 @@ def _private_and_exposed(session: Session, run: RunSummary | None, edits: Edits)
             ] = True
         elif each.public and each.private:
             auditor = auditor_for(session, [each], 0, store=False)
-            found = auditor.findings(auditor.before.edited(edits), each.name, each.private)
+            found = auditor.findings(auditor.after(steps).before, each.name, each.private)
             exposed[found.users[found.exposed]] = True
     return int(private.sum()), int(exposed.sum())

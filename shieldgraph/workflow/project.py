@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shieldgraph.audit.summary import Audits
-from shieldgraph.options import AdviceOptions, AuditOptions, PathLike, ReadOptions, RunOptions, listed, options_from
+from shieldgraph.options import (
+    AdviceOptions,
+    AuditOptions,
+    PathLike,
+    ReadOptions,
+    ReleaseOptions,
+    RunOptions,
+    ScenarioOptions,
+    listed,
+    options_from,
+)
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
@@ -21,8 +31,10 @@ from shieldgraph.workflow.results import Result, Written, status_result
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from shieldgraph.audit.scenarios import Simulation
     from shieldgraph.report.letter import Letter
     from shieldgraph.residual.explanation import Explanation
+    from shieldgraph.workflow.releasing import Released
     from shieldgraph.workflow.session import Session
 
 
@@ -107,6 +119,21 @@ class Project:
 
         with self.transaction("read") as session:
             return Result(report(session, Path(file), run, title))
+
+    def simulate(self, attributes: Sequence[str] = (), **options: Any) -> Result[Simulation]:
+        """Audit what some product changes would leave public; `options` are `ScenarioOptions` and `AuditOptions`."""
+        from shieldgraph.workflow.simulating import simulate
+
+        asked = options_from(ScenarioOptions, options | {"attributes": attributes}, AuditOptions)
+        with self.transaction("read") as session:
+            return Result(simulate(session, asked, options_from(AuditOptions, options, ScenarioOptions)))
+
+    def release(self, folder: PathLike, **options: Any) -> Result[Released]:
+        """Write a package that can be published, unless it would leak; `options` are `ReleaseOptions`."""
+        from shieldgraph.workflow.releasing import release
+
+        with self.transaction("write") as session:
+            return Result(release(session, Path(folder), options_from(ReleaseOptions, options)))
 
     def status(self, *, run: int | None = None) -> Result[Status]:
         """The graph, each attribute's audit, and the latest run or the one asked for."""

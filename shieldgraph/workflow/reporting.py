@@ -146,8 +146,8 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure:
 def _run(stored: StoredNetwork, run: RunSummary) -> Run:
     cost, both = Cost.of(run), None
     harmed = {name: each.statuses["newly_exposed"] for name, each in run.residual.items() if name not in run.covered}
-    if cost and cost.edits and not run.outdated:
-        both = shapes(stored.graph, stored.graph.edited(load_steps(stored, run.run).plans.edits))
+    if cost and (cost.edits or cost.unlisted) and not run.outdated:
+        both = shapes(stored.graph, load_steps(stored, run.run).visible(stored.graph))
     return Run(
         run.run,
         run.method,

@@ -5,7 +5,7 @@ import re
 import secrets
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +17,7 @@ _SQLITE = b"SQLite format 3\0"
 _STREAMS = {"-": "/dev/fd/1", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 _STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _SIDE_FILES = ("-journal", "-wal", "-shm")
+_drafts: list[Path] = []
 
 
 def stream_of(path: PathLike) -> int | None:
@@ -52,7 +53,8 @@ def draft_beside(target: Path) -> Iterator[Path]:
     draft = target.with_name(f".shieldgraph-{secrets.token_hex(8)}.part")
 
     def stop(number: int, _: object) -> None:
-        draft.unlink(missing_ok=True)
+        for each in _drafts:
+            each.unlink(missing_ok=True)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
@@ -60,9 +62,29 @@ def draft_beside(target: Path) -> Iterator[Path]:
         for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) == signal.SIG_DFL:
                 undo.callback(signal.signal, number, signal.signal(number, stop))
+        _drafts.append(draft)
+        undo.callback(_drafts.remove, draft)
         draft.touch(0o600, exist_ok=False)
         undo.callback(draft.unlink, missing_ok=True)
         yield draft
+
+
+@contextmanager
+def drafts_for(folder: Path, names: Iterable[str], protected: Sequence[Path]) -> Iterator[dict[str, Path]]:
+    """By name, files that take their places in `folder` once the block has ended without an error."""
+    try:
+        with ExitStack() as stack:
+            drafts = {}
+            nearest = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
+            for name in names:
+                _check(folder / name, (folder / name).resolve(), protected)
+                drafts[name] = stack.enter_context(draft_beside(nearest / name))
+            yield drafts
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name, draft in drafts.items():
+                os.replace(draft, folder / name)
+    except OSError as error:
+        raise Refusal(f"{folder} cannot be written: {str(error.strerror or error).lower()}.") from None
 
 
 def _check(path: PathLike, target: Path, protected: Iterable[Path]) -> None:

@@ -69,13 +69,25 @@ def _node_link(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
     file.write(b"}\n")
 
 
+def _pajek(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
+    def spell(cells: pa.Array) -> pa.Array:
+        return cells.cast(pa.large_string())
+
+    file.write(f"*vertices {len(ids)}\n".encode())
+    write_rows(
+        pa.table({"row": np.arange(1, len(ids) + 1), "id": ids}), file, spell, ["", ' "', '"\n'], "Writing the users"
+    )
+    file.write(b"*edges\n")
+    write_rows(
+        pa.table([ends + 1 for ends in pairs], ["low", "high"]), file, spell, ["", " ", "\n"], "Writing the friendships"
+    )
+
+
 def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
     import networkx as nx
 
     require_memory(_NETWORKX_BYTES * (len(ids) + len(pairs[0])), "This format, unlike .csv and .graphml,")
     names = ids.to_pylist()
-    if writer == "write_pajek":  # It quotes only the ids that have a space.
-        names = [name if " " in name else f'"{name}"' for name in names]
     graph, written = nx.empty_graph(names), io.BytesIO()
     graph.add_edges_from((names[first], names[second]) for first, second in zip(*pairs, strict=True))
     getattr(nx, writer)(graph, written)
@@ -88,6 +100,6 @@ _FORMATS: dict[str, tuple[str, str, Callable[[pa.Array, Pairs, BinaryIO], None]]
     ".json": ("JSON", r"\x00", _node_link),
     ".gexf": ("GEXF", _NOT_XML, partial(_by_networkx, "write_gexf")),
     ".gml": ("GML", r"^(\(\)|\[\])$", partial(_by_networkx, "write_gml")),  # These two read back as a tuple and a list.
-    ".net": ("Pajek", r'["\r\n]', partial(_by_networkx, "write_pajek")),
+    ".net": ("Pajek", r'["\r\n]', _pajek),
 }
 """By suffix: the name, a pattern for the ids that it cannot hold, and the writer."""

@@ -1,0 +1,102 @@
+"""What a publisher can do, who is bound by no budget, and whether that is enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.exposure import fit
+from shieldgraph.audit.judges import judge
+from shieldgraph.audit.share import Share
+from shieldgraph.defences.audience import Audience
+from shieldgraph.defences.blend import Blend
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import NONE, Mask, Secrets, Steps, holders
+from shieldgraph.options import AuditOptions
+from shieldgraph.residual.fallback import with_first
+from shieldgraph.residual.trial import Trial
+from shieldgraph.residual.verdicts import further_verdicts
+
+_SURELY, _AT_MOST = 0.03, 0.1
+_THINNINGS = 2
+
+
+@dataclass(frozen=True)
+class Leak:
+    """How many of one attribute's private users the strongest attacker names."""
+
+    attacker: str
+    named: Share
+    baseline: float
+    exposed: int
+
+    @property
+    def is_clear(self) -> bool:
+        """Above a blind guess by a little for sure, or by much, however few were measured."""
+        return self.named.low > self.baseline + _SURELY or self.named.share > self.baseline + _AT_MOST
+
+
+def attempts(audience: Audience, request: Request) -> Iterator[Trial]:
+    """Ways to protect everyone, each more drastic than the last. The final one leaves an attacker nothing."""
+    trial, private = Trial.of(audience, request, Blend()), holders(audience.secrets)
+    assert trial.advice.groups is not None
+    yield (trial := with_first(trial, Steps.unlisting(private & (trial.advice.groups == NONE))))
+    view = trial.after.view
+    if shown := Steps.hiding(
+        view, {name: np.flatnonzero(private & each.labelled) for name, each in view.public.items()}
+    ):
+        yield (trial := with_first(trial, shown))
+    for _ in range(_THINNINGS):
+        if (surest := _surest_groups(trial)).any():
+            yield (trial := with_first(trial, Steps.unlisting(surest)))
+    if (rest := private & ~trial.audience.unlisted).any():
+        yield with_first(trial, Steps.unlisting(rest))
+
+
+def _surest_groups(trial: Trial) -> Mask:
+    """The third of the groups whose members' risks are highest, on the attributes that still leak."""
+    groups, risks = trial.advice.groups, np.zeros(trial.request.graph.user_count)
+    assert groups is not None
+    for name, leak in leaks_of(trial).items():
+        found = trial.residuals[name].after
+        risks[found.users] += leak.is_clear * np.nan_to_num(found.risk, nan=1)
+    grouped = groups != NONE
+    if grouped.any():
+        _, group, sizes = np.unique(groups[grouped], return_inverse=True, return_counts=True)
+        means = np.bincount(group, risks[grouped]) / sizes
+        grouped[grouped] = (means >= np.quantile(means, 2 / 3))[group]
+    return grouped
+
+
+def leaks_of(trial: Trial) -> dict[str, Leak]:
+    found = {name: each.after for name, each in trial.residuals.items()}
+    return {
+        name: _leak(
+            dict(zip(each.attackers, map(Share.of, each.named.T), strict=True)),
+            trial.advice.secrets,
+            name,
+            each.exposed,
+        )
+        for name, each in found.items()
+    }
+
+
+def leaks_in(attack: Attack, private: Secrets, options: Mapping[str, AuditOptions], seed: int) -> dict[str, Leak]:
+    """By attackers that start afresh on this view, know who is who, and learn from other private users."""
+    auditor = Auditor(attack, private, {name: fit(attack, name, options[name])[0] for name in private})
+    leaks, nobody = {}, np.zeros(attack.graph.user_count, bool)
+    for name, secret in private.items():
+        found = judge(auditor, attack, private, name, seed=seed + 1).findings(attack, secret, nobody)
+        shares = dict(zip(found.attackers, map(Share.of, found.named.T), strict=True))
+        further = further_verdicts((attack, attack), name, secret, (), found.attackers, seed)
+        leaks[name] = _leak(shares | {each.attacker: each.after for each in further}, private, name, found.exposed)
+    return leaks
+
+
+def _leak(shares: Mapping[str, Share], private: Secrets, name: str, exposed: Mask) -> Leak:
+    strongest = max(shares, key=lambda attacker: shares[attacker].share)
+    return Leak(strongest, shares[strongest], private[name].baseline, int(exposed.sum()))
