@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,14 +42,15 @@ class Leak:
 
 def attempts(audience: Audience, request: Request) -> Iterator[Trial]:
     """Ways to protect everyone, each more drastic than the last. The final one leaves an attacker nothing."""
-    trial, private = Trial.of(audience, request, Blend()), holders(audience.secrets)
-    assert trial.advice.groups is not None
-    yield (trial := with_first(trial, Steps.unlisting(private & (trial.advice.groups == NONE))))
-    view = trial.after.view
+    private, view = holders(audience.secrets), audience.auditor.before.view
+    yield (trial := _blended(audience, request))
     if shown := Steps.hiding(
         view, {name: np.flatnonzero(private & each.labelled) for name, each in view.public.items()}
     ):
-        yield (trial := with_first(trial, shown))
+        # A twin who shows a value is no cover for it. With all their values withheld, every twin is cover for each.
+        audience = replace(audience, first_steps=Steps.joined(audience.first_steps, shown), by_profile={})
+        everything = {name: each.of(private) for name, each in audience.auditor.private.items()}
+        yield (trial := _blended(audience, replace(audience.request(request.limits, request.seed), secrets=everything)))
     for _ in range(_THINNINGS):
         if (surest := _surest_groups(trial)).any():
             yield (trial := with_first(trial, Steps.unlisting(surest)))
@@ -57,13 +58,20 @@ def attempts(audience: Audience, request: Request) -> Iterator[Trial]:
         yield with_first(trial, Steps.unlisting(rest))
 
 
+def _blended(audience: Audience, request: Request) -> Trial:
+    """Whoever fits no group loses their friendships."""
+    trial = Trial.of(audience, replace(request, newly_exposed=None), Blend())
+    trial = replace(trial, advice=replace(trial.advice, secrets=audience.secrets))
+    return with_first(trial, Steps.unlisting(holders(audience.secrets) & (trial.advice.groups == NONE)))
+
+
 def _surest_groups(trial: Trial) -> Mask:
-    """The third of the groups whose members' risks are highest, on the attributes that still leak."""
+    """The third of the groups whose members' risks are highest, on the attributes that leak most."""
     groups, risks = trial.advice.groups, np.zeros(trial.request.graph.user_count)
     assert groups is not None
     for name, leak in leaks_of(trial).items():
         found = trial.residuals[name].after
-        risks[found.users] += leak.is_clear * np.nan_to_num(found.risk, nan=1)
+        risks[found.users] += max(leak.named.share - leak.baseline, 1e-3) * np.nan_to_num(found.risk, nan=1)
     grouped = groups != NONE
     if grouped.any():
         _, group, sizes = np.unique(groups[grouped], return_inverse=True, return_counts=True)
