@@ -85,8 +85,10 @@ CREATE TABLE residual_rows (
 
 CREATE TABLE snapshot_rows (
     key INTEGER PRIMARY KEY,
-    name TEXT UNIQUE,
-    summary TEXT NOT NULL  -- JSON
+    name TEXT NOT NULL UNIQUE,
+    summary TEXT NOT NULL,  -- JSON
+    kept_method TEXT,  -- of the advice in kept_step_rows, which outlives the snapshots that it was given on
+    compared INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE absent_rows (
@@ -133,6 +135,28 @@ CREATE TABLE finding_rows (
     PRIMARY KEY (audit, user)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE kept_step_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    step INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    friend INTEGER REFERENCES user_rows,
+    attribute INTEGER REFERENCES attributes,
+    taken INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, user, step)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE change_rows (
+    new INTEGER NOT NULL REFERENCES snapshot_rows,
+    old INTEGER NOT NULL REFERENCES snapshot_rows,
+    attribute INTEGER NOT NULL REFERENCES attributes,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    change TEXT,
+    reason TEXT,
+    advice TEXT,
+    PRIMARY KEY (new, attribute, user)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE run_audit_rows (
     run INTEGER NOT NULL REFERENCES runs,
     audit INTEGER NOT NULL REFERENCES audit_rows,
@@ -142,10 +166,6 @@ CREATE TABLE run_audit_rows (
 CREATE VIEW users AS
 SELECT key, id FROM user_rows
 WHERE key NOT IN (SELECT user FROM absent_rows WHERE snapshot = (SELECT max(key) FROM snapshot_rows));
-
-CREATE VIEW latest_audit_rows AS
-SELECT attribute, max(key) AS audit FROM audit_rows
-WHERE snapshot = (SELECT max(key) FROM snapshot_rows) GROUP BY attribute;
 
 CREATE VIEW friendships AS
 SELECT min(one.id, other.id) AS source, max(one.id, other.id) AS target
@@ -160,15 +180,31 @@ JOIN user_rows AS users ON users.key = label_rows.user
 JOIN attribute_values AS held ON held.key = label_rows.value
 JOIN attributes ON attributes.key = held.attribute;
 
-CREATE VIEW exposure AS
-SELECT users.id AS user, name AS attribute, visibility, guess.value AS inferred, confidence, risk, exposed,
-    named_by, linlbp_score, outdated, cause
+CREATE VIEW snapshots AS
+SELECT key, name FROM snapshot_rows;
+
+CREATE VIEW exposure_by_snapshot AS
+SELECT snapshots.name AS snapshot, users.id AS user, attributes.name AS attribute, visibility, guess.value AS inferred,
+    confidence, risk, exposed, named_by, linlbp_score, outdated, cause
 FROM audit_rows
+JOIN snapshot_rows AS snapshots ON snapshots.key = audit_rows.snapshot
 JOIN attributes ON attributes.key = audit_rows.attribute
 JOIN finding_rows ON finding_rows.audit = audit_rows.key
 JOIN user_rows AS users ON users.key = finding_rows.user
 LEFT JOIN attribute_values AS guess ON guess.key = inferred
-WHERE audit_rows.key IN (SELECT audit FROM latest_audit_rows);
+WHERE audit_rows.key IN (SELECT max(key) FROM audit_rows GROUP BY snapshot, attribute);
+
+CREATE VIEW exposure AS
+SELECT user, attribute, visibility, inferred, confidence, risk, exposed, named_by, linlbp_score, outdated, cause
+FROM exposure_by_snapshot WHERE snapshot = (SELECT name FROM snapshot_rows ORDER BY key DESC LIMIT 1);
+
+CREATE VIEW changes AS
+SELECT earlier.name AS old, later.name AS new, users.id AS user, attributes.name AS attribute, change, reason, advice
+FROM change_rows
+JOIN snapshot_rows AS earlier ON earlier.key = change_rows.old
+JOIN snapshot_rows AS later ON later.key = change_rows.new
+JOIN user_rows AS users ON users.key = change_rows.user
+JOIN attributes ON attributes.key = change_rows.attribute;
 
 CREATE VIEW edits AS
 SELECT run, users.id AS user, step, action, friends.id AS friend, cost, name AS attribute

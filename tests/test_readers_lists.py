@@ -76,7 +76,7 @@ def test_a_pair_with_no_owner_is_in_both_plans(file, text):
 
 
 def test_hiding_a_value_is_a_step_with_no_friend(file):
-    plans, hiding, _ = read_edits(file("user,action,friend,attribute\nana,hide,,city\nana,remove,cy,\n"), IDS, GRAPH)
+    plans, hiding, *_ = read_edits(file("user,action,friend,attribute\nana,hide,,city\nana,remove,cy,\n"), IDS, GRAPH)
     assert (len(plans), hiding["city"].tolist()) == (1, [1])
     with pytest.raises(Refusal, match="line 2: the friend is empty"):
         read_edits(file("user,action,friend,attribute\nana,add,,\n"), IDS, GRAPH)

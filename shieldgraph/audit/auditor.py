@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -16,6 +16,9 @@ from shieldgraph.audit.causes import PROFILE, causes_of
 from shieldgraph.audit.findings import Findings
 from shieldgraph.model import Labels, Mask, Secrets, Steps, among, mask_of
 
+Revision = Callable[[Attack, Findings, Labels], Findings]
+"""Puts a stronger attacker's findings on some users in place of `learned`'s, given the true values."""
+
 
 @dataclass(frozen=True, eq=False)
 class Auditor:
@@ -23,7 +26,9 @@ class Auditor:
     known: Secrets
     """For each attribute that is covered, all the values on record."""
     assessors: Mapping[str, Assessor]
-    _evidence: WeakKeyDictionary[Attack, dict[str, Evidence]] = field(default_factory=WeakKeyDictionary, init=False)
+    followers: Mapping[str, Revision] = field(default_factory=dict)
+    """By attribute, where some users have taken earlier advice."""
+    _evidence: WeakKeyDictionary[Attack, dict[str, Evidence]] = field(default_factory=WeakKeyDictionary)
 
     def after(self, steps: Steps) -> Auditor:
         return replace(self, before=self.before.on(steps.applied_to(self.before.view))) if len(steps) else self
@@ -54,7 +59,10 @@ class Auditor:
     def findings(self, attack: Attack, attribute: str, truth: Labels, chosen: Mask | None = None) -> Findings:
         """For the holders of `truth`, unless others are chosen."""
         chosen = truth.labelled if chosen is None else chosen
-        return self.assessors[attribute].assess(self.evidence(attack, attribute, chosen), np.flatnonzero(chosen), truth)
+        found = self.assessors[attribute].assess(
+            self.evidence(attack, attribute, chosen), np.flatnonzero(chosen), truth
+        )
+        return self.followers[attribute](attack, found, truth) if attribute in self.followers else found
 
     def evidence(self, attack: Attack, attribute: str, chosen: Mask) -> Evidence:
         """On the private users too, and kept as long as the attack is, since most questions are about them."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from shieldgraph.attackers.learned.model import Evidence, Model, can_learn, with
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.audit.assessor import Assessor
+from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.causes import CAUSES, causes_of, fit_kinds
 from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.share import Share
@@ -57,7 +59,10 @@ def fit(attack: Attack, attribute: str, options: AuditOptions) -> tuple[Assessor
     ), withheld
 
 
-def audit(attack: Attack, attribute: Attribute, options: AuditOptions) -> Exposure:
+def audit(
+    attack: Attack, attribute: Attribute, options: AuditOptions, knowing: Callable[[Auditor], Auditor] | None = None
+) -> Exposure:
+    """`knowing` tells an auditor who took earlier advice."""
     name, public, private, shown = attribute.name, attribute.public, attribute.private, attribute.public.labelled
     assessor, withheld = fit(attack, name, options)
     ranking = rank(
@@ -67,6 +72,10 @@ def audit(attack: Attack, attribute: Attribute, options: AuditOptions) -> Exposu
     assessor = assessor.checked(evidence, private)
     with stage("Weighing the evidence"):
         findings = assessor.assess(evidence, evidence.users, private)
+        if knowing and (
+            revise := knowing(Auditor(attack, {name: attribute.known}, {name: assessor})).followers.get(name)
+        ):
+            findings = revise(attack, findings, private)
         causes = causes_of(assessor.kinds, evidence, findings, private)
 
     known, reached = private.labelled[findings.users], (ranking.guesses != NONE).any(axis=1)[~shown]

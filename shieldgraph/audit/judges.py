@@ -12,7 +12,18 @@ from shieldgraph.attackers.learned.informed import FOLDS, Informed, InformedEvid
 from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.findings import Findings
-from shieldgraph.model import NONE, Graph, Ints, Labels, Mask, Secrets, holders, in_order_of_appearance, twin_classes
+from shieldgraph.model import (
+    NONE,
+    Graph,
+    Ints,
+    Labels,
+    Mask,
+    Secrets,
+    holders,
+    in_order_of_appearance,
+    mask_of,
+    twin_classes,
+)
 
 _MOST_EXAMPLES = 6000
 
@@ -51,6 +62,26 @@ class Judge:
         return replace(found, risk=risk, exposed=found.exposed | doubtful & learned.exposed)
 
 
+@dataclass(frozen=True, eq=False)
+class Followers:
+    """Users who took advice on an earlier snapshot. For them, `learned` is what the informed attacker makes of it."""
+
+    judge: Judge
+    users: Mask
+    doubtful: Mask
+
+    def __call__(self, attack: Attack, found: Findings, truth: Labels) -> Findings:
+        secret = truth.of(self.users & mask_of(found.users, truth.user_count))
+        if not secret:
+            return found
+        theirs = secret.labelled[found.users]
+        if self.judge.model is None:  # Unmeasured, so no safer than before the advice.
+            return replace(found, risk=np.where(theirs, np.nan, found.risk), exposed=found.exposed | theirs)
+        informed = self.judge.findings(attack, secret, self.doubtful)
+        informed = replace(informed, attackers=found.attackers, named=np.delete(informed.named, -2, axis=1))
+        return Findings.joined(found[~theirs], informed)
+
+
 def judge(
     auditor: Auditor,
     after: Attack,
@@ -59,10 +90,14 @@ def judge(
     groups: Ints | None = None,
     practice: Sequence[Examples] = (),
     seed: int = 0,
+    earlier: Mask | bool = False,
 ) -> Judge:
-    """A judge for the holders of `secrets`, trained on those whose value is known, and on any `practice`."""
+    """A judge for the holders of `secrets`, trained on those whose value is known, and on any `practice`.
+
+    It also knows who took `earlier` advice.
+    """
     secret, random = secrets[attribute], np.random.default_rng([seed, 3])
-    seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets))
+    seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets) | earlier)
     users, folds = np.flatnonzero(secret.labelled), np.zeros(secret.user_count, np.int8)
     twins = twin_classes(after.graph, users)
     twins = np.where(after.graph.degrees[users] > 0, twins, len(users) + np.arange(len(users)))  # Not the friendless.

@@ -34,6 +34,8 @@ for command in (
     commands.report,
     commands.simulate,
     commands.release,
+    commands.diff,
+    commands.drop,
     commands.forget,
 ):
     app.command(command.__name__.rstrip("_"))(command)

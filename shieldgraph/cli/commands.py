@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from shieldgraph import workflow
-from shieldgraph.cli import explanation, publishing, self_check, summaries
-from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, UsersFile, taking
+from shieldgraph.cli import changes, explanation, publishing, self_check, summaries
+from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, Snapshot, UsersFile, taking
 from shieldgraph.cli.printing import OUTDATED, emit, say, warn
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.defences import METHODS
@@ -46,6 +46,7 @@ class Export(StrEnum):
     edits = "edits"
     residual = "residual"
     advice = "advice"
+    changes = "changes"
     graph = "graph"
 
 
@@ -88,6 +89,7 @@ def import_(
     edges: Edges,
     users: UsersFile = None,
     replace: Replace = False,
+    snapshot: Annotated[str | None, Option(metavar="NAME", help="Add it after the earlier ones, by this name.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -95,20 +97,25 @@ def import_(
 
     Example: shieldgraph import town.db edges.csv --users users.csv
     """
-    result = Project(database).import_graph(edges, users, replace=replace, **options)
+    result = Project(database).import_graph(edges, users, replace=replace, snapshot=snapshot, **options)
     _warn_about_import(result.record)
     emit(result, as_json, summaries.show_import)
 
 
 @taking(Scope, AuditOptions)
 def audit(
-    database: Database, fail_above: FailAbove = None, scheduler: Scheduler = None, as_json: Json = False, **options: Any
+    database: Database,
+    fail_above: FailAbove = None,
+    scheduler: Scheduler = None,
+    snapshot: Snapshot = None,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Find whose hidden values can be inferred, and how surely.
 
     Example: shieldgraph audit town.db --attribute city
     """
-    result = Project(database, scheduler).audit(**options)
+    result = Project(database, scheduler).audit(snapshot=snapshot, **options)
     emit(result, as_json, summaries.show_audit)
     shares = {name: found.exposed_share for name, found in result.record.attributes.items()}
     failed = [name for name, share in shares.items() if fail_above is not None and share > fail_above]
@@ -119,18 +126,21 @@ def audit(
 
 
 @taking(AdviceOptions)
-def recommend(database: Database, scheduler: Scheduler = None, as_json: Json = False, **options: Any) -> None:
+def recommend(
+    database: Database, scheduler: Scheduler = None, snapshot: Snapshot = None, as_json: Json = False, **options: Any
+) -> None:
     """Plan friendship edits for the exposed users, and measure what is left after them.
 
     Example: shieldgraph recommend town.db --budget 10 --add-from friends-of-friends
     """
-    emit(Project(database, scheduler).recommend(**options), as_json, show_run)
+    emit(Project(database, scheduler).recommend(snapshot=snapshot, **options), as_json, show_run)
 
 
 @taking(RunOptions)
 def check(
     database: Database,
     edits: Annotated[Path, Argument(metavar="EDITS", help="An edits export, or pairs to flip.")],
+    snapshot: Snapshot = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -138,7 +148,7 @@ def check(
 
     Example: shieldgraph check town.db followed.csv
     """
-    emit(Project(database).check(edits, **options), as_json, show_run)
+    emit(Project(database).check(edits, snapshot=snapshot, **options), as_json, show_run)
 
 
 @taking(Scope)
@@ -148,6 +158,7 @@ def explain(
     run: Run = None,
     budget: Annotated[int | None, Option(help="Plan afresh, for this user alone, with this K.")] = None,
     details: Annotated[bool, Option("--details", help="Add what each attacker infers, and from whom.")] = False,
+    snapshot: Snapshot = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -156,9 +167,17 @@ def explain(
     Example: shieldgraph explain town.db u0042
     """
     if details or as_json:
-        emit(Project(database).explain(user, run=run, budget=budget, **options), as_json, explanation.show_details)
+        emit(
+            Project(database).explain(user, run=run, snapshot=snapshot, budget=budget, **options),
+            as_json,
+            explanation.show_details,
+        )
     else:
-        emit(Project(database).letter(user, run=run, budget=budget, **options), False, explanation.show_letter)
+        emit(
+            Project(database).letter(user, run=run, snapshot=snapshot, budget=budget, **options),
+            False,
+            explanation.show_letter,
+        )
 
 
 @taking(FriendListOptions)
@@ -183,13 +202,14 @@ def export(
     what: Annotated[Export, Argument(help="A table, the letters, or the friendships with the run's edits applied.")],
     file: OutFile,
     run: Run = None,
+    snapshot: Snapshot = None,
     as_json: Json = False,
 ) -> None:
     """Write a table or the edited graph, in the format that the file's suffix names.
 
     Example: shieldgraph export town.db edits edits.csv
     """
-    result = Project(database).export(what.value, file, run=run)
+    result = Project(database).export(what.value, file, run=run, snapshot=snapshot)
     written, text = result.record, f"Wrote {result.record.rows:,} rows to {file}."
     if isinstance(written, WrittenGraph):
         steps = f"after run {written.run}, which made {written.edits:,} edits for {written.advised:,} advised"
@@ -203,22 +223,25 @@ def report(
     file: OutFile,
     run: Run = None,
     title: Annotated[str | None, Option(help="What the page calls the data set. Default: the database's name.")] = None,
+    snapshot: Snapshot = None,
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML page that names no user.
 
     Example: shieldgraph report town.db report.html
     """
-    _show_written(Project(database).report(file, run=run, title=title), as_json, f"Wrote {file}.")
+    _show_written(Project(database).report(file, run=run, snapshot=snapshot, title=title), as_json, f"Wrote {file}.")
 
 
 @taking(ScenarioOptions, AuditOptions)
-def simulate(database: Database, scheduler: Scheduler = None, as_json: Json = False, **options: Any) -> None:
+def simulate(
+    database: Database, scheduler: Scheduler = None, snapshot: Snapshot = None, as_json: Json = False, **options: Any
+) -> None:
     """Compare today's exposure with what some product changes would leave. Nothing stored changes.
 
     Example: shieldgraph simulate town.db --unlist private --one-sided
     """
-    emit(Project(database, scheduler).simulate(**options), as_json, publishing.show_simulation)
+    emit(Project(database, scheduler).simulate(snapshot=snapshot, **options), as_json, publishing.show_simulation)
 
 
 @taking(ReleaseOptions)
@@ -226,6 +249,7 @@ def release(
     database: Database,
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder for the package.")],
     scheduler: Scheduler = None,
+    snapshot: Snapshot = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -233,15 +257,49 @@ def release(
 
     Example: shieldgraph release town.db package --key key.csv
     """
-    emit(Project(database, scheduler).release(folder, **options), as_json, publishing.show_release)
+    emit(Project(database, scheduler).release(folder, snapshot=snapshot, **options), as_json, publishing.show_release)
 
 
-def status(database: Database, run: Run = None, as_json: Json = False) -> None:
+def status(database: Database, run: Run = None, snapshot: Snapshot = None, as_json: Json = False) -> None:
     """Show what a database holds: the graph, the audit and the latest run.
 
     Example: shieldgraph status town.db --json
     """
-    emit(Project(database).status(run=run), as_json, summaries.show_status)
+    emit(Project(database).status(run=run, snapshot=snapshot), as_json, summaries.show_status)
+
+
+def diff(
+    database: Database,
+    old: Annotated[str | None, Argument(metavar="[OLD]", help="Default: the one before NEW.")] = None,
+    new: Annotated[str | None, Argument(metavar="[NEW]", help="Default: the latest snapshot.")] = None,
+    fail_if_worse: Annotated[bool, Option("--fail-if-worse", help="Exit with status 3 if exposure has risen.")] = False,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Show who became exposed between two snapshots and why, and who followed their advice.
+
+    Example: shieldgraph diff town.db january february --fail-if-worse
+    """
+    result = Project(database, scheduler).diff(old, new)
+    emit(result, as_json, changes.show)
+    worse = [name for name, each in result.record.attributes.items() if each.worse and fail_if_worse]
+    for name in worse:
+        warn(f"{name}: the share exposed has risen beyond chance.", "Failed")
+    if worse:
+        raise Exit(TOO_EXPOSED)
+
+
+def drop(
+    database: Database,
+    snapshot: Annotated[str, Argument(metavar="SNAPSHOT", help="Its name.")],
+    as_json: Json = False,
+) -> None:
+    """Erase a snapshot and its results. Later advice still remembers the steps that were given.
+
+    Example: shieldgraph drop town.db january
+    """
+    result = Project(database).drop(snapshot)
+    emit(result, as_json, lambda done: say(f"Dropped {done.dropped}. Snapshots: {', '.join(done.snapshots)}."))
 
 
 def forget(

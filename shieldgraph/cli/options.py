@@ -16,6 +16,7 @@ Edges = Annotated[str, Argument(metavar="EDGES", help="A table, a graph file or 
 UsersFile = Annotated[str | None, Option("--users", metavar="FILE", help="A table of users and their attributes.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Run = Annotated[int | None, Option(help="The run's number. Default: the latest.")]
+Snapshot = Annotated[str | None, Option(metavar="NAME", help="The snapshot. Default: the latest.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 
 # By a field's annotation, where Typer needs another.

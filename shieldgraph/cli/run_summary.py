@@ -51,6 +51,8 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
 def _show_cost(result: RunSummary) -> None:
     kinds = f"{result.additions:,} to add, {result.removals:,} to remove"
     say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
+    if result.already_taken:
+        say(f"Steps that they have already taken, which count against K: {result.already_taken:,}.")
     if result.hides:
         say(f"Public values to hide: {result.hides:,}.")
     if result.unlisted:

@@ -1,12 +1,18 @@
 """Results as a person reads them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from shieldgraph.audit.summary import Audits, AuditSummary
 from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, warn, with_interval
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.store.erasure import Forgotten
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Job
+
+if TYPE_CHECKING:
+    from shieldgraph.store.erasure import Forgotten
 
 
 def show_job(result: Job) -> None:
@@ -23,6 +29,8 @@ def show_job(result: Job) -> None:
 
 
 def show_status(result: Status) -> None:
+    if len(result.snapshots) > 1:
+        say(f"This is the snapshot {result.snapshot}, of {', '.join(result.snapshots)}. --snapshot picks one.")
     show_import(result.imported)
     if not result.audit:
         say("No audit yet.")

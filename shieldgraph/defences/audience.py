@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,20 @@ from shieldgraph.audit.causes import FRIENDS, risk_from
 from shieldgraph.defences.hiding import telltale_values
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Request
-from shieldgraph.model import NONE, Edits, Ints, Labels, Mask, Plans, Secrets, Steps, holders, mask_of, with_more
+from shieldgraph.model import (
+    NONE,
+    EarlierAdvice,
+    Edits,
+    Ints,
+    Labels,
+    Mask,
+    Plans,
+    Secrets,
+    Steps,
+    holders,
+    mask_of,
+    with_more,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +43,7 @@ class Audience:
     """Public values to hide and friend lists to unlist, before any friendship is edited."""
     by_profile: Secrets
     """The secrets that their holders' own public values give away."""
+    earlier: EarlierAdvice = field(default_factory=EarlierAdvice.none)
 
     @cached_property
     def auditor(self) -> Auditor:
@@ -58,7 +72,8 @@ class Audience:
                 safe = risk_from(FRIENDS, assessor.kinds, evidence, own) < assessor.min_risk
                 secrets[name] = secrets[name].of(~mask_of(np.flatnonzero(own.labelled)[safe], own.user_count))
         min_risk = min(each.min_risk for each in auditor.assessors.values())
-        return Request(auditor.before.by(PANEL), secrets, limits, seed, auditor.private, self.newly_exposed, min_risk)
+        panel, limits = auditor.before.by(PANEL), replace(limits, taken=self.earlier.done)
+        return Request(panel, secrets, limits, seed, auditor.private, self.newly_exposed, min_risk, self.earlier)
 
     def newly_exposed(self, edits: Edits) -> Secrets:
         after, among = self.auditor.before.edited(edits), self.asked | (not self.chosen)
@@ -96,10 +111,10 @@ def just_these(auditor: Auditor, users: Ints, include_unknown: bool = False, fir
 
 def with_the_misjudged(audience: Audience) -> Audience:
     """To be left out of the advice tells an attacker that its confident guess is wrong. Take on whom that exposes."""
-    auditor, more = audience.original, {}
+    auditor, more, acted = audience.original, {}, audience.earlier.acted(len(audience.asked))
     for name, assessor in auditor.assessors.items():
         truth, base = (
-            auditor.private[name].of(~audience.secrets[name].labelled),
+            auditor.private[name].of(~audience.secrets[name].labelled & ~acted),
             auditor.before.view.public[name].shares,
         )
         if assessor.model and truth and audience.secrets[name]:

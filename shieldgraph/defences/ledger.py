@@ -22,6 +22,7 @@ from shieldgraph.model import (
     pair_keys,
     place_in_row,
 )
+from shieldgraph.model.steps import ADD, REMOVE
 from shieldgraph.runtime.compiled import compiled, wide
 
 
@@ -46,7 +47,11 @@ class Ledger(NamedTuple):
     @classmethod
     def open(cls, graph: Graph, limits: Limits) -> Ledger:
         users, costs = graph.user_count, limits.costs
-        rows, columns = np.concatenate([pair_ends(costs.pairs), pair_ends(costs.pairs)[::-1]], axis=1)
+        added, removed = (limits.taken[limits.taken.actions == action].plans.edits.keys for action in (ADD, REMOVE))
+        pairs, first = np.unique(np.concatenate([added, removed, costs.pairs]), return_index=True)
+        pair_costs = np.append(np.full(len(added) + len(removed), NEVER), costs.pair_costs)[first]
+        gained, lost = (np.bincount(np.concatenate(pair_ends(keys)), minlength=users) for keys in (added, removed))
+        rows, columns = np.concatenate([pair_ends(pairs), pair_ends(pairs)[::-1]], axis=1)
         order = np.lexsort((columns, rows))
         factors = np.ones(users, np.float32) if costs.user_factors is None else costs.user_factors.astype(np.float32)
         factors[limits.not_touched] = NEVER
@@ -57,7 +62,7 @@ class Ledger(NamedTuple):
             graph.indices,
             offsets(np.bincount(rows, minlength=users)),
             columns[order],
-            np.tile(costs.pair_costs.astype(np.float64), 2)[order],
+            np.tile(pair_costs, 2)[order],
             factors,
             suggestible,
             float(costs.add),
@@ -65,8 +70,8 @@ class Ledger(NamedTuple):
             float(costs.spread),
             costs.seed,
             limits.friends_of_friends,
-            np.full(users, limits.budget, np.int32),
-            (graph.degrees * limits.max_loss + 1e-9).astype(np.int32),
+            (limits.budget - gained - lost).clip(0).astype(np.int32),
+            ((graph.degrees - gained + lost) * limits.max_loss + 1e-9 - lost).clip(0).astype(np.int32),
         )
 
     def prices(self, users: Ints, friends: Ints) -> Floats:

@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from shieldgraph.model import Floats, Ints
+from shieldgraph.model import Floats, Ints, Steps
 from shieldgraph.options import LimitOptions
 from shieldgraph.runtime.errors import Refusal
 
@@ -54,6 +54,8 @@ class Limits:
     not_touched: Ints = field(default_factory=_nobody)
     """Users whose friendships stay as they are."""
     costs: Costs = field(default_factory=Costs)
+    taken: Steps = field(default_factory=Steps.joined)
+    """Steps of earlier advice. They count against the limits, and are never undone."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.budget <= 1_000_000:

@@ -12,7 +12,7 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.limits import Limits
-from shieldgraph.model import Edits, Graph, Ints, Plans, Secrets, holders, with_more
+from shieldgraph.model import EarlierAdvice, Edits, Graph, Ints, Plans, Secrets, holders, with_more
 from shieldgraph.options import AuditOptions
 
 
@@ -29,6 +29,7 @@ class Request:
     newly_exposed: Callable[[Edits], Secrets] | None = None
     """The further secrets that some edits give away, and that the method should take on."""
     min_risk: float = AuditOptions.min_risk
+    earlier: EarlierAdvice = field(default_factory=EarlierAdvice.none)
 
     @property
     def graph(self) -> Graph:

@@ -16,6 +16,7 @@ from shieldgraph.model.arrays import (
     sample,
 )
 from shieldgraph.model.attributes import PRIVATE, UNKNOWN, VISIBILITIES, Attribute, Labels, Secrets, holders, with_more
+from shieldgraph.model.earlier import EarlierAdvice
 from shieldgraph.model.graph import Edits, Graph, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
 from shieldgraph.model.network import Network
 from shieldgraph.model.numbers import is_quantity, named_as_quantity, numbers_in

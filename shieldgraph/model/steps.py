@@ -92,6 +92,11 @@ class Steps:
         return np.arange(1, len(self) + 1) - np.searchsorted(self.users, self.users)
 
     @property
+    def keys(self) -> Ints:
+        """One number for each step, equal where the user, the action and the target are."""
+        return (self.users.astype(np.int64) << 32) + (self.targets + 1).astype(np.int64) * len(ACTIONS) + self.actions
+
+    @property
     def plans(self) -> Plans:
         """The friendship edits among them."""
         edits = self[self.aimed_at("friend")]

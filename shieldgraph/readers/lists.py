@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, Plans, distinct, pair_keys
+from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, Plans, Steps, distinct, pair_keys
+from shieldgraph.model.steps import ADD, REMOVE
 from shieldgraph.options import PathLike, ReadOptions
 from shieldgraph.readers.edges import edge_layout
 from shieldgraph.readers.ends import ends_by_name
@@ -86,16 +88,28 @@ def read_costs(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encodi
     return keys[first], costs[first]
 
 
+class ListedSteps(NamedTuple):
+    plans: Plans
+    hiding: dict[str, Ints]
+    """By attribute, who hides it."""
+    unlisting: Ints
+    done: Steps
+    """The edits that the graph already shows."""
+
+
 def read_edits(
-    path: PathLike, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding
-) -> tuple[Plans, dict[str, Ints], Ints]:
-    """The plans, by attribute the users who hide their value, and those who unlist.
+    path: PathLike, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding, gone: pa.Array | None = None
+) -> ListedSteps:
+    """Without an action, a row flips the pair. Rows that name users who are `gone` are passed over.
 
     A row is a step of the plan of whoever stands under `user`; with no such column, of both ends' plans.
-    Without an action, it flips the pair.
     """
     with opened(path, encoding) as source:
         listing = _pairs(source, ids, "action", ("action", "edit", "operation", "op", "change"))
+    if gone is not None and len(gone):
+        listing = listing.where(
+            (places(listing.cells["user"], gone) == NONE) & (places(listing.cells["friend"], gone) == NONE)
+        )
     hiding: dict[str, Ints] = {}
     unlisting: Ints = np.empty(0, np.int32)
     if "action" in listing.cells:
@@ -107,17 +121,19 @@ def read_edits(
         hiders, names = hidden.rows("user", ids), np.array(hidden.cells["attribute"].to_pylist())
         hiding = {str(name): np.unique(hiders[names == name]) for name in np.unique(names)}
     users, friends = listing.pairs(ids)
+    adds = ~graph.are_friends(users, friends)
     if "action" in listing.cells:
         actions = listing.cells["action"]
         adds, removes = (is_among(pc.ascii_lower(actions), words) for words in (_ADDING, _REMOVING))
         listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove, hide nor unlist", actions)
-        present = graph.are_friends(users, friends)
-        listing.block.refuse(adds & present, "it adds a friendship that the stored graph already has")
-        listing.block.refuse(removes & ~present, "it removes a friendship that the stored graph does not have")
+        keys = pair_keys(users, friends)
+        listing.block.refuse(removes & np.isin(keys, keys[adds]), "it removes a friendship that another row adds")
     if not listing.owned:
-        users, friends = np.append(users, friends), np.append(friends, users)
+        users, friends, adds = np.append(users, friends), np.append(friends, users), np.tile(adds, 2)
     first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
-    return Plans.from_steps(users[first], friends[first]), hiding, unlisting
+    steps = Steps.joined((users[first], np.where(adds[first], ADD, REMOVE), friends[first]))
+    done = graph.are_friends(steps.users, steps.targets) == (steps.actions == ADD)
+    return ListedSteps(steps[~done].plans, hiding, unlisting, steps[done])
 
 
 @dataclass(frozen=True)

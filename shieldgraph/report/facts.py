@@ -260,6 +260,8 @@ class Report:
     superseded_run: int | None
     """The latest run, if it is left out because it was made on an earlier audit."""
     version: str
+    trend: dict[str, dict[str, AuditFacts]] = field(default_factory=dict)
+    """By snapshot, oldest first, and by attribute."""
 
     @property
     def outdated(self) -> bool:

@@ -57,6 +57,7 @@ def measure(trial: Trial, settings: RunSettings, others: Auditor | None, skipped
         additions=len(edits) - removals,
         removals=removals,
         hides=int(audience.first_steps.aimed_at("attribute").sum()),
+        already_taken=int(advised[audience.earlier.done.users].sum()),
         unlisted=int(audience.unlisted.sum()),
         unlisting_would_help=int(in_need(trial).sum()),
         cost=float(costs[np.isfinite(costs)].sum()),

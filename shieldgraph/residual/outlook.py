@@ -26,7 +26,7 @@ def outlook(trial: Trial, summaries: Mapping[str, ResidualSummary]) -> Outlook |
             gains, named = np.maximum(now - then, 0), summary.attackers[0].after.share
             shares[name] = max(named - float(gains.mean()), min(summary.baseline or 0, named))
             gainers[found.users[gains > _WORTHWHILE]] = True
-    if not shares or trial.unfamiliar is not None or trial.audience.unlisted.any():
+    if not (shares and len(plans)) or trial.unfamiliar is not None or trial.audience.unlisted.any():
         return None
     advised = holders(trial.advice.secrets)
     now, then = _now_and_with_half_the_friends(degrees[advised], plans.lengths(len(degrees))[advised])

@@ -11,7 +11,7 @@ from shieldgraph.attackers.learned.model import Evidence
 from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Labels, Steps, holders, mask_of, sample, with_more
+from shieldgraph.model import EarlierAdvice, Labels, Steps, holders, mask_of, sample, with_more
 from shieldgraph.runtime.progress import track
 
 _FEW, _ENOUGH = 400, 800  # While there are fewer examples than the first, practice aims at the second.
@@ -42,7 +42,14 @@ def practise(
         )
         secrets = {name: _as_exposed(auditor, before, name, each, known[name], random) for name, each in hidden.items()}
         private = with_more({name: request.private[name] for name in hidden}, hidden)
-        rehearsal = replace(request, panel=before.by(PANEL), secrets=secrets, private=private, newly_exposed=None)
+        rehearsal = replace(
+            request,
+            panel=before.by(PANEL),
+            secrets=secrets,
+            private=private,
+            newly_exposed=None,
+            earlier=EarlierAdvice.none(),
+        )
         edited, advised = before.edited(defence.advise(rehearsal).plans.edits), holders(secrets, advice.secrets)
         for name, secret in secrets.items():
             if secret:

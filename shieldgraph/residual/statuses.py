@@ -72,11 +72,15 @@ def of_the_advised(audience: Audience, advice: Advice, attribute: str, judge: Ju
     after = (
         judge.findings(attack, secret, doubtful) if judge else _as_informed(auditor.findings(attack, attribute, secret))
     )
+    acts = mask_of(np.append(advice.plans.users, audience.first_steps.users), secret.user_count)
+    if judge and attribute in auditor.followers and (done := secret.of(audience.earlier.acted(len(acts)) & ~acts)):
+        # Nothing new is asked of them, so the same attacker judges them before and after.
+        after = Findings.joined(after[~done.labelled[users]], _as_informed(auditor.findings(attack, attribute, done)))
     if judge and not judge.model:  # Unmeasured, so nobody is safer than they were.
         learned = auditor.findings(attack, attribute, secret)
         after = replace(after, risk=np.fmax(before.risk, learned.risk), exposed=before.exposed | learned.exposed)
     known = auditor.known[attribute].labelled[users]
-    acts = mask_of(np.append(advice.plans.users, audience.first_steps.users), secret.user_count)[users]
+    acts = acts[users]
     fooled = attack.ranking(attribute).of(users).by(ATTACKERS.with_role(PANEL)).concealed(secret)
     conditions = {
         NEWLY_EXPOSED: after.exposed & ~before.exposed,

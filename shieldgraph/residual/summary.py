@@ -19,6 +19,7 @@ class RunSettings(LimitOptions):
     group_size: int | None = None
     layers: int | None = None
     fallback: str | None = None
+    for_release: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class RunSummary:
     additions: int
     removals: int
     hides: int = 0
+    already_taken: int = 0
+    """The advised users' steps, from earlier advice, that the graph has shown."""
     unlisted: int = 0
     unlisting_would_help: int = 0
     cost: float

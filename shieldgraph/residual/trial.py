@@ -66,9 +66,11 @@ class Trial:
         auditor, advice, after = self.audience.auditor, self.advice, self.after
         if not (len(advice.plans) or self.audience.unlisted.any()):
             return {}
-        practice = practise(auditor, after, self.request, advice, self.defence)
+        acted = self.audience.earlier.acted(after.graph.user_count)
+        taught = with_more(advice.secrets, {name: each.of(acted) for name, each in auditor.private.items()})
+        practice = practise(auditor, after, self.request, replace(advice, secrets=taught), self.defence)
         return {
-            name: judge(auditor, after, advice.secrets, name, advice.groups, practice[name], self.request.seed)
+            name: judge(auditor, after, taught, name, advice.groups, practice[name], self.request.seed)
             for name, secret in advice.secrets.items()
             if secret
         }

@@ -15,12 +15,12 @@ from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.model import VISIBILITIES, Attribute, Ints
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.summaries import LATEST_SNAPSHOT, audits, from_text, to_text
+from shieldgraph.store.summaries import audits, from_text, to_text
 
 
 def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) -> AuditSummary:
     db, findings, summary = stored.db, exposure.findings, exposure.summary
-    latest = audits(db).get(attribute.name)
+    latest = audits(stored.snapshot).get(attribute.name)
     if (
         latest
         and to_text(replace(latest, audit=0)) == to_text(summary)
@@ -28,7 +28,7 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
     ):
         return latest  # The same audit again, so the runs that were made on it still stand.
     key = stored.attribute_keys[attribute.name]
-    query = f"INSERT INTO audit_rows (snapshot, attribute, model, summary) VALUES ({LATEST_SNAPSHOT}, ?, ?, ?)"
+    query = f"INSERT INTO audit_rows (snapshot, attribute, model, summary) VALUES ({stored.snapshot.key}, ?, ?, ?)"
     audit = db.execute(query, [key, to_text(exposure.assessor), to_text(summary)]).lastrowid or 0
     if latest and not db.table("run_audit_rows").count_where("audit = ?", [latest.audit]):
         db.execute("DELETE FROM finding_rows WHERE audit = ?", [latest.audit])

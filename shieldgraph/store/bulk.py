@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlite_utils import Database
 
-from shieldgraph.model import NONE, Ints
+from shieldgraph.model import NONE, Ints, Mask
 from shieldgraph.runtime.progress import track
 
 _STATEMENT_ROWS = 200
@@ -67,6 +67,9 @@ class RowKeys:
         """Masked where the row is `NONE`."""
         keys = self._keys[rows] if len(self) else rows
         return np.ma.masked_where(rows == NONE, keys) if (rows == NONE).any() else keys
+
+    def has(self, keys: Ints) -> Mask:
+        return np.isin(keys, self._keys)
 
     def rows(self, keys: Ints) -> Ints:
         if self.gapless:

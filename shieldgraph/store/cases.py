@@ -3,19 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sqlite_utils import Database
-
 from shieldgraph.residual.case import Case, Concern
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.store import summaries
+from shieldgraph.store.summaries import Snapshot
 
 
-def load_cases(db: Database, run: RunSummary, user: str | None = None) -> Iterator[Case]:
+def load_cases(at: Snapshot, run: RunSummary, user: str | None = None) -> Iterator[Case]:
     """Of everyone whom the run advised, or of that one user, in the order of their ids."""
-    advised = f"SELECT user FROM residual_rows WHERE run = {run.run} AND advised"
+    db, advised = at.db, f"SELECT user FROM residual_rows WHERE run = {run.run} AND advised"
     if user is not None:
         advised += f" AND attribute IN (SELECT key FROM attributes) AND user = {summaries.key_of(db, user)}"
-    concerns, steps = _concerns(db, run, advised), defaultdict(list)
+    concerns, steps = _concerns(at, run, advised), defaultdict(list)
     query = f"""
         SELECT user, action, coalesce(friends.id, name) FROM edit_rows
         LEFT JOIN user_rows AS friends ON friends.key = friend LEFT JOIN attributes ON attributes.key = attribute
@@ -27,9 +26,9 @@ def load_cases(db: Database, run: RunSummary, user: str | None = None) -> Iterat
         yield Case(text, run.method, run.settings.budget, concerns[key], steps[key], run.by_panel_only)
 
 
-def _concerns(db: Database, run: RunSummary, advised: str) -> dict[int, list[Concern]]:
+def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Concern]]:
     """By user: what the run measured, and their other private attributes, which it leaves as they were."""
-    audits, concerns = summaries.audits(db, run), defaultdict(list)
+    db, audits, concerns = at.db, summaries.audits(at, run), defaultdict(list)
     query = f"""
         SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before
         FROM user_rows AS users

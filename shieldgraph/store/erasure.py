@@ -1,4 +1,4 @@
-"""Erasing users."""
+"""Erasing users and snapshots."""
 
 import json
 from collections.abc import Sequence
@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
-from shieldgraph.readers.summary import AttributeCounts
+from shieldgraph.readers.network import counts_of
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
+from shieldgraph.store.earlier import keep_advice
 from shieldgraph.store.migrations import our_tables
-from shieldgraph.store.summaries import LATEST_SNAPSHOT, to_text
+from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.snapshots import unlink
+from shieldgraph.store.summaries import Snapshot, to_text
 
 
 @dataclass(frozen=True)
@@ -20,41 +24,69 @@ class Forgotten:
     still_a_value_of: list[str]
 
 
+@dataclass(frozen=True)
+class Dropped:
+    dropped: str
+    snapshots: list[str]
+
+
 def erase(db: Database, users: Sequence[str]) -> Forgotten:
-    """Delete these users, every row that refers to them and the values that only they held."""
-    keys = ", ".join(sorted({str(summaries.key_of(db, user)) for user in users}))
-    _delete(db, "user_rows", keys)
-    held = "SELECT value FROM label_rows UNION SELECT value FROM label_change_rows"
-    unheld = f"SELECT key FROM attribute_values WHERE NOT is_range AND key NOT IN ({held})"
-    values = ", ".join(str(key) for (key,) in db.execute(unheld))
-    for table, column in _references(db, "attribute_values"):
-        db.execute(f"UPDATE {table} SET {column} = NULL WHERE {column} IN ({values})")
-    db.execute(f"DELETE FROM attribute_values WHERE key IN ({values})")
+    """Delete these users from every snapshot, with every row that refers to them and the values that only they held."""
+    keys = {summaries.key_of(db, user) for user in users}
+    _delete(db, "user_rows", f"key IN ({', '.join(map(str, keys))})")
+    _delete_unheld_values(db)
     for table in ("audit_rows", "runs"):
         db.execute(f"UPDATE {table} SET outdated = 1")
     db.execute("UPDATE imports SET secret = NULL")  # With it and an old copy, their pseudonyms could be found again.
-
-    left, friendships = db["users"].count, db["friendship_rows"].count
-    tally = """
-        SELECT count(DISTINCT held.key), count(DISTINCT iif(public, user, NULL)),
-            count(DISTINCT iif(public, NULL, user)), ? - count(DISTINCT user)
-        FROM label_rows JOIN attribute_values AS held ON held.key = label_rows.value WHERE attribute = ?
-    """
-    attributes = db.execute("SELECT key, name FROM attributes").fetchall()
-    counts = {name: AttributeCounts(*db.execute(tally, [left, key]).fetchone()) for key, name in attributes}
-    summary = replace(summaries.imported(db), users=left, friendships=friendships, attributes=counts)
-    db.execute(f"UPDATE snapshot_rows SET summary = ? WHERE key = {LATEST_SNAPSHOT}", [to_text(summary)])
+    for snapshot in summaries.snapshots(db):
+        stored = StoredNetwork(snapshot)
+        counts = counts_of(stored.attributes() if stored.attribute_keys else ())
+        sizes = {"users": len(stored.users), "friendships": len(stored.friendship_keys)}
+        summary = replace(summaries.imported(snapshot), attributes=counts, **sizes)  # type: ignore[arg-type]
+        db.execute("UPDATE snapshot_rows SET summary = ? WHERE key = ?", [to_text(summary), snapshot.key])
     # A number is a code that happens to equal an id.
     words = json.dumps([user.strip() for user in users if not user.strip().isdecimal()])
     holding = "SELECT DISTINCT name FROM attribute_values JOIN attributes ON attributes.key = attribute"
     named = db.execute(f"{holding} WHERE value IN (SELECT value FROM json_each(?))", [words])
-    return Forgotten(keys.count(",") + bool(keys), left, friendships, [name for (name,) in named])
+    return Forgotten(len(keys), summary.users, summary.friendships, [name for (name,) in named])
 
 
-def _delete(db: Database, table: str, keys: str) -> None:
-    for child, column in _references(db, table):
-        db.execute(f"DELETE FROM {child} WHERE {column} IN ({keys})")
-    db.execute(f"DELETE FROM {table} WHERE key IN ({keys})")
+def drop(snapshot: Snapshot) -> Dropped:
+    """With its results, and the users and values that no other has. What later advice must remember is kept."""
+    db, others = snapshot.db, [each for each in summaries.snapshots(snapshot.db) if each.key != snapshot.key]
+    if not others:
+        raise Refusal(f"{snapshot.name} is the only snapshot; delete the file, or import with --replace.")
+    for later in [each for each in others if each.key > snapshot.key][:1]:
+        keep_advice(StoredNetwork(later))
+    unlink(snapshot)
+    db.execute(
+        "UPDATE snapshot_rows SET compared = 0 WHERE key IN (SELECT new FROM change_rows WHERE old = ?)", [snapshot.key]
+    )
+    _delete(db, "snapshot_rows", f"key = {snapshot.key}")
+    _delete(db, "user_rows", f"key IN (SELECT user FROM absent_rows GROUP BY user HAVING count(*) = {len(others)})")
+    _delete_unheld_values(db)
+    used = json.dumps([name for each in others for name in summaries.imported(each).attributes])
+    _delete(db, "attributes", f"name NOT IN (SELECT value FROM json_each({db.quote(used)}))")
+    return Dropped(snapshot.name, [each.name for each in others])
+
+
+def _delete_unheld_values(db: Database) -> None:
+    held = "SELECT value FROM label_rows UNION SELECT value FROM label_change_rows"
+    unheld = f"SELECT key FROM attribute_values WHERE NOT is_range AND key NOT IN ({held})"
+    if values := ", ".join(str(key) for (key,) in db.execute(unheld)):
+        for table, column in _references(db, "attribute_values"):
+            db.execute(f"UPDATE {table} SET {column} = NULL WHERE {column} IN ({values})")
+        db.execute(f"DELETE FROM attribute_values WHERE key IN ({values})")
+
+
+def _delete(db: Database, table: str, condition: str) -> None:
+    """With every row that refers to these, and so on."""
+    if children := _references(db, table):
+        keys = ", ".join(str(key) for (key,) in db.execute(f"SELECT rowid FROM {table} WHERE {condition}"))
+        for child, column in children if keys else ():
+            _delete(db, child, f"{column} IN ({keys})")
+        condition = f"rowid IN ({keys})"
+    db.execute(f"DELETE FROM {table} WHERE {condition}")
 
 
 def _references(db: Database, parent: str) -> list[tuple[str, str]]:

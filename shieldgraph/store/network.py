@@ -2,78 +2,85 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.model import Attribute, Graph, Ints, Labels, Network, distinct, pair_ends, pair_keys
-from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.model import Attribute, Graph, Ints, Labels, distinct, pair_ends, pair_keys
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.store.bulk import RowKeys, insert, integers
-from shieldgraph.store.migrations import our_tables
-from shieldgraph.store.summaries import key_of, to_text
+from shieldgraph.store.bulk import RowKeys, integers
+from shieldgraph.store.summaries import Snapshot, imported, key_of, snapshots
+
+LABEL = "user << 32 | value * 2 + public"
+_PACKED = {"friendship": ("low << 32 | high", "low"), "label": (LABEL, "user")}
 
 
-def save_network(db: Database, network: Network, summary: ImportSummary, source_marks: Sequence[str]) -> None:
-    """In place of all that the database holds, results included."""
-    for table in our_tables():
-        db.execute(f"DELETE FROM {table}")
-    db.table("imports").insert({"key": 1, "sources": json.dumps(source_marks)})
-    db.table("snapshot_rows").insert({"key": 1, "summary": to_text(replace(summary, notes=[], warnings=[]))})
-    (index,) = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'users_by_id'").fetchone()
-    db.execute("DROP INDEX users_by_id")  # One sort afterwards is far quicker than an insertion a user.
-    insert(db, "user_rows", key=np.arange(len(network.ids)), id=network.ids)
-    db.execute(index)
-    low, high = network.graph.pairs()
-    insert(db, "friendship_rows", low=low, high=high)
-    first_value = 0
-    for key, attribute in enumerate(network.attributes):
-        db.table("attributes").insert({"key": key, "name": attribute.name})
-        values = np.array(attribute.values, object)
-        insert(db, "attribute_values", attribute=key, key=first_value + np.arange(len(values)), value=values)
-        known = attribute.known
-        public = attribute.public.labelled[known.users]
-        insert(db, "label_rows", user=known.users, value=first_value + known.values, public=public)
-        first_value += len(values)
+def stored_ids(db: Database, condition: str = "1") -> pa.Array:
+    cursor = db.execute(f"SELECT id FROM user_rows WHERE {condition} ORDER BY key")
+    chunks = iter(lambda: cursor.fetchmany(100_000), [])
+    texts = [pa.array([text for (text,) in chunk], pa.large_string()) for chunk in chunks]
+    return pa.chunked_array(texts, pa.large_string()).combine_chunks()
 
 
 class StoredNetwork:
-    """Each part is read when it is first needed."""
+    """One snapshot. Each part is read when it is first needed."""
 
-    def __init__(self, db: Database) -> None:
-        self.db = db
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.db, self.snapshot = snapshot.db, snapshot
+        self._absent = f"(SELECT user FROM absent_rows WHERE snapshot = {snapshot.key})"
 
     @cached_property
     def users(self) -> RowKeys:
-        count, last = self.db.execute(
-            "SELECT (SELECT count(*) FROM user_rows), (SELECT max(key) FROM user_rows)"
-        ).fetchone()
-        if not count or last == count - 1:
+        sizes = f"SELECT (SELECT count(*) FROM user_rows), (SELECT max(key) FROM user_rows), EXISTS {self._absent}"
+        count, last, absent = self.db.execute(sizes).fetchone()
+        if not count or (last == count - 1 and not absent):
             return RowKeys(np.arange(count))
-        return RowKeys(distinct(np.concatenate([*integers(self.db, "key", "user_rows", "key")])))
+        present = f"(SELECT key FROM user_rows WHERE key NOT IN {self._absent})"
+        return RowKeys(distinct(np.concatenate([*integers(self.db, "key", present, "key")])))
 
     @cached_property
     def ids(self) -> pa.Array:
-        cursor = self.db.execute("SELECT id FROM user_rows ORDER BY key")
-        chunks = iter(lambda: cursor.fetchmany(100_000), [])
-        texts = [pa.array([text for (text,) in chunk], pa.large_string()) for chunk in chunks]
-        return pa.chunked_array(texts, pa.large_string()).combine_chunks()
+        return stored_ids(self.db, f"key NOT IN {self._absent}")
+
+    @property
+    def absent_ids(self) -> pa.Array:
+        """Of the users who are only in other snapshots."""
+        return stored_ids(self.db, f"key IN {self._absent}")
+
+    @property
+    def friendship_keys(self) -> Ints:
+        """Sorted, and by the users' keys, which every snapshot shares."""
+        return self._as_it_was("friendship")
 
     @cached_property
     def graph(self) -> Graph:
-        keys = np.concatenate([*integers(self.db, "low << 32 | high", "friendship_rows", "low")])
+        keys = self.friendship_keys
         if not self.users.gapless:
             keys = pair_keys(*map(self.users.rows, pair_ends(keys)))
-        return Graph.from_keys(len(self.users), distinct(keys))
+        return Graph.from_keys(len(self.users), keys)
 
     @cached_property
     def attribute_keys(self) -> dict[str, int]:
-        return dict(self.db.execute("SELECT name, key FROM attributes ORDER BY key").fetchall())
+        held = imported(self.snapshot).attributes
+        return {
+            name: key for name, key in self.db.execute("SELECT name, key FROM attributes ORDER BY key") if name in held
+        }
+
+    def changes(self, kind: str, start: int, stop: float = np.inf) -> Iterator[Ints]:
+        """The friendships or labels that differ from each snapshot to the next, between these two."""
+        expression, user = _PACKED[kind]
+        for key in (each.key for each in snapshots(self.db)[:-1] if start <= each.key < stop):
+            rows = f"(SELECT * FROM {kind}_change_rows WHERE snapshot = {key})"
+            yield np.concatenate([*integers(self.db, expression, rows, user)])
+
+    def _as_it_was(self, kind: str) -> Ints:
+        expression, user = _PACKED[kind]
+        latest = distinct(np.concatenate([*integers(self.db, expression, f"{kind}_rows", user)]))
+        flipped = reduce(np.setxor1d, self.changes(kind, self.snapshot.key), latest[:0])
+        return np.setxor1d(latest, flipped, assume_unique=True) if len(flipped) else latest
 
     def attributes(self, names: Sequence[str] = ()) -> tuple[Attribute, ...]:
         """Those named, in any letter case, or all."""
@@ -98,28 +105,29 @@ class StoredNetwork:
         return RowKeys([keys[at < len(ranges), text] for at, text in enumerate(attribute.values)])
 
     def rows_of(self, ids: Sequence[str]) -> Ints:
-        return self.users.rows(np.array([key_of(self.db, str(text)) for text in ids], np.int32))
+        keys = np.array([key_of(self.db, str(text)) for text in ids], np.int32)
+        for at in np.flatnonzero(~self.users.has(keys)).tolist():
+            raise Refusal(f"The user {str(ids[at])!r} is not in the snapshot {self.snapshot.name}.")
+        return self.users.rows(keys)
 
     def ids_of(self, rows: Ints) -> list[str]:
         query = "SELECT id FROM user_rows WHERE key = ?"
         return [self.db.execute(query, [key]).fetchone()[0] for key in self.users.keys(rows).tolist()]
 
-    def _values(self, name: str) -> list[tuple[int, str]]:
-        query = "SELECT key, value FROM attribute_values WHERE attribute = ? AND NOT is_range ORDER BY key"
-        return self.db.execute(query, [self.attribute_keys[name]]).fetchall()
-
     @cached_property
     def _attributes(self) -> list[Attribute]:
-        labels = np.concatenate([*integers(self.db, "user << 32 | value * 2 + public", "label_rows", "user")])
-        return [self._attribute(name, *pair_ends(labels)) for name in self.attribute_keys]
+        labels = pair_ends(self._as_it_was("label"))
+        return [self._attribute(name, *labels) for name in self.attribute_keys]
 
     def _attribute(self, name: str, users: Ints, tagged: Ints) -> Attribute:
-        keys, texts = [key for key, _ in self._values(name)], tuple(text for _, text in self._values(name))
-        held = np.isin(tagged >> 1, keys)
+        """With just the values that someone holds in this snapshot."""
+        query = "SELECT key, value FROM attribute_values WHERE attribute = ? AND NOT is_range ORDER BY value"
+        in_use = set(np.flatnonzero(np.bincount(tagged >> 1)).tolist())
+        values = {key: text for key, text in self.db.execute(query, [self.attribute_keys[name]]) if key in in_use}
+        keys = RowKeys([*values])
+        held = keys.has(tagged >> 1)
         public, private = (
-            Labels.from_pairs(
-                len(self.users), len(keys), self.users.rows(users[rows]), np.searchsorted(keys, tagged[rows] >> 1)
-            )
+            Labels.from_pairs(len(self.users), len(keys), self.users.rows(users[rows]), keys.rows(tagged[rows] >> 1))
             for rows in (held & (tagged & 1 == 1), held & (tagged & 1 == 0))
         )
-        return Attribute(name, texts, public, private)
+        return Attribute(name, tuple(values.values()), public, private)

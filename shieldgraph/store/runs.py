@@ -12,7 +12,7 @@ from shieldgraph.residual.summary import ResidualRow
 from shieldgraph.store.audits import namers, texts
 from shieldgraph.store.bulk import RowKeys, insert
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.summaries import LATEST_SNAPSHOT, to_text
+from shieldgraph.store.summaries import to_text
 
 BARS = ("not_suggested", "not_touched")
 
@@ -21,26 +21,14 @@ def save_run(
     stored: StoredNetwork, measured: MeasuredRun, attributes: Sequence[Attribute], audits: Iterable[int]
 ) -> int:
     db, users, limits, steps = stored.db, stored.users, measured.limits, measured.steps
-    query = f"INSERT INTO runs (snapshot, method, summary) VALUES ({LATEST_SNAPSHOT}, ?, ?)"
+    query = f"INSERT INTO runs (snapshot, method, summary) VALUES ({stored.snapshot.key}, ?, ?)"
     run = db.execute(query, [measured.summary.method, to_text(measured.summary)]).lastrowid or 0
     insert(db, "run_audit_rows", run=run, audit=np.fromiter(audits, int))
     low, high = map(users.keys, pair_ends(limits.costs.pairs))
     insert(db, "cost_rows", run=run, user=low, friend=high, cost=limits.costs.pair_costs)
     for bar in BARS:
         insert(db, "barred_rows", run=run, bar=bar, user=users.keys(getattr(limits, bar)))
-    insert(
-        db,
-        "edit_rows",
-        run=run,
-        user=users.keys(steps.users),
-        step=steps.numbers,
-        action=texts([action.name for action in ACTIONS], steps.actions),
-        cost=measured.costs,
-        **{
-            target: keys.keys(np.where(steps.aimed_at(target), steps.targets, NONE))
-            for target, keys in _targets(stored)
-        },
-    )
+    insert(db, "edit_rows", run=run, **step_columns(stored, steps), cost=measured.costs)
     for attribute in attributes:
         if (residual := measured.residuals.get(attribute.name)) is None:
             continue
@@ -63,18 +51,29 @@ def save_run(
     return run
 
 
+def step_columns(stored: StoredNetwork, steps: Steps) -> dict[str, np.ndarray]:
+    targets = {name: keys.keys(np.where(steps.aimed_at(name), steps.targets, NONE)) for name, keys in _targets(stored)}
+    actions = texts([action.name for action in ACTIONS], steps.actions)
+    return {"user": stored.users.keys(steps.users), "step": steps.numbers, "action": actions, **targets}
+
+
 def load_steps(stored: StoredNetwork, run: int, user: int | None = None) -> Steps:
     """Everyone's steps, or those of one row."""
+    whose = "" if user is None else f" AND user = {stored.users.keys(np.array([user]))[0]}"
+    return read_steps(stored, f"edit_rows WHERE run = {run}{whose}")
+
+
+def read_steps(stored: StoredNetwork, rows: str) -> Steps:
+    """Those that name nobody and nothing that this snapshot lacks."""
     cases = " ".join(f"WHEN '{action.name}' THEN {place}" for place, action in enumerate(ACTIONS))
-    target = f"coalesce(friend, attribute, {NONE})"
-    query = f"SELECT user, CASE action {cases} END, {target} FROM edit_rows WHERE run = ?"
-    if user is not None:
-        query += f" AND user = {stored.users.keys(np.array([user]))[0]}"
-    users, actions, targets = _records(stored, query + " ORDER BY user, step", [run], "3i4").T.copy()
-    steps = Steps(stored.users.rows(users), actions, targets)
+    query = f"SELECT user, CASE action {cases} END, coalesce(friend, attribute, {NONE}) FROM {rows} ORDER BY user, step"
+    users, actions, targets = _records(stored, query, [], "3i4").T.copy()
+    steps, present = Steps(stored.users.rows(users), actions, targets), stored.users.has(users)
     for target, keys in _targets(stored):
-        targets[steps.aimed_at(target)] = keys.rows(targets[steps.aimed_at(target)])
-    return steps
+        aimed = steps.aimed_at(target)
+        present[aimed] &= keys.has(targets[aimed])
+        targets[aimed] = keys.rows(targets[aimed])
+    return steps[present]
 
 
 def load_lists(stored: StoredNetwork, run: int) -> tuple[Ints, Floats, list[Ints]]:

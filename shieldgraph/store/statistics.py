@@ -1,9 +1,10 @@
-"""What the report needs beyond the stored summaries: counts and bare columns, with no user's id."""
+"""What the report and `diff` need beyond the stored summaries: counts and bare columns, with no user's id."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sqlite_utils import Database
 
 from shieldgraph.model import NONE, Attribute, Floats, Ints, Mask, mask_of, pair_ends
 from shieldgraph.store.bulk import integers
@@ -54,6 +55,17 @@ def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility:
         np.where(guesses == NONE, NONE, stored.values(attribute).rows(guesses)),
         confidence / _MILLIONTHS,
     )
+
+
+def private_findings(db: Database, audit: int, count: int) -> tuple[Mask, Mask, Floats, Mask]:
+    """By key, of `count`: who is exposed, who is named, how sure the guess is, and whether the profile is the cause."""
+    rows = f"(SELECT * FROM finding_rows WHERE audit = {audit} AND visibility = 'private')"
+    named = "instr(coalesce(named_by, ''), 'learned') > 0"
+    packed = f"user << 32 | {_whole('confidence')} * 8 + (cause IS 'profile') * 4 + ({named}) * 2 + exposed"
+    keys, found = pair_ends(np.concatenate([*integers(db, packed, rows, "user")]))
+    figures = np.zeros(count, np.int32)
+    figures[keys] = found
+    return figures & 1 > 0, figures & 2 > 0, (figures >> 3) / _MILLIONTHS, figures & 4 > 0
 
 
 def exposed_private_users(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Ints:
@@ -108,13 +120,9 @@ def exposed_by_cause(stored: StoredNetwork, audit: int, visibility: str) -> dict
 
 
 def advised_on_a_guess(stored: StoredNetwork, run: int, name: str) -> int:
-    query = """
-        SELECT count(*) FROM residual_rows AS later WHERE run = ? AND attribute = ? AND NOT EXISTS (
-            SELECT 1 FROM label_rows JOIN attribute_values ON key = label_rows.value
-            WHERE user = later.user AND attribute = later.attribute
-        )
-    """
-    return stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchone()[0]
+    rows = f"(SELECT user FROM residual_rows WHERE run = {run} AND attribute = {stored.attribute_keys[name]})"
+    users = stored.users.rows(np.concatenate([*integers(stored.db, "user", rows, "user")]))
+    return int(np.count_nonzero(~stored.attributes([name])[0].known.labelled[users]))
 
 
 def ids_among(stored: StoredNetwork, texts: Sequence[str]) -> set[str]:

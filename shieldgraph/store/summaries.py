@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cattrs
 from sqlite_utils import Database
@@ -14,7 +14,15 @@ from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 
 Stored = TypeVar("Stored")
-LATEST_SNAPSHOT = "(SELECT max(key) FROM snapshot_rows)"
+FIRST_NAME = "initial"
+
+
+class Snapshot(NamedTuple):
+    """One state of the graph in an open database. Keys rise with time."""
+
+    db: Database
+    key: int
+    name: str
 
 
 def to_text(record: Any) -> str:
@@ -29,10 +37,29 @@ def has_graph(db: Database) -> bool:
     return db.table("snapshot_rows").count > 0
 
 
-def imported(db: Database) -> ImportSummary:
-    return from_text(
-        ImportSummary, *db.execute(f"SELECT summary FROM snapshot_rows WHERE key = {LATEST_SNAPSHOT}").fetchone()
-    )
+def snapshots(db: Database) -> list[Snapshot]:
+    return [Snapshot(db, *row) for row in db.execute("SELECT key, name FROM snapshot_rows ORDER BY key")]
+
+
+def snapshot(db: Database, name: str | None = None, run: int | None = None) -> Snapshot:
+    """The one of this name, else the one that this run was made on, else the latest."""
+    known, made_on = snapshots(db), dict(db.execute("SELECT run, snapshot FROM runs ORDER BY run"))
+    if run is not None and run not in made_on:
+        runs = f"the runs are {min(made_on)} to {max(made_on)}" if made_on else "there are none yet"
+        raise Refusal(f"There is no run {run}; {runs}.")
+    if not (known := [each for each in known if name is None or each.name == str(name).strip()]):
+        raise Refusal(f"There is no snapshot {name!r}; choose from {', '.join(each.name for each in snapshots(db))}.")
+    if not (known := [each for each in known if run is None or each.key == made_on[run]]):
+        raise Refusal(f"Run {run} was not made on the snapshot {name}.")
+    return known[-1]
+
+
+def imported(at: Snapshot) -> ImportSummary:
+    return from_text(ImportSummary, at.db.table("snapshot_rows").get(at.key)["summary"])
+
+
+def was_compared(at: Snapshot) -> bool:
+    return bool(at.db.table("snapshot_rows").get(at.key)["compared"])
 
 
 def source_marks(db: Database) -> list[str]:
@@ -57,9 +84,13 @@ def key_of(db: Database, user: str) -> int:
     return row[0]
 
 
-def audits(db: Database, run: RunSummary | None = None) -> dict[str, AuditSummary]:
+def audits(at: Snapshot, run: RunSummary | None = None) -> dict[str, AuditSummary]:
     """Each attribute's latest audit; but for those that `run` covers, only the one that it was made on."""
-    chosen = dict(db.execute("SELECT name, audit FROM latest_audit_rows JOIN attributes ON key = attribute"))
+    latest = """
+        SELECT name, max(audit_rows.key) FROM audit_rows JOIN attributes ON attributes.key = attribute
+        WHERE snapshot = ? GROUP BY name
+    """
+    db, chosen = at.db, dict(at.db.execute(latest, [at.key]))
     if run:
         chosen = {name: key for name, key in chosen.items() if name not in run.covered} | run.audits
     rows = {name: db.table("audit_rows").get(chosen[name]) for name in sorted(chosen)}
@@ -69,20 +100,16 @@ def audits(db: Database, run: RunSummary | None = None) -> dict[str, AuditSummar
     }
 
 
-def methods(db: Database) -> dict[int, str]:
-    """By run."""
-    return dict(db.execute("SELECT run, method FROM runs ORDER BY run"))
+def methods(at: Snapshot) -> dict[int, str]:
+    """By run, of those that were made on this snapshot."""
+    return dict(at.db.execute("SELECT run, method FROM runs WHERE snapshot = ? ORDER BY run", [at.key]))
 
 
-def run(db: Database, number: int | None) -> RunSummary | None:
-    """The run with this number, else the latest if there is one."""
-    numbers = list(methods(db))
-    if number is not None and number not in numbers:
-        known = f"the runs are 1 to {numbers[-1]}" if numbers else "there are none yet"
-        raise Refusal(f"There is no run {number}; {known}.")
-    if not numbers:
+def run(at: Snapshot, number: int | None) -> RunSummary | None:
+    """The run with this number, else this snapshot's latest if there is one."""
+    if not (number := number or max(methods(at), default=None)):
         return None
-    row = db.table("runs").get(number or numbers[-1])
+    db, row = at.db, at.db.table("runs").get(number)
     query = """
         SELECT name, audit FROM run_audit_rows JOIN audit_rows ON audit_rows.key = audit
         JOIN attributes ON attributes.key = attribute WHERE run = ?
@@ -96,11 +123,13 @@ class Status:
     audit: dict[str, AuditSummary]
     methods: dict[int, str]
     run: RunSummary | None
+    snapshot: str
+    snapshots: list[str]
 
     @classmethod
-    def of(cls, db: Database, number: int | None) -> "Status":
-        chosen = run(db, number)
-        return cls(imported(db), audits(db, chosen if number else None), methods(db), chosen)
+    def of(cls, at: Snapshot, number: int | None) -> "Status":
+        chosen, names = run(at, number), [each.name for each in snapshots(at.db)]
+        return cls(imported(at), audits(at, chosen if number else None), methods(at), chosen, at.name, names)
 
     @property
     def audited_since(self) -> bool:

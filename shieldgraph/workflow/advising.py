@@ -27,6 +27,7 @@ from shieldgraph.model import (
 from shieldgraph.options import AdviceOptions, LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
 from shieldgraph.residual.fallback import with_fallback, with_first
+from shieldgraph.residual.followers import knowing
 from shieldgraph.residual.measure import measure
 from shieldgraph.residual.summary import RunSettings, RunSummary
 from shieldgraph.residual.trial import Trial
@@ -51,7 +52,9 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
         kind, audience = "everyone", everyone_private(auditor, options.include_unknown)
     else:
         kind, audience = "exposed", everyone_exposed(auditor, options.include_unknown)
-        audience = with_the_misjudged(audience) if defence.never_backfires else audience
+    audience = replace(audience, earlier=session.earlier)
+    if kind == "exposed" and defence.never_backfires:
+        audience = with_the_misjudged(audience)
     request = audience.request(limits, options.seed)
     settings = replace(
         run_settings(options, request),
@@ -68,21 +71,27 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
 def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     """The advised users are the private users whose edits these are, unless the options say who they are."""
     stored, chosen = session.stored, _chosen(session, options)
-    plans, hiding, unlisting = read_edits(file, stored.ids, stored.graph, options.encoding)
+    plans, hiding, unlisting, done = read_edits(file, stored.ids, stored.graph, options.encoding, stored.absent_ids)
     summaries.add_source_marks(session.db, [mark(file)])
     attributes, skipped = assessable(session, options.attributes, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:
         raise Refusal(f"{file} hides the attribute {name!r}, which is not in the database.")
     auditor = auditor_for(session, attributes, options.seed, store=True)
+    earlier, (defence, unfamiliar) = session.earlier, _origin(session, Plans.joined([done.plans, plans]))
+    if len(done):
+        whole = Steps.joined(done, Steps.editing(stored.graph, plans))
+        method = None if unfamiliar.all() else defence.name
+        earlier = replace(earlier.beside(whole, np.isin(whole.keys, done.keys)), method=method)
+        auditor = knowing(auditor, earlier, dict.fromkeys(auditor.known, options.seed))
     first = Steps.hiding(auditor.before.view, hiding)
     if not options.chooses_users:
-        actors = np.append(plans.users, unlisting)
+        actors = np.concatenate([plans.users, unlisting, done.users])
         chosen = np.append(actors[holders(auditor.private)[actors]], first.users)
     if not len(chosen):
         raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
-    audience = just_these(auditor, chosen, first=first)
+    audience = replace(just_these(auditor, chosen, first=first), earlier=earlier)
     request = audience.request(read_limits(session, options, LimitFiles()), options.seed)
-    trial = Trial(audience, request, Advice(plans, audience.secrets), *_origin(session, plans))
+    trial = Trial(audience, request, Advice(plans, audience.secrets), defence, unfamiliar)
     if len(unlisting):
         trial = with_first(trial, Steps.unlisting(mask_of(unlisting, len(stored.users))))
     edited, groups = trial.after.graph, np.full(len(stored.users), NONE)
@@ -95,7 +104,8 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
 def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
     """The method of the latest run that these edits mostly come from, and whose plans are not as it made them."""
     count = len(session.stored.users)
-    for run, method in reversed(summaries.methods(session.db).items()):
+    runs = {run: method for each in summaries.snapshots(session.db) for run, method in summaries.methods(each).items()}
+    for run, method in sorted(runs.items(), reverse=True):
         if method in METHODS:
             made = load_steps(session.stored, run).plans
             known = among(pair_keys(plans.users, plans.friends), made.edits.keys)
@@ -139,6 +149,6 @@ def store_run(
     measured = measure(
         trial, settings, auditor_on(auditor.before, session, others, settings.seed) if others else None, skipped
     )
-    audits = {name: each.audit for name, each in summaries.audits(session.db).items() if name in auditor.known}
+    audits = {name: each.audit for name, each in summaries.audits(session.snapshot).items() if name in auditor.known}
     run = save_run(session.stored, measured, [*attributes, *others], audits.values())
     return replace(measured.summary, run=run, audits=audits)

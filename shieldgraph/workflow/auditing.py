@@ -1,6 +1,7 @@
 """Audit the stored graph, and hand the audit to whatever builds on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, MEASURED, PANEL
 from shieldgraph.attackers.attack import Attack, attackers_with
@@ -11,6 +12,7 @@ from shieldgraph.audit.ranges import as_assessed
 from shieldgraph.audit.summary import Audits
 from shieldgraph.model import Attribute, PublicView
 from shieldgraph.options import AuditOptions
+from shieldgraph.residual.followers import knowing
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -23,7 +25,12 @@ def audit(session: Session, names: Sequence[str], options: AuditOptions) -> Audi
     session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
     attributes, skipped = assessable(session, names, need_hidden=True, options=options)
     attack = _attack(session, attributes, options, rankings=1)
-    found = {each.name: save_audit(session.stored, each, exposure.audit(attack, each, options)) for each in attributes}
+    found = {
+        each.name: save_audit(
+            session.stored, each, exposure.audit(attack, each, options, knowing_earlier(session, options))
+        )
+        for each in attributes
+    }
     return Audits(found, skipped, options)
 
 
@@ -31,7 +38,7 @@ def as_audited(
     session: Session, names: Sequence[str] = (), options: AuditOptions | None = None, run: RunSummary | None = None
 ) -> list[Attribute]:
     """With numbers in ranges or not: as these `options` have it, or else each attribute's audit."""
-    settings = {name: each.settings for name, each in summaries.audits(session.db, run).items()}
+    settings = {name: each.settings for name, each in summaries.audits(session.snapshot, run).items()}
     return [
         as_assessed(each, session.stored.graph, options or settings.get(each.name, AuditOptions()))
         for each in session.stored.attributes(names)
@@ -70,7 +77,7 @@ def auditor_for(
     session: Session, attributes: Sequence[Attribute], seed: int, store: bool, run: RunSummary | None = None
 ) -> Auditor:
     """Under each attribute's latest audit, or the run's. A missing or stale one is made now, and kept if `store`."""
-    audits = summaries.audits(session.db, run)
+    audits = summaries.audits(session.snapshot, run)
     settings = [audits[each.name].settings if each.name in audits else AuditOptions(seed=seed) for each in attributes]
     if len({options.weight for options in settings}) > 1:
         raise Refusal("These attributes were audited with different --weight; audit them together first.")
@@ -86,7 +93,7 @@ def auditor_on(
     store: bool = False,
     run: RunSummary | None = None,
 ) -> Auditor:
-    audits, assessors = summaries.audits(session.db, run), {}
+    audits, assessors = summaries.audits(session.snapshot, run), {}
     for attribute in attributes:
         name = attribute.name
         options = audits[name].settings if name in audits else AuditOptions(seed=seed)
@@ -95,11 +102,33 @@ def auditor_on(
         elif exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
             assessors[name] = exposure.fit(attack, name, options)[0]
         else:
-            found = exposure.audit(attack, attribute, options)
+            found = exposure.audit(attack, attribute, options, knowing_earlier(session, options))
             assessors[name] = found.assessor
             if store:
                 save_audit(session.stored, attribute, found)
-    return Auditor(attack, {each.name: each.known for each in attributes}, assessors)
+    auditor = Auditor(attack, {each.name: each.known for each in attributes}, assessors)
+    return knowing(
+        auditor, session.earlier, {name: audits[name].settings.seed if name in audits else seed for name in assessors}
+    )
+
+
+def audited(session: Session, attributes: Sequence[Attribute], like: Session) -> None:
+    """Make the audits that are missing or stale, with the settings of another snapshot's where it has them."""
+    own, model = summaries.audits(session.snapshot), summaries.audits(like.snapshot)
+    for name in (each.name for each in attributes):
+        if name not in own or not load_assessor(session.stored, own[name]):
+            known = own.get(name) or model.get(name)
+            options = known.settings if known else AuditOptions()
+            present = [*map(str.casefold, session.stored.attribute_keys)]
+            lists = {
+                key: [each for each in getattr(options, key) if each.casefold() in present]
+                for key in ("ordered", "categorical")
+            }
+            audit(session, [name], replace(options, **lists))  # type: ignore[arg-type]
+
+
+def knowing_earlier(session: Session, options: AuditOptions) -> Callable[[Auditor], Auditor]:
+    return lambda auditor: knowing(auditor, session.earlier, dict.fromkeys(auditor.known, options.seed))
 
 
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:

@@ -34,7 +34,7 @@ _OLD_CAVEAT = (
 
 def explain(session: Session, name: str, names: Sequence[str], number: int | None, budget: int | None) -> Explanation:
     """The plan is the run's if that advised the user; otherwise it is made now, for them alone, under its limits."""
-    stored, run = session.stored, summaries.run(session.db, number)
+    stored, run = session.stored, summaries.run(session.snapshot, number)
     rows = stored.rows_of([name])
     user, (name,) = int(rows[0]), stored.ids_of(rows)
     limits, outdated = limits_of_run(session, run), bool(run and run.outdated)
@@ -51,7 +51,8 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         audience = just_these(auditor, rows, run.settings.include_unknown, steps[~steps.aimed_at("friend")])
         plan, outcomes = steps.plans, {} if run.by_panel_only else outcomes
     else:
-        audience, limits = just_these(auditor, rows), limits if budget is None else replace(limits, budget=budget)
+        audience = replace(just_these(auditor, rows), earlier=session.earlier)
+        limits = limits if budget is None else replace(limits, budget=budget)
         trial = Trial.of(audience, audience.request(limits), METHODS.create(method))
         plan, outcomes = trial.advice.plans, {each: own.outcome(user) for each, own in trial.residuals.items()}
         statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()} | statuses

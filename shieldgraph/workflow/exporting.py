@@ -15,31 +15,39 @@ from shieldgraph.workflow.results import Written, WrittenGraph
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
 
-TABLES = ("exposure", "edits", "residual", "advice")
+TABLES = ("exposure", "edits", "residual", "advice", "changes")
 
 
 def table(session: Session, name: str, number: int | None) -> pa.Table:
-    run = summaries.run(session.db, number)
+    run = summaries.run(session.snapshot, number)
     if name not in TABLES:
         raise Refusal(f"There is no table {name!r}; choose from {', '.join(TABLES)}.")
     if name == "exposure":
-        if not summaries.audits(session.db):
+        if not summaries.audits(session.snapshot):
             raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
-        return read_view(session.db, name, None)
+        return read_view(session.db, "exposure_by_snapshot", "snapshot", session.snapshot.name)
+    if name == "changes":
+        if not summaries.was_compared(session.snapshot):
+            raise Refusal(
+                f"{session.snapshot.name} has not been compared with an earlier snapshot; `shieldgraph diff` does."
+            )
+        return read_view(session.db, name, "new", session.snapshot.name)
     if run is None:
         raise Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
-    return advice_table(session, run) if name == "advice" else read_view(session.db, name, run.run)
+    return advice_table(session, run) if name == "advice" else read_view(session.db, name, "run", run.run)
 
 
 def export(session: Session, what: str, file: Path, number: int | None) -> Written:
-    run = summaries.run(session.db, number)
+    run = summaries.run(session.snapshot, number)
     protected = session.protected(file)
     if what == "graph":
         return _export_graph(session, run, file, protected)
     write_table(written := table(session, what, number), file, protected)
     rows = len(written)
-    if what == "exposure":
-        return Written(str(file), rows, None, any(each.outdated for each in summaries.audits(session.db).values()))
+    if what in ("exposure", "changes"):
+        return Written(
+            str(file), rows, None, any(each.outdated for each in summaries.audits(session.snapshot).values())
+        )
     return Written(str(file), rows, run.run if run else None, bool(run and run.outdated))
 
 
@@ -61,7 +69,7 @@ def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps)
     from shieldgraph.workflow.auditing import as_audited, auditor_for
 
     private, exposed = np.zeros((2, session.stored.graph.user_count), bool)
-    audits = summaries.audits(session.db, run)
+    audits = summaries.audits(session.snapshot, run)
     for each in as_audited(session, run=run) if session.stored.attribute_keys else ():
         private |= each.private.labelled
         if each.name in audits and (not run or each.name in run.audits):

@@ -55,7 +55,7 @@ def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
     from shieldgraph.readers.network import Imported, counts_of
 
     def make_town(db: Database) -> Imported:
-        if summaries.has_graph(db) and not summaries.imported(db).synthetic:
+        if summaries.has_graph(db) and not summaries.imported(summaries.snapshot(db)).synthetic:
             raise Refusal(f"{out} holds results that are not a demo's; pick another folder.")
         network = town(seed=options_from(Seeded, options, *_STEPS).seed)
         sizes = network.graph.user_count, network.graph.friendship_count
@@ -76,7 +76,7 @@ def me(friends: PathLike, value: str, **options: Any) -> Result[SelfCheck]:
 
 
 def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: Mapping[str, Any]) -> Result[Job]:
-    from shieldgraph.workflow import advising, auditing
+    from shieldgraph.workflow import advising, auditing, importing
 
     auditing_options, advice_options = (
         options_from(AuditOptions, options, *_STEPS),
@@ -88,7 +88,8 @@ def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: 
         raise Refusal(f"{out} cannot be used as a folder: {str(error.strerror).lower()}.") from None
     project = Project(out / DATABASE, client)
     with project.transaction("create") as session:
-        imported = session.store(read(session.db))
+        imported = importing.store(session, read(session.db))
+        session = session.at(summaries.snapshot(session.db))
         audited, advised = (
             auditing.audit(session, advice_options.attributes, auditing_options),
             advising.recommend(session, advice_options),

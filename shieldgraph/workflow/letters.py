@@ -18,7 +18,7 @@ _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "te
 
 
 def letter_to(session: Session, user: str, names: Sequence[str], number: int | None, budget: int | None) -> Letter:
-    run = summaries.run(session.db, number)
+    run = summaries.run(session.snapshot, number)
     if budget is None and (case := stored_case(session, run, user, names)):
         return letter(case)
     from shieldgraph.workflow.explaining import explain
@@ -28,7 +28,7 @@ def letter_to(session: Session, user: str, names: Sequence[str], number: int | N
 
 def stored_case(session: Session, run: RunSummary | None, user: str, names: Sequence[str]) -> Case | None:
     """None unless the run still stands, and has something to say to the user on these attributes."""
-    case = next(load_cases(session.db, run, user), None) if run and not run.outdated else None
+    case = next(load_cases(session.snapshot, run, user), None) if run and not run.outdated else None
     if case and names:
         wanted = {each.name for each in session.stored.attributes(names)}
         case = replace(case, concerns=[each for each in case.concerns if each.attribute in wanted])
@@ -38,6 +38,6 @@ def stored_case(session: Session, run: RunSummary | None, user: str, names: Sequ
 def advice_table(session: Session, run: RunSummary) -> pa.Table:
     if run.outdated:
         raise Refusal(f"Run {run.run} is outdated, so its letters may be wrong; run recommend again.")
-    letters = (vars(letter(case)) for case in load_cases(session.db, run))
+    letters = (vars(letter(case)) for case in load_cases(session.snapshot, run))
     batches = iter(lambda: list(islice(letters, 10_000)), [])
     return pa.Table.from_batches([pa.RecordBatch.from_pylist(rows, _ADVICE) for rows in batches], _ADVICE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,16 +24,18 @@ from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.database import Access, erasing, transaction
-from shieldgraph.store.erasure import Forgotten, erase
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Result, Written, status_result
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from sqlite_utils import Database
 
+    from shieldgraph.audit.changes import Diff
     from shieldgraph.audit.scenarios import Simulation
     from shieldgraph.report.letter import Letter
     from shieldgraph.residual.explanation import Explanation
+    from shieldgraph.store.erasure import Dropped, Forgotten
     from shieldgraph.workflow.releasing import Released
     from shieldgraph.workflow.session import Session
 
@@ -49,116 +51,164 @@ class Project:
         self._held: Session | None = None
 
     def import_graph(
-        self, edges: Any, users: Any = None, *, replace: bool = False, **options: Any
+        self, edges: Any, users: Any = None, *, replace: bool = False, snapshot: str | None = None, **options: Any
     ) -> Result[ImportSummary]:
         """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
         from shieldgraph.readers.network import read_network
+        from shieldgraph.workflow.importing import make_room, store
+        from shieldgraph.workflow.session import Session
 
-        reading = options_from(ReadOptions, options)
+        reading, name = options_from(ReadOptions, options), None if snapshot is None else str(snapshot).strip()
         with self.transaction("create") as session:
-            if summaries.has_graph(session.db) and not replace:
-                raise Refusal(f"{self.path} already holds a graph; --replace drops it, with its results.")
-            return Result(session.store(read_network(edges, users, reading)))
+            follows = make_room(session, name, replace)
+            summary = store(session, read_network(edges, users, reading), name, follows)
+            self._held = Session(self.path, session.db, session.workers)  # What it had loaded is stale.
+            return Result(summary)
 
-    def audit(self, attributes: Sequence[str] = (), **options: Any) -> Result[Audits]:
+    def audit(self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any) -> Result[Audits]:
         """Find whose hidden values can be inferred, and store each user's exposure; `options` are `AuditOptions`."""
         from shieldgraph.workflow.auditing import audit
 
-        with self.transaction("write") as session:
+        with self.transaction("write", snapshot) as session:
             return Result(audit(session, listed(attributes), options_from(AuditOptions, options)))
 
-    def recommend(self, attributes: Sequence[str] = (), **options: Any) -> Result[RunSummary]:
+    def recommend(
+        self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
+    ) -> Result[RunSummary]:
         """Plan edits, measure what is left after them, and store both as a run; `options` are `AdviceOptions`."""
         from shieldgraph.workflow.advising import recommend
 
-        with self.transaction("write") as session:
+        with self.transaction("write", snapshot) as session:
             return Result(recommend(session, options_from(AdviceOptions, options | {"attributes": attributes})))
 
-    def check(self, edits: PathLike, attributes: Sequence[str] = (), **options: Any) -> Result[RunSummary]:
+    def check(
+        self, edits: PathLike, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
+    ) -> Result[RunSummary]:
         """Measure what is left after the edits in a file, and store that as a run; `options` are `RunOptions`."""
         from shieldgraph.workflow.advising import check
 
-        with self.transaction("write") as session:
+        with self.transaction("write", snapshot) as session:
             return Result(check(session, edits, options_from(RunOptions, options | {"attributes": attributes})))
 
     def explain(
-        self, user: str, attributes: Sequence[str] = (), *, run: int | None = None, budget: int | None = None
+        self,
+        user: str,
+        attributes: Sequence[str] = (),
+        *,
+        run: int | None = None,
+        snapshot: str | None = None,
+        budget: int | None = None,
     ) -> Result[Explanation]:
         """What gives one user away and what they can do, fit to show to that user."""
         from shieldgraph.workflow.explaining import explain
 
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot, run) as session:
             return Result(explain(session, user, listed(attributes), run, budget))
 
     def letter(
-        self, user: str, attributes: Sequence[str] = (), *, run: int | None = None, budget: int | None = None
+        self,
+        user: str,
+        attributes: Sequence[str] = (),
+        *,
+        run: int | None = None,
+        snapshot: str | None = None,
+        budget: int | None = None,
     ) -> Result[Letter]:
         """Just the text of `explain`. For a user whom the run advised, nothing is computed."""
         from shieldgraph.workflow.letters import letter_to
 
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot, run) as session:
             return Result(letter_to(session, user, listed(attributes), run, budget))
 
-    def table(self, name: str, *, run: int | None = None) -> pa.Table:
-        """The `exposure`, `edits`, `residual` or `advice` table."""
+    def table(self, name: str, *, run: int | None = None, snapshot: str | None = None) -> pa.Table:
+        """The `exposure`, `edits`, `residual`, `advice` or `changes` table."""
         from shieldgraph.workflow.exporting import table
 
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot, run) as session:
             return table(session, name, run)
 
-    def export(self, what: str, file: PathLike, *, run: int | None = None) -> Result[Written]:
+    def export(
+        self, what: str, file: PathLike, *, run: int | None = None, snapshot: str | None = None
+    ) -> Result[Written]:
         """Write a `table`, or the edited `graph`, in the format that the file's suffix names."""
         from shieldgraph.workflow.exporting import export
 
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot, run) as session:
             return Result(export(session, what, Path(file), run))
 
-    def report(self, file: PathLike, *, run: int | None = None, title: str | None = None) -> Result[Written]:
+    def report(
+        self, file: PathLike, *, run: int | None = None, snapshot: str | None = None, title: str | None = None
+    ) -> Result[Written]:
         """Write one HTML page that names no user."""
         from shieldgraph.workflow.reporting import report
 
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot, run) as session:
             return Result(report(session, Path(file), run, title))
 
-    def simulate(self, attributes: Sequence[str] = (), **options: Any) -> Result[Simulation]:
+    def simulate(
+        self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
+    ) -> Result[Simulation]:
         """Audit what some product changes would leave public; `options` are `ScenarioOptions` and `AuditOptions`."""
         from shieldgraph.workflow.simulating import simulate
 
         asked = options_from(ScenarioOptions, options | {"attributes": attributes}, AuditOptions)
-        with self.transaction("read") as session:
+        with self.transaction("read", snapshot) as session:
             return Result(simulate(session, asked, options_from(AuditOptions, options, ScenarioOptions)))
 
-    def release(self, folder: PathLike, **options: Any) -> Result[Released]:
+    def release(self, folder: PathLike, *, snapshot: str | None = None, **options: Any) -> Result[Released]:
         """Write a package that can be published, unless it would leak; `options` are `ReleaseOptions`."""
         from shieldgraph.workflow.releasing import release
 
-        with self.transaction("write") as session:
+        with self.transaction("write", snapshot, options.get("run")) as session:
             return Result(release(session, Path(folder), options_from(ReleaseOptions, options)))
 
-    def status(self, *, run: int | None = None) -> Result[Status]:
+    def status(self, *, run: int | None = None, snapshot: str | None = None) -> Result[Status]:
         """The graph, each attribute's audit, and the latest run or the one asked for."""
         with nullcontext(self._held.db) if self._held else transaction(self.path, "read") as db:
-            return status_result(Status.of(db, run))
+            return status_result(Status.of(summaries.snapshot(db, snapshot, run), run))
+
+    def diff(self, old: str | None = None, new: str | None = None) -> Result[Diff]:
+        """How exposure changed, and who followed their advice. Default: from the last snapshot but one to the last."""
+        from shieldgraph.workflow.comparing import diff
+
+        with self.transaction("write") as session:
+            return Result(diff(session, old, new))
+
+    def drop(self, snapshot: str) -> Result[Dropped]:
+        """Erase a snapshot and its results from the file's bytes."""
+        from shieldgraph.store.erasure import drop
+
+        with self._erasing("drop") as db:
+            return Result(drop(summaries.snapshot(db, snapshot)))
 
     def forget(self, users: Sequence[str]) -> Result[Forgotten]:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
-        if self._held:
-            raise Refusal("forget rewrites the whole file, so it cannot be part of a transaction.")
-        with erasing(self.path) as db:
+        from shieldgraph.store.erasure import erase
+
+        with self._erasing("forget") as db:
             return Result(erase(db, listed(users)))
 
+    def _erasing(self, command: str) -> AbstractContextManager[Database]:
+        if self._held:
+            raise Refusal(f"{command} rewrites the whole file, so it cannot be part of a transaction.")
+        return erasing(self.path)
+
     @contextmanager
-    def transaction(self, access: Access = "create") -> Iterator[Session]:
+    def transaction(
+        self, access: Access = "create", snapshot: str | None = None, run: int | None = None
+    ) -> Iterator[Session]:
         """Calls made inside this block are stored together, or not at all."""
         from shieldgraph.workflow.session import Session, workers_for
 
-        if self._held:
-            with self._held.db.atomic():
-                yield self._held
-            return
-        with workers_for(self.client) as workers, transaction(self.path, access) as db:
-            self._held = Session(self.path, db, workers)
-            try:
-                yield self._held
-            finally:
-                self._held = None
+        with ExitStack() as stack:
+            if self._held:
+                stack.enter_context(self._held.db.atomic())
+            else:
+                workers = stack.enter_context(workers_for(self.client))
+                self._held = Session(self.path, stack.enter_context(transaction(self.path, access)), workers)
+                stack.callback(setattr, self, "_held", None)
+            if summaries.has_graph(self._held.db):
+                self._held = self._held.at(summaries.snapshot(self._held.db, snapshot, run))
+            elif access != "create":
+                raise Refusal(f"{self.path} holds no graph yet; `shieldgraph import` stores one.")
+            yield self._held

@@ -96,7 +96,9 @@ def _from_own_run(
         if not _clear(leaks := leaks_of(trial)):
             package = _written(session, trial.steps, attributes, drafts, options.seed)
             if not _clear(leaks := package.leaks):
-                settings = replace(run_settings(asked, request), audience="everyone", fallback="unlist")
+                settings = replace(
+                    run_settings(asked, request), audience="everyone", fallback="unlist", for_release=True
+                )
                 return store_run(session, attributes, skipped, trial, settings), trial.steps, package
     raise _refusal(leaks, "even with every private user's friendships and public values taken out")
 
@@ -104,7 +106,7 @@ def _from_own_run(
 def _from_run(
     session: Session, attributes: Sequence[Attribute], _: object, drafts: Mapping[str, Path], options: ReleaseOptions
 ) -> tuple[RunSummary, Steps, _Package]:
-    run = summaries.run(session.db, options.run)
+    run = summaries.run(session.snapshot, options.run)
     assert run
     if run.outdated:
         raise Refusal(f"Run {run.run} is outdated; without --run, release makes a new one.")
@@ -144,7 +146,7 @@ def _written(
     names = pseudonyms(summaries.secret(session.db), view.graph)
     write_graph(names, view.graph, drafts[EDGES])
     write_table(users_table(names, view, {each.name: each.values for each in shown}), drafts[USERS])
-    audits = summaries.audits(session.db)
+    audits = summaries.audits(session.snapshot)
     settings = {each.name: audits[each.name].settings if each.name in audits else AuditOptions() for each in shown}
     graph, read = read_package(drafts[EDGES], drafts[USERS], names, shown)
     read = [as_assessed(each, stored.graph, settings[each.name]) for each in read]

@@ -16,7 +16,7 @@ from shieldgraph.report.people import Outcome, People
 from shieldgraph.report.shapes import shapes
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.store import statistics
+from shieldgraph.store import statistics, summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.runs import load_steps
 from shieldgraph.store.summaries import Status
@@ -30,7 +30,7 @@ _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
 def report(session: Session, file: Path, number: int | None, title: str | None = None) -> Written:
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
-    status = Status.of(session.db, number)
+    status = Status.of(session.snapshot, number)
     run = None if status.audited_since else status.run
     if not (status.audit or run):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
@@ -68,7 +68,17 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title
         _run(stored, run) if run else None,
         status.run.run if status.run and not run else None,
         version("shieldgraph"),
+        _trend(stored),
     )
+
+
+def _trend(stored: StoredNetwork) -> dict[str, dict[str, AuditFacts]]:
+    """Up to the snapshot of the report, if there are several."""
+    known = [each for each in summaries.snapshots(stored.db) if each.key <= stored.snapshot.key]
+    trend = {
+        each.name: {name: AuditFacts.of(audit) for name, audit in summaries.audits(each).items()} for each in known
+    }
+    return trend if len(trend) > 1 else {}
 
 
 def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: RunSummary | None) -> Topic:

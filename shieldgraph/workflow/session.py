@@ -6,21 +6,20 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
 
-from shieldgraph.model.locality import neighbourly_order
+from shieldgraph.model import EarlierAdvice
 from shieldgraph.options import PathLike
-from shieldgraph.readers.network import Imported
-from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.extras import require
-from shieldgraph.runtime.progress import stage
 from shieldgraph.runtime.workers import Threads, Workers
 from shieldgraph.store import summaries
-from shieldgraph.store.network import StoredNetwork, save_network
+from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.summaries import Snapshot
 
 
 @dataclass
@@ -28,17 +27,26 @@ class Session:
     path: Path
     db: Database
     workers: Workers
-    stored: StoredNetwork = field(init=False)
+    chosen: Snapshot | None = None
+    """None until there is a graph."""
 
-    def __post_init__(self) -> None:
-        self.stored = StoredNetwork(self.db)
+    @property
+    def snapshot(self) -> Snapshot:
+        assert self.chosen
+        return self.chosen
 
-    def store(self, imported: Imported) -> ImportSummary:
-        with stage("Putting friends near each other"):
-            network = imported.network.reordered(neighbourly_order(imported.network.graph))
-        save_network(self.db, network, imported.summary, [mark(source) for source in imported.sources])
-        self.stored = StoredNetwork(self.db)
-        return imported.summary
+    @cached_property
+    def stored(self) -> StoredNetwork:
+        return StoredNetwork(self.snapshot)
+
+    @cached_property
+    def earlier(self) -> EarlierAdvice:
+        from shieldgraph.store.earlier import load_earlier
+
+        return load_earlier(self.stored)
+
+    def at(self, snapshot: Snapshot) -> Session:
+        return self if snapshot == self.chosen else replace(self, chosen=snapshot)
 
     def protected(self, file: Path) -> list[Path]:
         """What writing to `file` must not replace: the database, and `file` itself if it was an input."""

@@ -14,7 +14,7 @@ from shieldgraph.readers.coarsening import read_coarsening
 from shieldgraph.readers.lists import read_users
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
-from shieldgraph.workflow.auditing import attack_on, with_private_users
+from shieldgraph.workflow.auditing import attack_on, knowing_earlier, with_private_users
 from shieldgraph.workflow.session import Session
 
 
@@ -39,7 +39,7 @@ def _audited(
     for each in (each for each in attributes if each.name in names):
         if not each.public:
             raise Refusal(f"Nobody would show their {each.name} if {scenario.name}, so it cannot be audited.")
-        found = exposure.audit(attack, each, options)
+        found = exposure.audit(attack, each, options, knowing_earlier(session, options))
         effects[each.name] = Effect.of(found.summary)
         if exposed is not None:
             exposed |= found.findings.exposed & each.private.labelled

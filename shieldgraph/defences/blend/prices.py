@@ -31,7 +31,7 @@ class Prices(NamedTuple):
         factors = ledger.user_factors[np.isfinite(ledger.user_factors)]
         unit = float(np.mean([cost for cost in (costs.add, costs.remove) if cost != NEVER]))
         unit *= (1 + costs.spread) / 2 * (float(np.median(factors)) if len(factors) else 1)
-        even = (ledger.user_factors == 1).all() and costs.spread == 1 and not len(costs.pairs)
+        even = (ledger.user_factors == 1).all() and costs.spread == 1 and not len(ledger.listed_costs)
         flat = bool(even and ledger.suggestible.all() and not limits.friends_of_friends)
         return cls(ledger, may_join, unit, flat, _weigh(ledger.add_cost, unit), _weigh(ledger.remove_cost, unit))
 

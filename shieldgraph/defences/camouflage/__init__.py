@@ -14,13 +14,14 @@ from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.ranking import block_count
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
 from shieldgraph.defences.camouflage.discretion import discreet
+from shieldgraph.defences.camouflage.earlier import carried_on
 from shieldgraph.defences.camouflage.evening import Evening
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.chance import keyed_random
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.nearby import allows_strangers
 from shieldgraph.defences.protocol import Advice, Defence, Request
-from shieldgraph.model import Edits, Plans, Secrets, holders, with_more
+from shieldgraph.model import Edits, Mask, Plans, Secrets, holders, with_more
 from shieldgraph.runtime.progress import track
 
 _ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 40, 8, 2
@@ -39,6 +40,10 @@ class Camouflage(Defence):
         secrets, graph = request.secrets, request.graph
         if not (len(request.advised) and request.limits.budget):
             return Advice(Plans.none(), secrets)
+        ledger = Ledger.open(graph, request.limits)
+        waiting, planned, settled = carried_on(request, ledger, request.earlier.method == self.name)
+        if settled[request.advised].all():
+            return Advice(waiting, secrets)
         random = keyed_random(request, request.private)
         attack, stand_ins = _stand_ins(request, random)
         private = with_more(with_more(secrets, request.private), stand_ins)
@@ -47,28 +52,28 @@ class Camouflage(Defence):
             for name in secrets
             if _has_rivals(attack, name)
         }
-        everyone, ledger = with_more(secrets, stand_ins), Ledger.open(graph, request.limits)
-        progress = Progress(graph, ledger, Plans.none(), holders(everyone), np.zeros(graph.user_count, bool))
+        everyone, acted = with_more(secrets, stand_ins), request.earlier.acted(graph.user_count)
+        progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
         rounds = int(np.clip(2 * request.limits.budget, _ROUNDS, 2 * _ROUNDS))
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             if allows_strangers(request.limits):
-                progress = _with_circles(progress, evenings.values(), everyone, request.limits.budget, random)
+                progress = _with_circles(progress, evenings.values(), everyone, planned, request.limits.budget, random)
             progress = _evened_out(progress, attack, evenings.values(), everyone, rounds, random)
             for _ in range(_LATE_TURNS):
                 wider = request.widened(secrets, progress.plans.of(holders(secrets)).edits)
                 if sum(map(len, wider.values())) == sum(map(len, secrets.values())):
                     break
                 secrets, everyone = wider, with_more(wider, stand_ins)
-                progress = replace(progress, advised=holders(everyone))
+                progress = replace(progress, advised=holders(everyone) | acted)
                 progress = _evened_out(progress, attack, evenings.values(), everyone, _LATE_ROUNDS, random)
         helped = np.zeros(graph.user_count, bool)
         for name, each in evenings.items():
             helped |= everyone[name].labelled & (each.risks < _HOPELESS)
-        plans = progress.plans.of(helped)
+        plans = progress.plans.of(helped & ~settled)
         for name in evenings:
             readers = secrets[name] if len(secrets[name]) >= _ENOUGH_READERS else everyone[name]
             plans = discreet(plans, graph, readers, private[name], random)
-        plans = plans.of(holders(secrets))
+        plans = Plans.joined([plans.of(holders(secrets)), waiting.of(settled)])
         # Additions first, and otherwise by lot: the order would tell which new friends go together.
         order = np.lexsort((random.random(len(plans)), graph.are_friends(plans.users, plans.friends)))
         return Advice(Plans.from_steps(plans.users[order], plans.friends[order]), secrets)
@@ -91,15 +96,25 @@ def _stand_ins(request: Request, random: np.random.Generator) -> tuple[Attack, S
 
 
 def _with_circles(
-    progress: Progress, evenings: Iterable[Evening], secrets: Secrets, budget: int, random: np.random.Generator
+    progress: Progress,
+    evenings: Iterable[Evening],
+    secrets: Secrets,
+    planned: Mask,
+    budget: int,
+    random: np.random.Generator,
 ) -> Progress:
-    """A circle from elsewhere is a decoy for all that a user's friends share, so each user's are for one attribute."""
+    """A circle from elsewhere is a decoy for all that a user's friends share, so each user's are for one attribute.
+
+    Those who were `planned` for earlier keep the decoys that they have.
+    """
     graph, waiting = progress.unedited, (progress.unedited.degrees <= budget) & (progress.unedited.degrees > 0)
     for each in sorted(evenings, key=lambda each: each.public.shares @ each.public.shares):  # The finest first.
         secret = secrets[each.attribute]
-        if (chosen := waiting & secret.labelled).any() and friends_are_alike(graph, each.public):
+        if (chosen := (waiting | planned) & secret.labelled).any() and friends_are_alike(graph, each.public):
             ledger = progress.ledger.after(Edits.none())
-            made = circles(ledger, each.pointers, each.public, secret, np.flatnonzero(chosen), each.min_risk, random)
+            made = circles(
+                ledger, each.pointers, each.public, secret, np.flatnonzero(chosen & ~planned), each.min_risk, random
+            )
             progress = replace(progress, plans=Plans.joined([progress.plans, made]), circled=progress.circled | chosen)
             waiting &= ~chosen
     return progress

@@ -19,6 +19,8 @@ class Progress:
     advised: Mask
     circled: Mask
     """Who has decoy circles."""
+    settled: Mask
+    """Who has a plan from an earlier snapshot, and is to get no new steps."""
 
     @cached_property
     def graph(self) -> Graph:
@@ -30,6 +32,7 @@ class Progress:
 
     def after(self, moves: Plans, random: np.random.Generator) -> Progress:
         """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
+        moves = moves.of(~self.settled)
         steps, wanted = (plans.users.astype(np.int64) << 32 | plans.friends for plans in (self.plans, moves))
         undoing = np.isin(wanted, steps, assume_unique=True)
         kept, new = (

@@ -4,8 +4,10 @@ ALTER TABLE users RENAME TO user_rows;
 -- friendship_rows and label_rows hold the latest snapshot, and an earlier one is kept as its difference from the next.
 CREATE TABLE snapshot_rows (
     key INTEGER PRIMARY KEY,
-    name TEXT UNIQUE,
-    summary TEXT NOT NULL  -- JSON
+    name TEXT NOT NULL UNIQUE,
+    summary TEXT NOT NULL,  -- JSON
+    kept_method TEXT,  -- of the advice in kept_step_rows, which outlives the snapshots that it was given on
+    compared INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE absent_rows (
@@ -52,6 +54,28 @@ CREATE TABLE finding_rows (
     PRIMARY KEY (audit, user)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE kept_step_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    step INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    friend INTEGER REFERENCES user_rows,
+    attribute INTEGER REFERENCES attributes,
+    taken INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, user, step)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE change_rows (
+    new INTEGER NOT NULL REFERENCES snapshot_rows,
+    old INTEGER NOT NULL REFERENCES snapshot_rows,
+    attribute INTEGER NOT NULL REFERENCES attributes,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    change TEXT,
+    reason TEXT,
+    advice TEXT,
+    PRIMARY KEY (new, attribute, user)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE run_audit_rows (
     run INTEGER NOT NULL REFERENCES runs,
     audit INTEGER NOT NULL REFERENCES audit_rows,
@@ -63,7 +87,7 @@ ALTER TABLE residual_rows ADD COLUMN advised INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE attribute_values ADD COLUMN is_range INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE imports ADD COLUMN secret BLOB;
 
-INSERT INTO snapshot_rows SELECT 1, NULL, summary FROM imports;
+INSERT INTO snapshot_rows (key, name, summary) SELECT 1, 'initial', summary FROM imports;
 UPDATE runs SET snapshot = 1;
 UPDATE residual_rows SET advised = 0 WHERE status = 'newly_exposed';
 INSERT INTO audit_rows

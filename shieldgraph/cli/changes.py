@@ -1,0 +1,40 @@
+"""`diff`, as a person reads it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shieldgraph.cli.printing import say, show_skipped, table, with_interval
+
+if TYPE_CHECKING:
+    from shieldgraph.audit.changes import Diff
+
+_GROUPS = {"followed": "followed their advice", "partly": "followed part of it", "ignored": "ignored it"}
+
+
+def show(result: Diff) -> None:
+    say(f"From {result.old} to {result.new}: {result.joined:,} users joined and {result.left:,} left.")
+    say(f"Friendships: {result.friendships_added:,} added and {result.friendships_removed:,} removed.")
+    if any(result.advice.values()):
+        say(
+            "Of those with a plan, "
+            + ", ".join(f"{result.advice[key]:,} {text}" for key, text in _GROUPS.items())
+            + "."
+        )
+    for name, each in result.attributes.items():
+        say()
+        say(
+            f"{name}: {each.exposed:,} of {each.private:,} private users are exposed, against {each.exposed_before:,} "
+            f"of {each.private_before:,}.{' That is a rise beyond chance.' * each.worse}"
+        )
+        for change, reasons in each.reasons.items():
+            why = ", ".join(f"{reason} {count:,}" for reason, count in reasons.items())
+            say(f"{change.replace('_', ' ').capitalize()}: {sum(reasons.values()):,}{f' ({why})' * bool(why)}.")
+        groups = {"all": each.named} | {_GROUPS[key]: named for key, named in each.named_by_advice.items()}
+        rows = [
+            [group, named.now.users, with_interval(named.now), with_interval(named.with_earlier_snapshot)]
+            for group, named in groups.items()
+        ]
+        table(["private users", "number", "named now (95%)", f"with {result.old} too (95%)"], rows)
+        say(f"A blind guess names {each.baseline:.1%}.")
+    show_skipped(result.not_assessed)

@@ -1,0 +1,71 @@
+"""Advice that was given on earlier snapshots, and what became of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldgraph.model.arrays import Floats, Ints, Mask, mask_of
+from shieldgraph.model.graph import pair_keys
+from shieldgraph.model.plans import Plans
+from shieldgraph.model.steps import Steps
+
+_NEARLY_ALL = 0.8  # Friendships come and go by themselves, so a whole plan is seldom seen whole.
+
+
+@dataclass(frozen=True, eq=False)
+class EarlierAdvice:
+    steps: Steps
+    taken: Mask
+    """Beside `steps`: whether any snapshot since has shown it, even if it has lapsed."""
+    method: str | None = None
+    """That of the latest advice."""
+    new_friends: Ints | None = None
+    """For each user, how many of their friends came since their last plan, and not by it."""
+
+    @classmethod
+    def none(cls) -> EarlierAdvice:
+        return cls(Steps.joined(), np.empty(0, bool))
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def done(self) -> Steps:
+        return self.steps[self.taken]
+
+    @property
+    def waiting(self) -> Plans:
+        """The friendship edits that have not been made."""
+        return self.steps[~self.taken].plans
+
+    def shares(self, user_count: int) -> Floats:
+        """For each user, how much of their advice they took; NaN if they had none."""
+        steps, edits = self.steps, self.steps.aimed_at("friend")
+        given = np.bincount(steps.users, minlength=user_count)
+        shares = np.bincount(steps.users, self.taken, user_count) / np.where(given, given, np.nan)
+        # A pair may be in both ends' plans. Whoever has no other step to show did not act: the other end did.
+        pairs = pair_keys(steps.users, steps.targets)
+        by_others = edits & np.isin(pairs, pairs[edits & (shares[steps.users] == 1)]) & (shares[steps.users] < 1)
+        return shares * mask_of(steps.users[self.taken & ~by_others], user_count)
+
+    def acted(self, user_count: int) -> Mask:
+        """Who has changed their friendships on advice."""
+        done = self.done
+        return mask_of(done.users[~done.aimed_at("attribute")], user_count) & (self.shares(user_count) > 0)
+
+    def followed(self, user_count: int) -> Mask:
+        return self.shares(user_count) >= _NEARLY_ALL
+
+    def beside(self, steps: Steps, taken: Mask) -> EarlierAdvice:
+        """With later steps, which replace those that their users had not taken."""
+        repeated = np.isin(self.steps.keys, steps.keys)
+        kept = self.taken & ~repeated | ~np.isin(self.steps.users, steps.users)
+        order = np.argsort(np.append(self.steps.users[kept], steps.users), kind="stable")
+        return EarlierAdvice(
+            Steps.joined(self.steps[kept], steps),
+            np.append(self.taken[kept], taken)[order],
+            self.method,
+            self.new_friends,
+        )

@@ -1,0 +1,134 @@
+"""Adding and dropping snapshots. The latest is stored whole, and each earlier one as its difference from the next."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+from sqlite_utils import Database
+
+from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, pair_ends
+from shieldgraph.readers.numbering import places
+from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.readers.values import folded
+from shieldgraph.store import summaries
+from shieldgraph.store.bulk import insert, integers
+from shieldgraph.store.migrations import our_tables
+from shieldgraph.store.network import LABEL, StoredNetwork, stored_ids
+from shieldgraph.store.summaries import Snapshot, to_text
+
+_KEYS = {"friendship": ("low", "high"), "label": ("user", "value", "public")}
+"""By kind: the columns of KIND_rows, and of KIND_change_rows."""
+
+
+def save_first(db: Database, network: Network, summary: ImportSummary, name: str, marks: Sequence[str]) -> Snapshot:
+    """In place of all that the database holds, results included."""
+    for table in our_tables():
+        db.execute(f"DELETE FROM {table}")
+    db.table("imports").insert({"key": 1, "sources": json.dumps(marks)})
+    (index,) = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'users_by_id'").fetchone()
+    db.execute("DROP INDEX users_by_id")  # One sort afterwards is far quicker than an insertion a user.
+    insert(db, "user_rows", key=(users := np.arange(len(network.ids))), id=network.ids)
+    db.execute(index)
+    low, high = network.graph.pairs()
+    insert(db, "friendship_rows", low=low, high=high)
+    insert(db, "label_rows", **_label_columns(_labels(db, network.attributes, users)[1]))
+    return _name(db, name, summary)
+
+
+def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, name: str) -> Snapshot:
+    """After the latest one, which is `before`."""
+    db, last = before.db, before.snapshot.key
+    known = distinct(np.concatenate([*integers(db, "key", "user_rows", "key")]))
+    rows = places(network.ids, stored_ids(db))
+    users, joined = np.append(known, NONE)[rows], rows == NONE
+    users[joined] = known.max(initial=-1) + 1 + np.arange(np.count_nonzero(joined))
+    insert(db, "user_rows", key=users[joined], id=network.ids.filter(joined))
+    for earlier in summaries.snapshots(db):
+        insert(db, "absent_rows", snapshot=earlier.key, user=users[joined])
+
+    low, high = pair_ends(np.setxor1d(before.friendship_keys, network.graph.keys(users), assume_unique=True))
+    insert(db, "friendship_change_rows", snapshot=last, low=low, high=high)
+    names, labels = _labels(db, network.attributes, users)
+    old = np.concatenate([*integers(db, LABEL, "label_rows", "user")])
+    insert(db, "label_change_rows", snapshot=last, **_label_columns(np.setxor1d(old, labels, assume_unique=True)))
+    _flip(db, last, into=None)
+
+    snapshot = _name(db, name, replace(summary, attributes=dict(zip(names, summary.attributes.values(), strict=True))))
+    insert(db, "absent_rows", snapshot=snapshot.key, user=np.setdiff1d(known, users))
+    return snapshot
+
+
+def unlink(snapshot: Snapshot) -> None:
+    """Take its differences out of the chain, so that the others stay as they were."""
+    db, keys = snapshot.db, [each.key for each in summaries.snapshots(snapshot.db)]
+    earlier = max((key for key in keys if key < snapshot.key), default=None)
+    if earlier is not None and snapshot.key == keys[-1]:
+        _flip(db, earlier, into=None)
+        for kind in _KEYS:
+            db.execute(f"DELETE FROM {kind}_change_rows WHERE snapshot = {earlier}")
+    elif earlier is not None:
+        _flip(db, snapshot.key, into=earlier)
+
+
+def _flip(db: Database, snapshot: int, into: int | None) -> None:
+    """Apply a snapshot's differences to those of another, or to the latest graph."""
+    for kind, keys in _KEYS.items():
+        columns = ", ".join(keys)
+        table, own = (f"{kind}_rows", "") if into is None else (f"{kind}_change_rows", f"snapshot = {into} AND ")
+        changes = f"SELECT {columns} FROM {kind}_change_rows AS flipped WHERE snapshot = {snapshot}"
+        same = " AND ".join(f"there.{key} = flipped.{key}" for key in keys)
+        db.execute(
+            f"CREATE TEMP TABLE added AS {changes} AND NOT EXISTS (SELECT 1 FROM {table} AS there WHERE {own}{same})"
+        )
+        db.execute(f"DELETE FROM {table} WHERE {own}({columns}) IN ({changes})")
+        db.execute(f"INSERT INTO {table} SELECT {'' if into is None else f'{into}, '}* FROM temp.added")
+        db.execute("DROP TABLE temp.added")
+
+
+def _name(db: Database, name: str, summary: ImportSummary) -> Snapshot:
+    text = to_text(replace(summary, notes=[], warnings=[]))
+    return Snapshot(
+        db, db.execute("INSERT INTO snapshot_rows (name, summary) VALUES (?, ?)", [name, text]).lastrowid or 0, name
+    )
+
+
+def _labels(db: Database, attributes: Sequence[Attribute], users: Ints) -> tuple[list[str], Ints]:
+    """The attributes' stored names, and every label as `LABEL` has it. A known name or value keeps its spelling."""
+    names, labels = [], [np.empty(0, np.int64)]
+    for attribute in attributes:
+        (key,), (name,) = _keys(db, "attributes", "name", [attribute.name], "1")
+        values, _ = _keys(
+            db, "attribute_values", "value", attribute.values, f"attribute = {key} AND NOT is_range", attribute=key
+        )
+        known = attribute.known
+        labels.append(
+            users[known.users].astype(np.int64) << 32
+            | np.array(values, np.int64)[known.values] * 2 + attribute.public.labelled[known.users]
+        )
+        names.append(name)
+    return names, np.sort(np.concatenate(labels))
+
+
+def _keys(
+    db: Database, table: str, column: str, texts: Sequence[str], where: str, **fixed: int
+) -> tuple[list[int], list[str]]:
+    """The key and the stored spelling of each text. New ones are stored."""
+
+    def caseless(words: Sequence[str]) -> list[str]:
+        return folded(pa.array(words, pa.large_string())).to_pylist()
+
+    rows = db.execute(f"SELECT key, {column} FROM {table} WHERE {where}").fetchall()
+    found = dict(zip(caseless([text for _, text in rows]), rows, strict=True))
+    (first,) = db.execute(f"SELECT coalesce(max(key) + 1, 0) FROM {table}").fetchone()
+    new = {key: text for key, text in zip(caseless(texts), texts, strict=True) if key not in found}
+    found |= {key: (first + at, text) for at, (key, text) in enumerate(new.items())}
+    insert(db, table, **fixed, key=first + np.arange(len(new)), **{column: np.array([*new.values()], object)})
+    chosen = [found[key] for key in caseless(texts)]
+    return [key for key, _ in chosen], [text for _, text in chosen]
+
+
+def _label_columns(labels: Ints) -> dict[str, Ints]:
+    users, tagged = pair_ends(labels)
+    return {"user": users, "value": tagged >> 1, "public": tagged & 1}

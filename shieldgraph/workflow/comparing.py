@@ -1,0 +1,105 @@
+"""Compare two snapshots, from their audits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shieldgraph.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
+from shieldgraph.audit.share import Share
+from shieldgraph.model import Attribute, Graph, Ints, Mask, mask_of, pair_ends
+from shieldgraph.runtime.errors import Refusal
+from shieldgraph.store import statistics, summaries
+from shieldgraph.store.audits import load_assessor
+from shieldgraph.store.changes import save_changes
+from shieldgraph.workflow.auditing import as_audited, audited, auditor_for, with_private_users
+from shieldgraph.workflow.session import Session
+
+
+def diff(session: Session, first: str | None, second: str | None) -> Diff:
+    new = session.at(summaries.snapshot(session.db, second))
+    earlier = [each for each in summaries.snapshots(session.db) if each.key < new.snapshot.key]
+    if not earlier:
+        raise Refusal(
+            f"There is no snapshot before {new.snapshot.name}; `shieldgraph import --snapshot NAME` adds one."
+        )
+    old = session.at(earlier[-1] if first is None else summaries.snapshot(session.db, first))
+    if old.snapshot.key >= new.snapshot.key:
+        raise Refusal(f"{old.snapshot.name} is not older than {new.snapshot.name}; give the older snapshot first.")
+
+    attributes, skipped = with_private_users(new, ())
+    keys = [each.stored.users.keys(np.arange(len(each.stored.users))) for each in (old, new)]
+    count = int(np.concatenate(keys).max()) + 1
+    before, after = old.stored.friendship_keys, new.stored.friendship_keys
+    added, removed = (np.setdiff1d(*pair, assume_unique=True) for pair in ((after, before), (before, after)))
+    advice = advice_taken(_spread(new.earlier.shares(len(keys[1])), keys[1], count, np.nan))
+    audited(new, attributes, like=old)
+    states = {each.name: _states(old, new, each.name, keys, count) for each in attributes}
+    showing = _showing_changed(old, new, keys, count)
+    around = _ends(added, count), _ends(removed, count), _friends_among(after, showing)
+    events = Events(*around, showing, advice)
+
+    found = {
+        each.name: compared(
+            *states[each.name], events, each.private.baseline, _is_worse(old, new, each, *states[each.name])
+        )
+        for each in attributes
+    }
+    save_changes(old.snapshot, new.stored, {name: changes(*each, events) for name, each in states.items()}, advice)
+    counts = {name: int(np.count_nonzero(advice == at)) for at, name in enumerate(ADVICE)}
+    moved = len(np.setdiff1d(keys[1], keys[0])), len(np.setdiff1d(keys[0], keys[1]))
+    return Diff(old.snapshot.name, new.snapshot.name, *moved, len(added), len(removed), found, counts, skipped)
+
+
+def _states(old: Session, new: Session, name: str, keys: list[Ints], count: int) -> tuple[State, State]:
+    """By the users' keys, which both snapshots share."""
+    if name in old.stored.attribute_keys:
+        audited(old, [each for each in as_audited(old, [name]) if each.public and each.private], like=new)
+    return _state(old, name, keys[0], count), _state(new, name, keys[1], count)
+
+
+def _state(session: Session, name: str, keys: Ints, count: int) -> State:
+    public, private, values = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, np.uint64)
+    if name in session.stored.attribute_keys:
+        (attribute,) = session.stored.attributes([name])
+        public[keys], private[keys], known = attribute.public.labelled, attribute.private.labelled, attribute.known
+        tags = session.stored.values(attribute).keys(known.values).astype(np.uint64) + np.uint64(1)
+        np.add.at(values, keys[known.users], tags**5)  # Sums of fifth powers seldom agree by chance.
+    audit = summaries.audits(session.snapshot).get(name)
+    exposed, named, confidence, by_profile = statistics.private_findings(session.db, audit.audit if audit else 0, count)
+    return State(mask_of(keys, count), public, private, values, exposed, named, confidence, by_profile)
+
+
+def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, after: State) -> bool:
+    """On a faint leak two fits flag different shares, so a rise must also hold when the new one reads both."""
+    now = Share.of(after.exposed[after.private])
+    if not has_risen(Share.of(before.exposed[before.private]), now):
+        return False
+    name, audits = attribute.name, [summaries.audits(each.snapshot) for each in (old, new)]
+    assessor = load_assessor(new.stored, audits[1][name])
+    if name not in audits[0] or old.stored.attribute_keys != new.stored.attribute_keys or not assessor:
+        return True
+    auditor = auditor_for(old, as_audited(old, [name]), 0, store=False)
+    auditor = replace(auditor, assessors={name: assessor})
+    return has_risen(Share.of(auditor.findings(auditor.before, name, auditor.private[name]).exposed), now)
+
+
+def _showing_changed(old: Session, new: Session, keys: list[Ints], count: int) -> Mask:
+    shown = {name: np.zeros(count, bool) for name in (*old.stored.attribute_keys, *new.stored.attribute_keys)}
+    for session, own in zip((old, new), keys, strict=True):
+        for each in session.stored.attributes() if session.stored.attribute_keys else ():
+            shown[each.name][own] ^= each.public.labelled
+    return np.logical_or.reduce([*shown.values()])
+
+
+def _spread(figures: np.ndarray, keys: Ints, count: int, elsewhere: float) -> np.ndarray:
+    whole = np.full(count, elsewhere)
+    whole[keys] = figures
+    return whole
+
+
+def _ends(pairs: Ints, count: int) -> Ints:
+    return np.bincount(np.concatenate(pair_ends(pairs)), minlength=count)
+
+
+def _friends_among(pairs: Ints, users: Mask) -> Ints:
+    return np.bincount(Graph.from_keys(len(users), pairs).friends_of(np.flatnonzero(users)), minlength=len(users))
