@@ -86,7 +86,12 @@ def test_a_header_alone_is_no_edits(file):
     assert not len(read_edits(file("user,step,action,friend,cost\n"), IDS, GRAPH)[0])
 
 
-@pytest.mark.parametrize("row", ["ana,cy,add", "cy,=1,remove", "cy,=1,flip", "cy,cy,add", "cy,zed,add", "#dee,cy,add"])
+@pytest.mark.parametrize("row", ["ana,cy,remove\ncy,ana,add", "cy,=1,flip", "cy,cy,add", "cy,zed,add", "#dee,cy,add"])
 def test_refused_edits(file, row):
     with pytest.raises(Refusal, match="line 2"):
         read_edits(file(f"user,friend,action\n{row}\n"), IDS, GRAPH)
+
+
+def test_edits_that_the_graph_shows_are_done(file):
+    listed = read_edits(file("user,friend,action\nana,cy,add\ncy,=1,remove\n"), IDS, GRAPH)
+    assert (len(listed.plans), len(listed.done)) == (0, 2)

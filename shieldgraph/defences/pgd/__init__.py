@@ -60,13 +60,13 @@ class PGD(Defence):
         """Step II. For K to hold at both ends, targets choose in turn among the users who still have room."""
         graph, limits, targets = request.graph, request.limits, posteriors.secrets.labelled
         ledger, starts, rows = Ledger.open(graph, limits), offsets(previous.lengths(graph.user_count)), {}
-        own_losses = ledger.losses_left.copy()
+        own_edits, own_losses = ledger.edits_left.copy(), ledger.losses_left.copy()
         for columns, users in _by_secrets(posteriors.secrets).items():
             harms = self.multiplier * PAPERS_WEIGHT * posteriors.scores[list(columns)].sum(axis=0, dtype=np.float64)
             search = Search(graph, limits, ledger, own_losses, targets, harms, self.rate)
             for user in users:
                 held = np.sort(previous.friends[starts[user] : starts[user + 1]])
-                rows[user] = row = self._descend(user, search.shortlist(user, held), held, limits.budget)
+                rows[user] = row = self._descend(user, search.shortlist(user, held), held, int(own_edits[user]))
                 if self.both_ends:  # A target's edits are all in their own row, which has its own limit.
                     ledger.edits_left[row] -= 1
                     ledger.losses_left[row] -= among(row, graph.friends(user))
