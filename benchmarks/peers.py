@@ -1,6 +1,7 @@
 """The yardstick, one sweep, and one attacker beside other libraries, on a network in memory."""
 
 import time
+import warnings
 from importlib.util import find_spec
 
 import numba
@@ -41,6 +42,20 @@ def loop_seconds(network, timed_values=10):
                 scores = prior + 0.001 * (adjacency @ scores)
 
     return timed(loop)[0] * 50 / timed_values
+
+
+def regression_seconds(network):
+    """scikit-learn's logistic regression on the friend lists, with its defaults, for each attribute."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows = network.graph.to_scipy()
+
+    def fit_all():
+        for each in network.attributes:
+            LogisticRegression().fit(rows[each.public.users], each.public.values).predict(rows[each.private.users])
+
+    with warnings.catch_warnings(action="ignore"):  # It may stop at its 100 rounds, which only makes it quicker.
+        return timed(fit_all)[0]
 
 
 def sweep_seconds(network, sweeps=5):

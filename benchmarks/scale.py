@@ -1,9 +1,10 @@
-"""Time each step of the job, through the command line and the API, on synthetic towns.
+"""Time each step of the job, through the command line and the API, on synthetic graphs.
 
-    python -m benchmarks.scale lastfm 2m google
+    python -m benchmarks.scale lastfm campus 2m weak
 
-Times are given in seconds and in loops (see `peers.loop_seconds`). Each step runs in a process of its own, so
-that its peak memory is its own. Peers are timed if they are installed: scikit-network, torch-geometric.
+Times are given in seconds and in yardsticks: `peers.loop_seconds`, or on a campus `peers.regression_seconds`. The
+yardstick is timed before and after, and a run in which the two differ by a quarter is void. Each step runs in a
+process of its own, so that its peak memory is its own. Peers are timed if installed: scikit-network, torch-geometric.
 """
 
 import argparse
@@ -16,16 +17,19 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-SIZES = {  # Users, friendships, values, and the shares of users who are public and private.
+TOWNS = {  # The arguments of `town`.
     "lastfm": (7_624, 27_806, 18, 0.5, 0.5),
     "tenth": (570_000, 3_100_000, 50, 0.0325, 0.0175),
     "values": (570_000, 3_100_000, 1000, 0.0325, 0.0175),
     "2m": (2_000_000, 11_000_000, 50, 0.0325, 0.0175),
+    "weak": (2_000_000, 11_000_000, 50, 0.0325, 0.0175, 0, 0.6),
     "google": (5_700_000, 31_000_000, 50, 0.0325, 0.0175),
     "twitter": (21_000_000, 265_000_000, 2, 0.0325, 0.0175),
 }
+CAMPUSES = {"campus": (), "schools-17": (17,), "schools-4000": (4000,)}
 ADVISED = {"twitter": 1000}  # Elsewhere, every private user.
 JOB = ("import", "audit", "recommend")
+USUAL = (*JOB, "explain", "export", "report")
 
 
 def steps(user):
@@ -34,27 +38,54 @@ def steps(user):
         "import": ("import DB edges.csv --users users.csv", "import_graph('edges.csv', 'users.csv')"),
         "audit": ("audit DB", "audit()"),
         "recommend": ("recommend DB --only only.txt", "recommend(only='only.txt')"),
-        "explain": (f"explain DB {user}", f"explain('{user}')"),
+        "explain": (f"explain DB {user}", f"letter('{user}')"),
         "export": ("export DB exposure exposure.csv", "export('exposure', 'exposure.csv')"),
         "report": ("report DB report.html", "report('report.html')"),
+        "letters": ("export DB advice advice.csv", "export('advice', 'advice.csv')"),
+        "simulate": ("simulate DB", "simulate()"),
+        "release": ("release DB package --replace", "release('package', replace=True)"),
+        "snapshot": (
+            "import DB edges.csv --users users.csv --snapshot next",
+            "import_graph('edges.csv', 'users.csv', snapshot='next')",
+        ),
+        "diff": ("diff DB", "diff()"),
+        "pgd": ("recommend DB --only only.txt --method pgd", "recommend(only='only.txt', method='pgd')"),
     }
 
 
-def prepare(size, folder, compare):
-    """Write the input files, and time what is timed in memory. Returns a loop's seconds and a user to explain."""
-    from benchmarks import peers
-    from benchmarks.towns import write_files
-    from shieldgraph.model.locality import neighbourly_order
+def network_of(size):
+    from benchmarks.towns import university
     from shieldgraph.model.synthetic import town
 
-    network = town(*SIZES[size])
+    return town(*TOWNS[size]) if size in TOWNS else university(CAMPUSES[size])
+
+
+def yardstick(size, network=None):
+    from benchmarks import peers
+
+    network = network or network_of(size)
+    if size == "campus":
+        return peers.regression_seconds(network)
+    values = min(50, max(1, 100_000_000 // network.graph.friendship_count))
+    return min(peers.loop_seconds(network, values) for _ in range(2))
+
+
+def prepare(size, folder, compare):
+    """Write the input files, and time what is timed in memory. Returns the yardstick and a user to explain."""
+    from benchmarks import peers
+    from benchmarks.towns import write_files
+    from shieldgraph.model import holders
+    from shieldgraph.model.locality import neighbourly_order
+
+    network = network_of(size)
     write_files(network, folder)
-    advised = network.ids.take(network.attributes[0].private.users[: ADVISED.get(size)]).to_pylist()
+    private = holders({each.name: each.private for each in network.attributes}).nonzero()[0]
+    advised = network.ids.take(private[: ADVISED.get(size)]).to_pylist()
     (folder / "only.txt").write_text("\n".join(advised))
-    loop = peers.loop_seconds(network, min(50, max(1, 100_000_000 // network.graph.friendship_count)))
-    print(f"\n{size}: {SIZES[size][0]:,} users, {SIZES[size][1]:,} friendships, {len(advised):,} advised")
-    print(f"  one loop: {loop:.2f} s")
-    if compare and size not in ("twitter", "values"):
+    loop, graph = yardstick(size, network), network.graph
+    print(f"\n{size}: {graph.user_count:,} users, {graph.friendship_count:,} friendships, {len(advised):,} advised")
+    print(f"  the yardstick: {loop:.2f} s")
+    if compare and size in TOWNS and size not in ("twitter", "values"):
         ordered = network.reordered(neighbourly_order(network.graph))
         for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
             seconds = measure(ordered)
@@ -91,8 +122,8 @@ def time_job(through, wanted, folder, loop, user):
             _, peak, output = measured(["-c", code], folder)
             seconds = float(output)
         total += seconds * (name in JOB)
-        print(f"  {through} {name:<10}{seconds:8.1f} s {seconds / loop:7.2f} loops {peak:6.2f} GB", flush=True)
-    print(f"  {through} {'job':<10}{total:8.1f} s {total / loop:7.2f} loops", flush=True)
+        print(f"  {through} {name:<10}{seconds:8.1f} s {seconds / loop:7.2f} times {peak:6.2f} GB", flush=True)
+    print(f"  {through} {'job':<10}{total:8.1f} s {total / loop:7.2f} times", flush=True)
 
 
 def time_start_up(folder):
@@ -104,23 +135,33 @@ def time_start_up(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sizes", nargs="+", choices=SIZES)
+    parser.add_argument("sizes", nargs="+", choices=[*TOWNS, *CAMPUSES])
     parser.add_argument("--through", nargs="+", choices=["cli", "api"], default=["cli", "api"])
-    parser.add_argument("--steps", nargs="+", choices=steps(""), default=list(steps("")))
+    parser.add_argument("--steps", nargs="+", choices=steps(""), default=USUAL)
     parser.add_argument("--compare", action=argparse.BooleanOptionalAction, default=True, help="the kernel and peers")
-    given = parser.parse_args()
+    parser.add_argument("--keep", type=Path, help="a folder for the files, which otherwise are temporary")
+    given, void = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
         measured(["-m", "shieldgraph", "demo"], scratch)  # Compiles whatever is not compiled yet.
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-                loop, user = apart.submit(prepare, size, folder, given.compare).result()
+            (folder := (given.keep or Path(scratch)) / size).mkdir(parents=True, exist_ok=True)
+            loop, user = apart(prepare, size, folder, given.compare)
             for through in given.through:
                 (folder / "town.db").unlink(missing_ok=True)
                 time_job(through, given.steps, folder, loop, user)
+            again = apart(yardstick, size)
+            print(f"  the yardstick again: {again:.2f} s", flush=True)
+            void += [size] * (max(loop, again) > 1.25 * min(loop, again))
             if size == "lastfm":
                 time_start_up(folder)
+    if void:
+        sys.exit(f"Void, since the yardstick moved by more than a quarter: {', '.join(void)}.")
+
+
+def apart(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
 
 
 if __name__ == "__main__":

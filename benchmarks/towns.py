@@ -50,6 +50,23 @@ def campus(users=1500, friends=50, seed=0):
     return network_of(first[kept], second[kept], columns, random)
 
 
+def university(schools=()):
+    """19,000 users and about 800,000 friendships. With `schools`, the attributes are high schools of so many values."""
+    network, random = campus(19_000, 84), np.random.default_rng(1)
+    users, gender = np.arange(19_000), network.attributes[1].known.first
+
+    def mostly(codes, count, share):
+        return np.where(random.random(len(users)) < share, codes % count, random.integers(count, size=len(users)))
+
+    columns = {"dorm": mostly(users // 50, 133, 0.6), "gender": gender, "major": mostly(users // 183, 104, 0.3)}
+    columns["year"] = mostly(users // 3200 * 7, 44, 0.95)
+    return network_of(
+        *network.graph.pairs(),
+        {f"school{count}": mostly(users // 4, count, 0.3) for count in schools} or columns,
+        random,
+    )
+
+
 def network_of(first, second, columns, random):
     """From pairs of friends and, by attribute, everyone's code. A random half of each is public."""
     attributes = []

@@ -24,16 +24,18 @@ def town(
     public: float = 0.45,
     private: float = 0.45,
     seed: int = 0,
+    local: float = 1.0,
 ) -> Network:
     """Cities of unequal size, heavy-tailed degrees and mutual friends, with ids that give nothing away.
 
     `public` and `private` are the shares of users with such a city; the rest are unknown. Rows are in id order.
+    With `local` below 1, fewer friendships stay within a circle or a city.
     """
     random = np.random.default_rng(seed)
     sizes = np.arange(1, cities + 1) ** -0.6
     circles_city = np.sort(random.choice(cities, users, p=sizes / sizes.sum())).astype(np.int32)
     numbers = random.permutation(users).astype(np.int32)
-    graph = _befriend(circles_city, numbers, friendships, random)
+    graph = _befriend(circles_city, numbers, friendships, local, random)
 
     city = np.empty(users, np.int32)
     city[numbers] = np.where(random.random(users) < _MOVED, random.permutation(circles_city), circles_city)
@@ -53,7 +55,7 @@ def _city_name(index: int) -> str:
     return f"{name} {lap + 1}" if lap else name
 
 
-def _befriend(city: Ints, numbers: Ints, friendships: int, random: np.random.Generator) -> Graph:
+def _befriend(city: Ints, numbers: Ints, friendships: int, local: float, random: np.random.Generator) -> Graph:
     """Chung and Lu's model within circles, within cities and overall; `city` is sorted."""
     users = len(city)
     if friendships > users * (users - 1) // 4:
@@ -64,7 +66,7 @@ def _befriend(city: Ints, numbers: Ints, friendships: int, random: np.random.Gen
     city_starts = starts[offsets(np.bincount(city))]
 
     def draw(count: int) -> Ints:
-        kind = random.random(count)
+        kind = random.random(count) / local
         in_circle, in_city = kind < _IN_CIRCLE, kind < _IN_CIRCLE + _IN_CITY
         first = np.where(in_circle, random.integers(users, size=count), stubs[random.integers(len(stubs), size=count)])
         circle = first - first % _CIRCLE
