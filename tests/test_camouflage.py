@@ -173,6 +173,8 @@ def test_the_surrogates_slopes_agree_with_finite_differences():
         Cases(sums, random.uniform(1, 9, 5), random.normal(size=(5, 2))),
     )
     high, low = (surrogate.verdicts(replace(given, sums=sums + h * step)).leads for h in (1e-6, -1e-6))
-    assert (surrogate.verdicts(given).slopes * step).sum(axis=(1, 2)) == pytest.approx((high - low) / 2e-6, rel=1e-4)
+    assert (surrogate.slopes(given, surrogate.verdicts(given).signs) * step).sum(axis=(1, 2)) == pytest.approx(
+        (high - low) / 2e-6, rel=1e-4
+    )
     scores = given.table() @ surrogate.weights
     assert surrogate.verdicts(given).chances == pytest.approx(1 / (1 + np.exp(scores[:, 1] - scores[:, 0])))

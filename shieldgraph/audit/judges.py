@@ -25,7 +25,8 @@ from shieldgraph.model import (
     twin_classes,
 )
 
-_MOST_EXAMPLES = 6000
+_MOST_TAUGHT = 4800
+"""Examples for each fold's model. With twice as many users to hand, two folds give each model all of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,19 +100,21 @@ def judge(
     secret, random = secrets[attribute], np.random.default_rng([seed, 3])
     seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets) | earlier)
     users, folds = np.flatnonzero(secret.labelled), np.zeros(secret.user_count, np.int8)
+    known = auditor.known[attribute].of(secret.labelled)
+    count = 2 if np.count_nonzero(known.labelled) >= 2 * _MOST_TAUGHT else FOLDS
     twins = twin_classes(after.graph, users)
     twins = np.where(after.graph.degrees[users] > 0, twins, len(users) + np.arange(len(users)))  # Not the friendless.
-    folds[users] = deal(in_order_of_appearance(twins), None if groups is None else groups[users], random)
+    folds[users] = deal(in_order_of_appearance(twins), None if groups is None else groups[users], random, count)
     taught, practised = (
-        auditor.known[attribute].of(secret.labelled).sample(_MOST_EXAMPLES, random),
+        known.sample(_MOST_TAUGHT * count // (count - 1), random),
         sum(map(len, practice)),
     )
     examples = Examples.joined([seen.examples(taught), *practice])
-    model = InformedModel.fit(examples, np.append(folds[taught.labelled], np.arange(practised) % FOLDS))
+    model = InformedModel.fit(examples, np.append(folds[taught.labelled], np.arange(practised) % count), count)
     return Judge(auditor, after, seen, model, folds, practised)
 
 
-def deal(twins: Ints, groups: Ints | None, random: np.random.Generator) -> Ints:
+def deal(twins: Ints, groups: Ints | None, random: np.random.Generator, count: int = FOLDS) -> Ints:
     """A fold for each user. Twins and groups stay together: to learn a twin's value is to learn a wrong answer."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
@@ -121,7 +124,7 @@ def deal(twins: Ints, groups: Ints | None, random: np.random.Generator) -> Ints:
         links = csr_array((groups != NONE, (twins, twins[first][group])), (twins.max() + 1,) * 2)
         links.eliminate_zeros()
         twins = connected_components(links, directed=False)[1][twins]
-    return random.permutation(twins.max() + 1)[twins] % FOLDS
+    return random.permutation(twins.max() + 1)[twins] % count
 
 
 def _at_worst(graph: Graph, learned: Findings, secret: Labels) -> Findings:

@@ -121,9 +121,9 @@ class InformedModel:
     mixtures: list[Mixture]
 
     @classmethod
-    def fit(cls, examples: Examples, folds: Ints) -> InformedModel | None:
+    def fit(cls, examples: Examples, folds: Ints, count: int = FOLDS) -> InformedModel | None:
         """None where the examples are too few."""
-        tested, scores = [folds == fold for fold in range(FOLDS)], np.empty((*examples.right.shape, 2))
+        tested, scores = [folds == fold for fold in range(count)], np.empty((*examples.right.shape, 2))
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
@@ -135,7 +135,8 @@ class InformedModel:
                 return ranker
 
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-            rankers = list(track(Threads().map(fit_without, None, tested), "Training the informed attacker", FOLDS))
+            fitted = Threads().map(fit_without, None, tested)
+            rankers = list(track(fitted, "Training the informed attacker", len(tested)))
             scored = Examples(_scored(examples.features, scores), examples.right)
             return cls(rankers, [Mixture.fit(scored[~rows]) for rows in tested])
 

@@ -80,15 +80,14 @@ class Evening:
             rows = np.flatnonzero(circled == kind)
             if len(rows) >= MIN_USERS:
                 self.surrogates[kind] = Surrogate.fit(own := cases[rows], self.surrogates.get(kind), random)
-                chances, leads, slopes = self.surrogates[kind].verdicts(own)
+                chances, leads, signs = self.surrogates[kind].verdicts(own)
                 base, leads = self.public.shares[truths[rows]], np.maximum(leads, _LEAST_LEAD)
                 self.risks[users[rows]] = risks = (chances - base) / np.maximum(1 - base, 1e-3)
                 moving = np.flatnonzero((risks > self._aim) & (random.random(len(rows)) < leads))
                 for part in in_parts(moving, _SHARD):
+                    slopes, chosen = self.surrogates[kind].slopes(own[part], signs[part]), rows[part]
                     movers.append(
-                        self._movers(
-                            progress, users[rows[part]], candidates[rows[part]], leads[part], slopes[part], random
-                        )
+                        self._movers(progress, users[chosen], candidates[chosen], leads[part], slopes, random)
                     )
         shared = around, progress.ledger, self.public.labelled, self.public.value_count
         weighed = zip(movers, self.workers.map(weigh_options, shared, movers), strict=True)

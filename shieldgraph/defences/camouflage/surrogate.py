@@ -12,11 +12,13 @@ from scipy.special import softmax
 from shieldgraph.attackers.learned.kinds import KINDS
 from shieldgraph.attackers.learned.pointers import SEEMING
 from shieldgraph.model import Floats, Ints
+from shieldgraph.runtime.workers import Threads
 
 MIN_USERS = 30
 _MOST_USERS = 2500
 _LOOSENESS = 3.0
 _FIRST_STEPS, _LATER_STEPS = 30, 10
+_CHUNK = 512  # Users whose sums fit the cache.
 _HALF = np.float32(0.5)
 
 
@@ -30,7 +32,7 @@ class Cases:
     priors: Floats
     """By user and candidate: the log of the value's share."""
 
-    def __getitem__(self, rows: Ints) -> Cases:
+    def __getitem__(self, rows: Ints | slice) -> Cases:
         return Cases(self.sums[rows], self.friends[rows], self.priors[rows])
 
     @property
@@ -52,8 +54,8 @@ class Verdicts(NamedTuple):
     """Of each user's true value."""
     leads: Floats
     """By how much its score is ahead of the likely others'."""
-    slopes: Floats
-    """Of the lead, beside the sums."""
+    signs: Floats
+    """By user and candidate: the weight of its score in the lead."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +85,22 @@ class Surrogate:
         )
 
     def verdicts(self, cases: Cases) -> Verdicts:
-        (by_friends, by_size), size, roots = cases.scales(), cases.size, np.sqrt(cases.sums + _HALF)
-        of_roots, of_friends, of_size = self.weights[:-1].reshape(3, -1)
-        typical = cases.sums @ of_size
-        scores = roots @ of_roots + cases.sums @ of_friends * by_friends[:, 0] + typical * by_size[:, :, 0]
-        scores += cases.priors * self.weights[-1]
+        parts = (cases[at : at + _CHUNK] for at in range(0, len(cases.sums), _CHUNK))
+        scores = np.concatenate([*Threads().map(Surrogate._scores, self, parts)])
         signs = np.hstack([np.ones_like(scores[:, :1]), -softmax(scores[:, 1:], axis=1)])
-        slopes = of_roots / 2 / roots + of_friends * by_friends + of_size * by_size
-        slopes[:, :, SEEMING * len(KINDS)] += typical * ((_HALF - size) / (size + _HALF) ** 3)[:, :, 0]
-        slopes *= signs[:, :, None]
         # With one rival, what is even is the base rates. With many, a rare true value would never seem even.
         leads = (signs * (scores - cases.priors * (scores.shape[1] == 2))).sum(axis=1)
-        return Verdicts(softmax(scores, axis=1)[:, 0], leads, slopes)
+        return Verdicts(softmax(scores, axis=1)[:, 0], leads, signs)
+
+    def slopes(self, cases: Cases, signs: Floats) -> Floats:
+        """Of the lead, beside the sums."""
+        (by_friends, by_size), size = cases.scales(), cases.size
+        of_roots, of_friends, of_size = self.weights[:-1].reshape(3, -1)
+        slopes = of_roots / 2 / np.sqrt(cases.sums + _HALF) + of_friends * by_friends + of_size * by_size
+        slopes[:, :, SEEMING * len(KINDS)] += cases.sums @ of_size * ((_HALF - size) / (size + _HALF) ** 3)[:, :, 0]
+        return slopes * signs[:, :, None]
+
+    def _scores(self, cases: Cases) -> Floats:
+        (by_friends, by_size), (of_roots, of_friends, of_size) = cases.scales(), self.weights[:-1].reshape(3, -1)
+        scores = np.sqrt(cases.sums + _HALF) @ of_roots + cases.sums @ of_friends * by_friends[:, 0]
+        return scores + cases.sums @ of_size * by_size[:, :, 0] + cases.priors * self.weights[-1]
