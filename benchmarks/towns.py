@@ -14,10 +14,12 @@ _BATCH = 1 << 22
 def write_files(network: Network, folder: Path) -> tuple[Path, Path]:
     """The network as `edges.csv` and `users.csv`, as someone would bring it, with one value a user."""
     edges, users, ids = folder / "edges.csv", folder / "users.csv", network.ids
-    plain = csv.WriteOptions(quoting_style="none", quoting_header="none")
+    plain = csv.WriteOptions(include_header=False, quoting_style="none")
     first, second = network.graph.pairs()
     order = np.random.default_rng(0).permutation(min(len(first), _BATCH))
-    with csv.CSVWriter(edges, pa.schema({"source": ids.type, "target": ids.type}), write_options=plain) as writer:
+    schema = pa.schema({"source": ids.type, "target": ids.type})
+    with edges.open("wb") as file, csv.CSVWriter(file, schema, write_options=plain) as writer:
+        file.write(b"source,target\n")
         stride = -(-len(first) // _BATCH)
         for start in range(stride):  # Every batch is a shuffled sample of the whole.
             rows = order * stride + start
@@ -28,7 +30,9 @@ def write_files(network: Network, folder: Path) -> tuple[Path, Path]:
         codes = attribute.known.first
         columns[attribute.name] = pa.array(attribute.values).take(pa.array(codes, mask=codes == NONE))
         columns[f"{attribute.name}_public"] = pa.array(attribute.public.labelled)
-    csv.write_csv(pa.table(columns), users, plain)
+    with users.open("wb") as file:
+        file.write(",".join(columns).encode() + b"\n")
+        csv.write_csv(pa.table(columns), file, plain)
     return edges, users
 
 

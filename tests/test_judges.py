@@ -1,10 +1,11 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.attackers.learned.company import Company
@@ -190,7 +191,7 @@ def test_any_small_graph_gets_its_verdicts(case, method, elsewhere):
 
 
 def test_trained_on_a_sample_it_scores_everyone_alike_on_any_number_of_threads(trial, monkeypatch):
-    monkeypatch.setattr(judges, "_MOST_EXAMPLES", 200)
+    monkeypatch.setattr(judges, "_MOST_TAUGHT", 200)
     risks = []
     for count in (1, 3):
         monkeypatch.setenv("SHIELDGRAPH_THREADS", str(count))
@@ -199,3 +200,13 @@ def test_trained_on_a_sample_it_scores_everyone_alike_on_any_number_of_threads(t
     assert np.array_equal(*risks)
     assert len(risks[0]) == 500
     assert np.mean(risks[0] >= 0.2) > 0.85
+
+
+def test_no_worker_thread_searches_the_loaded_libraries(trial, monkeypatch):
+    """It would hold the loader's lock and wait for the interpreter's, which a thread that imports holds."""
+    searchers, search = set(), ThreadpoolController.__init__
+    monkeypatch.setattr(
+        ThreadpoolController, "__init__", lambda self: searchers.add(threading.current_thread()) or search(self)
+    )
+    monkeypatch.setenv("SHIELDGRAPH_THREADS", "2")
+    assert replace(trial).residuals and searchers == {threading.current_thread()}

@@ -12,7 +12,7 @@ from tests.files import rows
 SAVED = {
     "clean": "friend,city\nAnn Lee,Oslo\nBo,Oslo\nCy,\nDi,Bergen\n",
     "no header": "Ann Lee,Oslo\nBo,Oslo\nCy,\nDi,Bergen\n",
-    "typed": "Ann Lee, oslo\nBo,Oslo \nCy\n\nDi,Bergen\nBo,Oslo",
+    "typed": "Ann Lee, oslo\nBo,Oslo \nCy\n\nDi,Bergen",
     "excel": "\ufeffName;Town\r\nAnn Lee;Oslo\r\nBo;Oslo\r\nCy;N/A\r\nDi;Bergen\r\n",
     "turned": "city\tfriend\nOslo\tAnn Lee\nOslo\tBo\n\tCy\nBergen\tDi\n",
 }
@@ -58,3 +58,12 @@ def test_its_confidence_is_right_or_errs_toward_warning(shared, data, name):
     stated, right = np.array([(each.confidence, each.guess == each.value) for each in checks if each.guess]).T
     for part in stated <= np.median(stated), stated >= np.median(stated):
         assert stated[part].mean() >= right[part].mean() - 0.1
+
+
+def test_doubts_are_settled_toward_warning(tmp_path):
+    (file := tmp_path / "friends.csv").write_text('First,Last,Home\nJo,Li,Oslo\nJo,Li,Oslo\nAl,Wu,"Oslo, Norway"\n')
+    found = shieldgraph.me(file, "Oslo", column="home")
+    assert (
+        found["showing"] == {"Oslo": 3}
+        and sum("was counted" in note or "were counted" in note for note in found["notes"]) == 2
+    )

@@ -82,6 +82,7 @@ def test_advice_carries_on_even_once_its_snapshot_is_dropped(months, dropped):
     project = months.project
     if dropped:
         project.drop("jan")
+        project.import_graph(months.february, months.users, snapshot="feb", replace=True)
     run = project.recommend(users=months.plans)
     plans = plans_of(project, run["run"])
     assert not plans.keys() & months.followed.keys() and run["already_taken"] > 0
@@ -126,3 +127,31 @@ def test_every_method_counts_taken_steps_and_undoes_none(method):
     old, new = (set(zip(*each.edits.pairs(), strict=True)) for each in (first, plans))
     assert new and not old & new and max(Counter(user for pair in old | new for user in pair).values()) <= 5
     assert not Ledger.open(graph, limits).breaches(plans)
+
+
+def test_a_follower_whose_plan_has_lapsed_is_not_called_safe(months):
+    project, january = months.project, months.january
+    undone, bare = (sorted(months.followed)[start::12] for start in (0, 1))
+    graph = flipped(january, {user: plan for user, plan in months.followed.items() if user not in undone})
+    hiding = {friend for user in bare for friend in months.followed[user] if not january.has_edge(user, friend)}
+    users = [
+        row | {"city": ""} if row["user"] in hiding and row["city_public"] == "true" else row
+        for row in rows(months.users)
+    ]
+    columns = {key: [row[key] for row in users] for key in users[0]}
+    (fresh := Project(project.path.with_name("fresh.db"))).import_graph(graph, columns)
+    project.import_graph(graph, columns, snapshot="mar")
+    for each in (fresh, project):
+        each.audit()
+    plainly = {user for (user,) in query(fresh.path, "SELECT user FROM exposure WHERE risk > 0.6")}
+    assert len(plainly.intersection(undone)) > 10 and plainly.intersection(undone) <= exposed(project, "mar")
+    assert len(plainly.intersection(bare) - exposed(project, "mar")) <= 0.15 * len(plainly.intersection(bare))
+
+
+def test_to_leave_and_come_back_is_not_to_follow_advice(advised, town_files):
+    project, graph = Project(advised), nx.Graph(query(advised, "SELECT * FROM friendships"))
+    project.import_graph(graph.subgraph(sorted(graph)[::2]), snapshot="feb")
+    project.import_graph(*town_files, snapshot="mar")
+    found = project.diff("initial", "mar")
+    assert found["advice"] == {"followed": 0, "partly": 0, "ignored": len(plans_of(project, 1))}
+    assert found["attributes"]["city"]["newly_exposed"] == 0

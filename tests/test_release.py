@@ -66,6 +66,7 @@ def test_pseudonyms_last_until_someone_is_forgotten(cli, released, tmp_path):
     database = shutil.copy(project.path, tmp_path)
     cli("release", database, tmp_path / "package", "--run", 1, "--key", tmp_path / "key.csv")
     assert key_in(tmp_path / "key.csv") == key_in(folder / "key.csv")
+    assert "no advice yet" in cli("export", database, "advice", tmp_path / "letters.csv", status=1).err
     assert "--replace" in cli("release", database, tmp_path / "package", status=1).err
     ((secret,),) = query(database, "SELECT secret FROM imports")
     cli("forget", database, "u001")
@@ -104,7 +105,7 @@ def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tm
     users = {
         "user": holders,
         "club": [f"{'open' if shown[user] else 'hush'},{random.integers(3)}" for user in holders],
-        "boss": [form.format(random.integers(3)) for _ in holders],
+        "boss": [form.format(random.choice([0, 1, 2, 99])).upper() for _ in holders],
         "club_public": [bool(shown[user]) for user in holders],
     }
     for name in "ab":
@@ -112,7 +113,7 @@ def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tm
         project.import_graph(graph, users)
         project.release(folder / name, key=folder / f"{name}.csv")
         text = "".join((folder / name / file).read_text("utf-8") for file in FILES)
-        assert not re.search("|".join(["hush", *map(re.escape, graph)]), text)
+        assert not re.search("|".join(["hush", *map(re.escape, [*graph, form.format(99)])]), text, re.IGNORECASE)
         clubs = [row["club"] for row in rows(folder / name / "users.csv") if row["club"]]
         assert len(clubs) == len({pair for pair in zip(holders, users["club"], strict=True) if shown[pair[0]]})
     assert not {*key_in(folder / "a.csv").values()} & {*key_in(folder / "b.csv").values()}

@@ -45,7 +45,7 @@ def test_each_scenario_is_the_audit_of_the_changed_files(project, tmp_path):
     private = {user for (user,) in query(project.path, "SELECT user FROM user_values WHERE NOT public")}
     hiders = {user for (user,) in query(project.path, "SELECT user FROM user_values WHERE public")[::2]}
     cities = [city for (city,) in query(project.path, "SELECT DISTINCT value FROM user_values")]
-    regions = {city: f"region {at % 2}" for at, city in enumerate(cities[1:])}
+    regions = {city: f"{'rR'[at % 3 % 2]}egion {at % 2}" for at, city in enumerate(cities[1:])}
     (tmp_path / "hide.txt").write_text("\n".join(hiders))
     (tmp_path / "wider.csv").write_text("city;region\n" + "".join(f"{a.upper()};{b}\n" for a, b in regions.items()))
     changes = [

@@ -1,3 +1,5 @@
+import shutil
+
 import networkx as nx
 import pytest
 
@@ -63,3 +65,14 @@ def test_to_be_unlisted_can_itself_give_a_value_away(tmp_path):
     project.check(tmp_path / "edits.csv", users=range(1, 900, 2))
     hidden = "SELECT avg(status = 'hidden') FROM residual JOIN user_values USING (user) WHERE value = 'star'"
     assert query(project.path, hidden)[0][0] < 0.05
+
+
+def test_whoever_takes_every_step_that_can_show_has_followed(crowded, tmp_path):
+    project, _, run = crowded
+    project = Project(shutil.copy(project.path, tmp_path))
+    for what in ("graph", "edits"):
+        project.export(what, tmp_path / f"{what}.csv", run=run.run)
+    project.import_graph(tmp_path / "graph.csv", crowded[0].path.with_name("users.csv"), snapshot="feb")
+    advice, checked = project.diff()["advice"], project.check(tmp_path / "edits.csv").record
+    assert advice["followed"] >= run.unlisted and advice["partly"] + advice["ignored"] <= 0.02 * run.advised
+    assert checked.edits == checked.unlisted == 0 < checked.already_taken

@@ -35,9 +35,13 @@ class Scenario:
         if attribute.name in self.hiding:
             attribute = replace(attribute, public=attribute.public.of(~self.hiding[attribute.name]))
         if wider := self.wider.get(attribute.name):
-            values, codes = np.unique(
-                np.array([wider.get(each, each) for each in attribute.values], object), return_inverse=True
-            )
+            spellings: dict[str, str] = {}
+            texts = [
+                spellings.setdefault(text.casefold(), text)
+                for each in attribute.values
+                for text in [wider.get(each, each)]
+            ]
+            values, codes = np.unique(np.array(texts, object), return_inverse=True)
             public, private = (labels.recoded(codes, len(values)) for labels in (attribute.public, attribute.private))
             attribute = Attribute(attribute.name, tuple(values), public, private)
         return attribute

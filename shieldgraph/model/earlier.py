@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from shieldgraph.model.graph import pair_keys
 from shieldgraph.model.plans import Plans
 from shieldgraph.model.steps import Steps
 
-_NEARLY_ALL = 0.8  # Friendships come and go by themselves, so a whole plan is seldom seen whole.
+NEARLY_ALL = 0.8  # Friendships come and go by themselves, so a whole plan is seldom seen whole.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,10 @@ class EarlierAdvice:
     """Beside `steps`: whether any snapshot since has shown it, even if it has lapsed."""
     method: str | None = None
     """That of the latest advice."""
-    new_friends: Ints | None = None
-    """For each user, how many of their friends came since their last plan, and not by it."""
+    departed: Ints | int = 0
+    """For each user, the friends that they were to add and who have since left. Those steps are not in `steps`."""
+    worn: Mask | bool = False
+    """Whose plan no longer stands as it was made."""
 
     @classmethod
     def none(cls) -> EarlierAdvice:
@@ -56,16 +58,20 @@ class EarlierAdvice:
         return mask_of(done.users[~done.aimed_at("attribute")], user_count) & (self.shares(user_count) > 0)
 
     def followed(self, user_count: int) -> Mask:
-        return self.shares(user_count) >= _NEARLY_ALL
+        """Who took their plan, and still has the cover of it."""
+        return (self.shares(user_count) >= NEARLY_ALL) & np.logical_not(self.worn)
 
     def beside(self, steps: Steps, taken: Mask) -> EarlierAdvice:
         """With later steps, which replace those that their users had not taken."""
         repeated = np.isin(self.steps.keys, steps.keys)
         kept = self.taken & ~repeated | ~np.isin(self.steps.users, steps.users)
         order = np.argsort(np.append(self.steps.users[kept], steps.users), kind="stable")
-        return EarlierAdvice(
-            Steps.joined(self.steps[kept], steps),
-            np.append(self.taken[kept], taken)[order],
-            self.method,
-            self.new_friends,
+        return replace(
+            self, steps=Steps.joined(self.steps[kept], steps), taken=np.append(self.taken[kept], taken)[order]
         )
+
+    def in_sight(self, user_count: int) -> EarlierAdvice:
+        """Without the edits that name someone who has unlisted, since nothing can show whether they were made."""
+        edits, kept = self.steps.aimed_at("friend"), np.ones(len(self), bool)
+        kept[edits] = ~self.done.unlisted(user_count)[self.steps.targets[edits]]
+        return replace(self, steps=self.steps[kept], taken=self.taken[kept])

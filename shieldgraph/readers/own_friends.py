@@ -1,7 +1,10 @@
 """One person's own friend list: each friend, and the value that they show."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +35,14 @@ class OwnFriends:
 def read_own_friends(path: PathLike, value: str, options: FriendListOptions) -> OwnFriends:
     remarks = Remarks()
     rows: list[tuple[str, str]] = []
-    layout = Layout(_names_columns, _seems_header, options.header, "header", ("friends",), optional_from=1)
+    layout = Layout(
+        partial(_names_columns, options.column or ""),
+        _seems_header,
+        options.header,
+        "header",
+        ("friends",),
+        optional_from=1,
+    )
     with opened_table(path, layout, ReadOptions(encoding=options.encoding), remarks) as table:
         friend, column = _columns(table, options.column)
         for block in table.blocks:
@@ -49,14 +59,27 @@ def read_own_friends(path: PathLike, value: str, options: FriendListOptions) -> 
     *theirs, own = codes[places].tolist()
     if own == NONE:
         raise Refusal(f"--value must be your own value, such as your city, not {shown(value)}.")
-    found: dict[str, list[str]] = {name: [] for name, _ in rows}
-    for name, code in dict.fromkeys(zip((name for name, _ in rows), theirs, strict=True)):
-        found[name] += [] if code == NONE else [texts[code]]
+    # Doubts are settled toward warning: by counting each of two namesakes, and "Oslo, Norway" as Oslo.
+    longer = re.compile(rf"{re.escape(texts[own])}(\.0*|\s*[,(].*)", re.IGNORECASE)
+    alike = {code for code, text in enumerate(texts) if longer.fullmatch(text) or texts[own].partition(",")[0] == text}
+    for code in sorted(alike - {own}):
+        remarks.warnings.append(f"{table.name}: {shown(texts[code])} was counted as {shown(texts[own])}.")
+    found: dict[str, list[str]] = {}
+    repeats: Counter[tuple[str, int]] = Counter()
+    for (name, _), code in zip(rows, (own if code in alike else code for code in theirs), strict=True):
+        repeats[name, code] += 1
+        friend_values = found.setdefault(name if (nth := repeats[name, code]) == 1 else f"{name} ({nth})", [])
+        friend_values += [] if code == NONE else [texts[code]]
+    for name, _ in [row for row, count in repeats.items() if count > 1][:1]:
+        remarks.warnings.append(
+            f"{table.name}: repeated rows, such as {shown(name)}, were counted as different friends."
+        )
     return OwnFriends(found, texts[own], remarks)
 
 
-def _names_columns(row: Sequence[str]) -> bool:
-    return find_column(row, _FRIEND_NAMES) is not None or (len(row) > 1 and plain(row[1]) in _VALUE_NAMES)
+def _names_columns(asked: str, row: Sequence[str]) -> bool:
+    titles = (*_VALUE_NAMES, *[plain(asked)] * (not asked.isdecimal() and bool(asked)))
+    return find_column(row, _FRIEND_NAMES) is not None or find_column(row[1:], titles) is not None
 
 
 def _seems_header(_: Sample, row: Sequence[str], below: Sample) -> bool:

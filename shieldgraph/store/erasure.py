@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from shieldgraph.readers.network import counts_of
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.earlier import keep_advice
+from shieldgraph.store.earlier import has_advice, keep_advice
 from shieldgraph.store.migrations import our_tables
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.snapshots import unlink
@@ -56,7 +56,7 @@ def drop(snapshot: Snapshot) -> Dropped:
     db, others = snapshot.db, [each for each in summaries.snapshots(snapshot.db) if each.key != snapshot.key]
     if not others:
         raise Refusal(f"{snapshot.name} is the only snapshot; delete the file, or import with --replace.")
-    for later in [each for each in others if each.key > snapshot.key][:1]:
+    for later in [each for each in others if each.key > snapshot.key][: has_advice(snapshot)]:
         keep_advice(StoredNetwork(later))
     unlink(snapshot)
     db.execute(
@@ -68,6 +68,13 @@ def drop(snapshot: Snapshot) -> Dropped:
     used = json.dumps([name for each in others for name in summaries.imported(each).attributes])
     _delete(db, "attributes", f"name NOT IN (SELECT value FROM json_each({db.quote(used)}))")
     return Dropped(snapshot.name, [each.name for each in others])
+
+
+def set_aside(snapshot: Snapshot) -> Snapshot:
+    """Free its name and delete its runs, so that another can take its place before it is dropped."""
+    _delete(snapshot.db, "runs", f"snapshot = {snapshot.key}")
+    snapshot.db.execute("UPDATE snapshot_rows SET name = '' WHERE key = ?", [snapshot.key])
+    return snapshot
 
 
 def _delete_unheld_values(db: Database) -> None:

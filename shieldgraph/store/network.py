@@ -76,6 +76,10 @@ class StoredNetwork:
             rows = f"(SELECT * FROM {kind}_change_rows WHERE snapshot = {key})"
             yield np.concatenate([*integers(self.db, expression, rows, user)])
 
+    def changed_since(self, kind: str, start: int) -> Ints:
+        """Those that differ between that earlier snapshot and this one."""
+        return reduce(np.setxor1d, self.changes(kind, start, self.snapshot.key), np.empty(0, np.int64))
+
     def _as_it_was(self, kind: str) -> Ints:
         expression, user = _PACKED[kind]
         latest = distinct(np.concatenate([*integers(self.db, expression, f"{kind}_rows", user)]))

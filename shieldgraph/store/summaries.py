@@ -106,8 +106,9 @@ def methods(at: Snapshot) -> dict[int, str]:
 
 
 def run(at: Snapshot, number: int | None) -> RunSummary | None:
-    """The run with this number, else this snapshot's latest if there is one."""
-    if not (number := number or max(methods(at), default=None)):
+    """The run with this number, else this snapshot's latest if there is one. A release's own run is not advice."""
+    latest = "SELECT max(run) FROM runs WHERE snapshot = ? AND json_extract(summary, '$.settings.for_release') IS NOT 1"
+    if not (number := number or at.db.execute(latest, [at.key]).fetchone()[0]):
         return None
     db, row = at.db, at.db.table("runs").get(number)
     query = """

@@ -72,6 +72,9 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     """The advised users are the private users whose edits these are, unless the options say who they are."""
     stored, chosen = session.stored, _chosen(session, options)
     plans, hiding, unlisting, done = read_edits(file, stored.ids, stored.graph, options.encoding, stored.absent_ids)
+    unseen = mask_of(unlisting, len(stored.users)) & (stored.graph.degrees == 0)  # They have unlisted already.
+    plans, unlisting = plans.where(~unseen[plans.friends]), unlisting[~unseen[unlisting]]
+    done = Steps.joined(done, Steps.unlisting(unseen))
     summaries.add_source_marks(session.db, [mark(file)])
     attributes, skipped = assessable(session, options.attributes, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:

@@ -1,5 +1,6 @@
 """Store a graph: as the only one, or as a snapshot after the others."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,8 @@ from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import stage
 from shieldgraph.store import summaries
-from shieldgraph.store.erasure import drop
+from shieldgraph.store.earlier import has_advice
+from shieldgraph.store.erasure import drop, set_aside
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.snapshots import save_first, save_next
 from shieldgraph.store.summaries import FIRST_NAME
@@ -21,7 +23,20 @@ from shieldgraph.workflow.session import Session, mark
 _LONGEST_NAME = 200
 
 
-def make_room(session: Session, name: str | None, replacing: bool) -> bool:
+def import_graph(session: Session, read: Callable[[], Imported], name: str | None, replacing: bool) -> ImportSummary:
+    follows = _follows(session, name, replacing)
+    replaced = set_aside(summaries.snapshot(session.db)) if follows and replacing else None
+    if replaced and not has_advice(replaced):
+        if follows := len(summaries.snapshots(session.db)) > 1:
+            drop(replaced)
+        replaced = None
+    summary = store(session, read(), name, follows)
+    if replaced:  # Only now, so that the advice which it has kept passes on.
+        drop(replaced)
+    return summary
+
+
+def _follows(session: Session, name: str | None, replacing: bool) -> bool:
     """Whether the graph is to follow earlier snapshots. With a name, only the snapshot of that name is replaced."""
     known = summaries.snapshots(session.db)
     if name is not None and not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
@@ -38,9 +53,7 @@ def make_room(session: Session, name: str | None, replacing: bool) -> bool:
         raise Refusal(
             f"There is no snapshot {name} to replace. Without --replace it is added; without --snapshot, all go."
         )
-    if replacing and len(known) > 1:
-        drop(known[-1])
-    return not replacing or len(known) > 1
+    return True
 
 
 def store(session: Session, imported: Imported, name: str | None = None, follows: bool = False) -> ImportSummary:

@@ -55,13 +55,12 @@ class Project:
     ) -> Result[ImportSummary]:
         """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
         from shieldgraph.readers.network import read_network
-        from shieldgraph.workflow.importing import make_room, store
+        from shieldgraph.workflow.importing import import_graph
         from shieldgraph.workflow.session import Session
 
         reading, name = options_from(ReadOptions, options), None if snapshot is None else str(snapshot).strip()
         with self.transaction("create") as session:
-            follows = make_room(session, name, replace)
-            summary = store(session, read_network(edges, users, reading), name, follows)
+            summary = import_graph(session, lambda: read_network(edges, users, reading), name, replace)
             self._held = Session(self.path, session.db, session.workers)  # What it had loaded is stale.
             return Result(summary)
 

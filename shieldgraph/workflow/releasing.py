@@ -16,6 +16,7 @@ from shieldgraph.model import NONE, Attribute, Graph, PublicView, Steps, holders
 from shieldgraph.options import AdviceOptions, AuditOptions, LimitOptions, ReleaseOptions
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.package import read_package
+from shieldgraph.readers.values import folded
 from shieldgraph.report.datasheet import Changes, Datasheet
 from shieldgraph.report.usefulness import compared
 from shieldgraph.residual.publishing import Leak, attempts, leaks_in, leaks_of
@@ -141,8 +142,11 @@ def _written(
     session: Session, steps: Steps, attributes: Sequence[Attribute], drafts: Mapping[str, Path], seed: int
 ) -> _Package:
     stored = session.stored
-    shown = [_without_ids(each, stored.graph, stored.ids) for each in stored.attributes()]
+    ids = folded(pa.concat_arrays([stored.ids, stored.absent_ids]))
+    shown = [_without_ids(each, stored.graph, ids) for each in stored.attributes()]
     view = steps.applied_to(PublicView.of(stored.graph, shown))
+    if not view.graph.friendship_count:
+        raise Refusal("Nothing was written: once the private users are protected, no friendship is left to publish.")
     names = pseudonyms(summaries.secret(session.db), view.graph)
     write_graph(names, view.graph, drafts[EDGES])
     write_table(users_table(names, view, {each.name: each.values for each in shown}), drafts[USERS])
@@ -156,17 +160,15 @@ def _written(
 
 
 def _without_ids(attribute: Attribute, graph: Graph, ids: pa.Array) -> Attribute:
-    """A value may be a person, such as a manager. Numbers equal ids by chance, unless their holders know them."""
-    public, people = attribute.public, places(pa.array(attribute.values, pa.large_string()), ids)
-    named = people[public.values] != NONE
-    if not named.any():
-        return attribute
-    known = graph.are_friends(public.users[named], people[public.values[named]]).mean()
-    personal = known > 0.2 + 3 * graph.degrees[people[public.values[named]]].mean() / graph.user_count
-    kept = [
-        row == NONE or (text.isdecimal() and not personal) for text, row in zip(attribute.values, people, strict=True)
-    ]
-    return replace(attribute, public=public.among(np.flatnonzero(kept)))
+    """A value may be a person, such as a manager. If half are, so are the rest, though they were erased."""
+    public, people = attribute.public, places(folded(pa.array(attribute.values, pa.large_string())), ids)
+    named = people[public.values]
+    users, named = (each[(named != NONE) & (named < graph.user_count)] for each in (public.users, named))
+    # Numbers equal ids by chance, unless their holders know those users.
+    known = graph.are_friends(users, named).sum() > 0.2 * len(users) + 3 * graph.degrees[named].sum() / graph.user_count
+    personal = (people != NONE) & (known | ~np.array([text.isdecimal() for text in attribute.values], bool))
+    mostly = max(personal[public.by_frequency].mean(), personal[public.values].mean()) >= 0.5 if public else False
+    return replace(attribute, public=public.among(np.flatnonzero(~(personal | mostly))))
 
 
 def _datasheet(session: Session, run: RunSummary, steps: Steps, package: _Package) -> Datasheet:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.company import CIRCLE_SIZE, Company
@@ -58,6 +58,13 @@ class BoostedRanker:
         """By user, candidate, and each of the two."""
         boosted = self.trees.decision_function(_tree_table(features)).reshape(features.candidates.shape)
         return np.dstack([log_softmax(self.ranker.scores(features), axis=1), boosted]).astype(np.float32)
+
+
+def _thread_pools() -> ThreadpoolController:
+    """Found before any thread starts: to search the loaded libraries while another thread loads one can deadlock."""
+    import sklearn.ensemble  # noqa: F401
+
+    return ThreadpoolController()
 
 
 def _tree_table(features: Features) -> Floats:
@@ -127,14 +134,16 @@ class InformedModel:
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
+        pools = _thread_pools()
+
         def fit_without(_: None, rows: Mask) -> BoostedRanker:
-            with threadpool_limits(1, "openmp"):  # It holds for this thread only.
+            with pools.limit(limits=1, user_api="openmp"):  # It holds for this thread only.
                 ranker = BoostedRanker.fit(examples[~rows])
                 if rows.any():
                     scores[rows] = ranker.scores(examples.features[rows])
                 return ranker
 
-        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+        with pools.limit(limits=1):  # A sum that BLAS shares between threads depends on their number.
             fitted = Threads().map(fit_without, None, tested)
             rankers = list(track(fitted, "Training the informed attacker", len(tested)))
             scored = Examples(_scored(examples.features, scores), examples.right)
@@ -143,9 +152,11 @@ class InformedModel:
     def beliefs(self, seen: InformedEvidence, users: Ints, folds: Ints) -> Beliefs:
         """Each of the sorted `users` is scored without the fold beside them."""
 
+        pools = _thread_pools()
+
         def of_part(_: None, rows: Ints) -> Beliefs:
             features, fold = seen.features(users[rows]), folds[rows[0]]
-            with threadpool_limits(1, "openmp"):
+            with pools.limit(limits=1, user_api="openmp"):
                 scores = self.rankers[fold].scores(features)
             return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
