@@ -27,7 +27,7 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/mypy
 
 bench: $(VENV)/.installed
-	$(VENV)/bin/python -m benchmarks.scale lastfm 2m google
+	$(VENV)/bin/python -m benchmarks.scale lastfm campus 2m --through cli
 
 bench-twitter: $(VENV)/.installed
 	$(VENV)/bin/python -m benchmarks.scale twitter --through cli --steps import audit recommend
