@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from shieldgraph.audit.share import Share
+from shieldgraph.readers.remarks import printable
 from shieldgraph.runtime import progress
 from shieldgraph.workflow.results import Answer, Result
 
@@ -80,11 +81,6 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str =
     for line in zip(*columns, strict=True):
         say(("  " + "  ".join(line)).rstrip())
     say()
-
-
-def printable(text: str) -> str:
-    """Control characters, which could move the cursor or reverse a line, are spelled out."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
 def _cell(value: object) -> str:

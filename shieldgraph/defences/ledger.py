@@ -15,6 +15,7 @@ from shieldgraph.model import (
     Mask,
     Plans,
     Steps,
+    end_counts,
     in_row,
     mutual_friends,
     offsets,
@@ -50,7 +51,7 @@ class Ledger(NamedTuple):
         added, removed = (limits.taken[limits.taken.actions == action].plans.edits.keys for action in (ADD, REMOVE))
         pairs, first = np.unique(np.concatenate([added, removed, costs.pairs]), return_index=True)
         pair_costs = np.append(np.full(len(added) + len(removed), NEVER), costs.pair_costs)[first]
-        gained, lost = (np.bincount(np.concatenate(pair_ends(keys)), minlength=users) for keys in (added, removed))
+        gained, lost = end_counts(added, users), end_counts(removed, users)
         rows, columns = np.concatenate([pair_ends(pairs), pair_ends(pairs)[::-1]], axis=1)
         order = np.lexsort((columns, rows))
         factors = np.ones(users, np.float32) if costs.user_factors is None else costs.user_factors.astype(np.float32)

@@ -29,6 +29,11 @@ def pair_ends(keys: Ints) -> tuple[Ints, Ints]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
+def end_counts(keys: Ints, user_count: int) -> Ints:
+    """For each user, how many of these pairs they are in."""
+    return np.bincount(np.concatenate(pair_ends(keys)), minlength=user_count)
+
+
 @dataclass(frozen=True, eq=False)
 class Edits:
     """Distinct pairs to flip: friends part, and strangers become friends."""

@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 
-import pyarrow as pa
-
 from shieldgraph.model import Attribute
 from shieldgraph.options import PathLike, ReadOptions
 from shieldgraph.readers.formats import opened_table
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.table import Layout, find_column, plain
-from shieldgraph.readers.values import folded
+from shieldgraph.readers.values import folded, folded_texts
 from shieldgraph.runtime.errors import Refusal
 
 
 def read_coarsening(path: PathLike, attributes: Sequence[Attribute], encoding: str) -> dict[str, dict[str, str]]:
     """By attribute. The header may name it, or a column `attribute` may; or else the values themselves tell."""
-    spellings = {each.name: dict(zip(_folded(each.values), each.values, strict=True)) for each in attributes}
+    spellings = {each.name: dict(zip(folded_texts(each.values), each.values, strict=True)) for each in attributes}
     names = {plain(name): name for name in spellings}
 
     def is_header(row: Sequence[str]) -> bool:
-        return not any(cell in known for cell in _folded(row[:1]) for known in spellings.values()) and (
+        return not any(cell in known for cell in folded_texts(row[:1]) for known in spellings.values()) and (
             find_column(row, [*names, "attribute", "value", "from", "old"]) is not None
         )
 
@@ -45,7 +43,3 @@ def read_coarsening(path: PathLike, attributes: Sequence[Attribute], encoding: s
     if len(wider) > 1 and owner is None:
         raise Refusal(f"{table.name} has values of {listed(wider)}; head its first column with the one that is meant.")
     return wider
-
-
-def _folded(texts: Sequence[str]) -> list[str]:
-    return folded(pa.array(texts, pa.large_string())).to_pylist()

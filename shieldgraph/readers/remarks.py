@@ -17,6 +17,11 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def printable(text: str) -> str:
+    """Control characters, which could move the cursor or reverse a line, are spelled out."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
 def listed(texts: Iterable[str], most: int = 8) -> str:
     *leading, last = (text if text.isidentifier() and len(text) <= 60 else shown(text) for text in texts)
     if len(leading) >= most:

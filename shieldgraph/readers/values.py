@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +29,10 @@ def folded(cells: pa.Array) -> pa.Array:
     # Arrow only lowers letters, which leaves Straße and STRASSE apart.
     keys = [_caseless(text) for text in cells.filter(foreign).to_pylist()]
     return pc.replace_with_mask(pc.ascii_lower(cells), foreign, pa.array(keys, pa.large_string()))
+
+
+def folded_texts(texts: Sequence[str]) -> list[str]:
+    return folded(pa.array(texts, pa.large_string())).to_pylist()
 
 
 def _caseless(text: str) -> str:

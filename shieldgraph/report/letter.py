@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from shieldgraph.readers.remarks import printable
 from shieldgraph.residual.case import Case, Concern
 
 _CAUSES = {
@@ -55,7 +56,7 @@ class Letter:
 
 
 def letter(case: Case) -> Letter:
-    paragraphs = [f"Hello {_plain(case.user)},", *map(_finding, case.concerns)]
+    paragraphs = [f"Hello {printable(case.user)},", *map(_finding, case.concerns)]
     if not case.concerns:
         paragraphs.append("We know none of your values, and found nothing public that points to one.")
     if case.steps:
@@ -68,7 +69,7 @@ def letter(case: Case) -> Letter:
 
 
 def _finding(concern: Concern) -> str:
-    name, guessing = _plain(concern.attribute), "could" if concern.visibility == "public" else "can"
+    name, guessing = printable(concern.attribute), "could" if concern.visibility == "public" else "can"
     start = {
         "private": f"You keep your {name} private",
         "public": f"You show your {name}. Suppose that you hid it",
@@ -95,7 +96,7 @@ def _what_to_do(case: Case) -> Iterator[str]:
     for number, (action, steps) in enumerate(by_action, 1):
         what, why = _STEPS[action]
         why = "" if case.method == "blend" and action in ("add", "remove") else f" {why}"
-        yield f"{number}. {what.format(', '.join(_plain(target or '') for _, target in steps))}{why}"
+        yield f"{number}. {what.format(', '.join(printable(target or '') for _, target in steps))}{why}"
     if case.method == "blend" and {"add", "remove"} & {action for action, _ in case.steps}:
         yield _BLENDING
     if len(case.steps) > 1:
@@ -106,15 +107,15 @@ def _what_it_achieves(concerns: Sequence[Concern]) -> Iterator[str]:
     yield "What that achieves:"
     for each in concerns:
         if each.status in _OUTCOMES:
-            yield f"- Afterwards, {_OUTCOMES[each.status].format(_plain(each.attribute))}."
+            yield f"- Afterwards, {_OUTCOMES[each.status].format(printable(each.attribute))}."
         elif each.exposed:
-            yield f"- It does not protect your {_plain(each.attribute)}."
+            yield f"- It does not protect your {printable(each.attribute)}."
     if not {each.status for each in concerns} & {"hidden", "blended", "reduced", "guess_changed"}:
         yield "So these steps, the best that we found, do not protect you."
 
 
 def _without_steps(concern: Concern, budget: int) -> str:
-    name = _plain(concern.attribute)
+    name = printable(concern.attribute)
     if concern.status in _WITHOUT_STEPS and (concern.exposed or concern.status == "newly_exposed"):
         return _WITHOUT_STEPS[concern.status].format(name)
     if not concern.exposed:
@@ -125,8 +126,3 @@ def _without_steps(concern: Concern, budget: int) -> str:
         f"We found no way to protect your {name} with up to {budget:,} changes to your friends, so we suggest none. "
         "If you can hide your friend list, and your name on your friends' lists, that would help most."
     )
-
-
-def _plain(text: str) -> str:
-    """A line break in an id must not pass for a line of the letter."""
-    return text if text.isprintable() else repr(text)[1:-1]

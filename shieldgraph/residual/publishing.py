@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,12 +10,13 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.exposure import fit
+from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.judges import judge
-from shieldgraph.audit.share import Share
+from shieldgraph.audit.share import Share, Verdict
 from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.blend import Blend
 from shieldgraph.defences.protocol import Request
-from shieldgraph.model import NONE, Mask, Secrets, Steps, holders
+from shieldgraph.model import NONE, Labels, Mask, Secrets, Steps, holders
 from shieldgraph.options import AuditOptions
 from shieldgraph.residual.fallback import with_first
 from shieldgraph.residual.trial import Trial
@@ -81,16 +82,7 @@ def _surest_groups(trial: Trial) -> Mask:
 
 
 def leaks_of(trial: Trial) -> dict[str, Leak]:
-    found = {name: each.after for name, each in trial.residuals.items()}
-    return {
-        name: _leak(
-            dict(zip(each.attackers, map(Share.of, each.named.T), strict=True)),
-            trial.advice.secrets,
-            name,
-            each.exposed,
-        )
-        for name, each in found.items()
-    }
+    return {name: _leak(each.after, trial.advice.secrets[name]) for name, each in trial.residuals.items()}
 
 
 def leaks_in(attack: Attack, private: Secrets, options: Mapping[str, AuditOptions], seed: int) -> dict[str, Leak]:
@@ -99,12 +91,12 @@ def leaks_in(attack: Attack, private: Secrets, options: Mapping[str, AuditOption
     leaks, nobody = {}, np.zeros(attack.graph.user_count, bool)
     for name, secret in private.items():
         found = judge(auditor, attack, private, name, seed=seed + 1).findings(attack, secret, nobody)
-        shares = dict(zip(found.attackers, map(Share.of, found.named.T), strict=True))
         further = further_verdicts((attack, attack), name, secret, (), found.attackers, seed)
-        leaks[name] = _leak(shares | {each.attacker: each.after for each in further}, private, name, found.exposed)
+        leaks[name] = _leak(found, secret, further)
     return leaks
 
 
-def _leak(shares: Mapping[str, Share], private: Secrets, name: str, exposed: Mask) -> Leak:
-    strongest = max(shares, key=lambda attacker: shares[attacker].share)
-    return Leak(strongest, shares[strongest], private[name].baseline, int(exposed.sum()))
+def _leak(found: Findings, secret: Labels, further: Sequence[Verdict] = ()) -> Leak:
+    verdicts = *Verdict.each(found.attackers, found.named, found.named), *further
+    strongest = max(verdicts, key=lambda each: each.after.share)
+    return Leak(strongest.attacker, strongest.after, secret.baseline, int(found.exposed.sum()))

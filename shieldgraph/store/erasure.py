@@ -56,7 +56,8 @@ def drop(snapshot: Snapshot) -> Dropped:
     db, others = snapshot.db, [each for each in summaries.snapshots(snapshot.db) if each.key != snapshot.key]
     if not others:
         raise Refusal(f"{snapshot.name} is the only snapshot; delete the file, or import with --replace.")
-    for later in [each for each in others if each.key > snapshot.key][: has_advice(snapshot)]:
+    later = next((each for each in others if each.key > snapshot.key), None)
+    if later and has_advice(snapshot):
         keep_advice(StoredNetwork(later))
     unlink(snapshot)
     db.execute(

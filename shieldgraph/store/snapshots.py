@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from sqlite_utils import Database
 
 from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, pair_ends
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.readers.values import folded
+from shieldgraph.readers.values import folded_texts
 from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert, integers
 from shieldgraph.store.migrations import our_tables
@@ -22,7 +21,7 @@ _KEYS = {"friendship": ("low", "high"), "label": ("user", "value", "public")}
 """By kind: the columns of KIND_rows, and of KIND_change_rows."""
 
 
-def save_first(db: Database, network: Network, summary: ImportSummary, name: str, marks: Sequence[str]) -> Snapshot:
+def save_first(db: Database, network: Network, summary: ImportSummary, name: str, marks: Sequence[str]) -> None:
     """In place of all that the database holds, results included."""
     for table in our_tables():
         db.execute(f"DELETE FROM {table}")
@@ -34,10 +33,10 @@ def save_first(db: Database, network: Network, summary: ImportSummary, name: str
     low, high = network.graph.pairs()
     insert(db, "friendship_rows", low=low, high=high)
     insert(db, "label_rows", **_label_columns(_labels(db, network.attributes, users)[1]))
-    return _name(db, name, summary)
+    _name(db, name, summary)
 
 
-def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, name: str) -> Snapshot:
+def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, name: str) -> None:
     """After the latest one, which is `before`."""
     db, last = before.db, before.snapshot.key
     known = distinct(np.concatenate([*integers(db, "key", "user_rows", "key")]))
@@ -55,9 +54,8 @@ def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, n
     insert(db, "label_change_rows", snapshot=last, **_label_columns(np.setxor1d(old, labels, assume_unique=True)))
     _flip(db, last, into=None)
 
-    snapshot = _name(db, name, replace(summary, attributes=dict(zip(names, summary.attributes.values(), strict=True))))
-    insert(db, "absent_rows", snapshot=snapshot.key, user=np.setdiff1d(known, users))
-    return snapshot
+    key = _name(db, name, replace(summary, attributes=dict(zip(names, summary.attributes.values(), strict=True))))
+    insert(db, "absent_rows", snapshot=key, user=np.setdiff1d(known, users))
 
 
 def unlink(snapshot: Snapshot) -> None:
@@ -87,11 +85,9 @@ def _flip(db: Database, snapshot: int, into: int | None) -> None:
         db.execute("DROP TABLE temp.added")
 
 
-def _name(db: Database, name: str, summary: ImportSummary) -> Snapshot:
+def _name(db: Database, name: str, summary: ImportSummary) -> int:
     text = to_text(replace(summary, notes=[], warnings=[]))
-    return Snapshot(
-        db, db.execute("INSERT INTO snapshot_rows (name, summary) VALUES (?, ?)", [name, text]).lastrowid or 0, name
-    )
+    return db.execute("INSERT INTO snapshot_rows (name, summary) VALUES (?, ?)", [name, text]).lastrowid or 0
 
 
 def _labels(db: Database, attributes: Sequence[Attribute], users: Ints) -> tuple[list[str], Ints]:
@@ -115,17 +111,14 @@ def _keys(
     db: Database, table: str, column: str, texts: Sequence[str], where: str, **fixed: int
 ) -> tuple[list[int], list[str]]:
     """The key and the stored spelling of each text. New ones are stored."""
-
-    def caseless(words: Sequence[str]) -> list[str]:
-        return folded(pa.array(words, pa.large_string())).to_pylist()
-
+    wanted = folded_texts(texts)
     rows = db.execute(f"SELECT key, {column} FROM {table} WHERE {where}").fetchall()
-    found = dict(zip(caseless([text for _, text in rows]), rows, strict=True))
+    found = dict(zip(folded_texts([text for _, text in rows]), rows, strict=True))
     (first,) = db.execute(f"SELECT coalesce(max(key) + 1, 0) FROM {table}").fetchone()
-    new = {key: text for key, text in zip(caseless(texts), texts, strict=True) if key not in found}
+    new = {key: text for key, text in zip(wanted, texts, strict=True) if key not in found}
     found |= {key: (first + at, text) for at, (key, text) in enumerate(new.items())}
     insert(db, table, **fixed, key=first + np.arange(len(new)), **{column: np.array([*new.values()], object)})
-    chosen = [found[key] for key in caseless(texts)]
+    chosen = [found[key] for key in wanted]
     return [key for key, _ in chosen], [text for _, text in chosen]
 
 

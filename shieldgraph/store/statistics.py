@@ -68,11 +68,6 @@ def private_findings(db: Database, audit: int, count: int) -> tuple[Mask, Mask, 
     return figures & 1 > 0, figures & 2 > 0, (figures >> 3) / _MILLIONTHS, figures & 4 > 0
 
 
-def exposed_private_users(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Ints:
-    """On one attribute: as the run left them, or else as the audit found them."""
-    return np.flatnonzero(standing(stored, name, audit, run).exposed_after)
-
-
 def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict[int, int]:
     query = """
         SELECT edits, count(*) FROM residual_rows

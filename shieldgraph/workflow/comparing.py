@@ -6,7 +6,7 @@ import numpy as np
 
 from shieldgraph.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
 from shieldgraph.audit.share import Share
-from shieldgraph.model import Attribute, Graph, Ints, Mask, mask_of, pair_ends
+from shieldgraph.model import Attribute, Graph, Ints, Mask, end_counts, mask_of
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
 from shieldgraph.store.audits import load_assessor
@@ -35,7 +35,7 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     audited(new, attributes, like=old)
     states = {each.name: _states(old, new, each.name, keys, count) for each in attributes}
     showing = _showing_changed(old, new, keys, count)
-    around = _ends(added, count), _ends(removed, count), _friends_among(after, showing)
+    around = end_counts(added, count), end_counts(removed, count), _friends_among(after, showing)
     events = Events(*around, showing, advice)
 
     found = {
@@ -95,10 +95,6 @@ def _spread(figures: np.ndarray, keys: Ints, count: int, elsewhere: float) -> np
     whole = np.full(count, elsewhere)
     whole[keys] = figures
     return whole
-
-
-def _ends(pairs: Ints, count: int) -> Ints:
-    return np.bincount(np.concatenate(pair_ends(pairs)), minlength=count)
 
 
 def _friends_among(pairs: Ints, users: Mask) -> Ints:

@@ -65,7 +65,7 @@ def _export_graph(session: Session, run: RunSummary | None, file: Path, protecte
 
 def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps) -> tuple[int, int]:
     """Users, on any attribute. One that has no stored figures for this graph is audited now."""
-    from shieldgraph.store.statistics import exposed_private_users
+    from shieldgraph.store.statistics import standing
     from shieldgraph.workflow.auditing import as_audited, auditor_for
 
     private, exposed = np.zeros((2, session.stored.graph.user_count), bool)
@@ -73,9 +73,9 @@ def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps)
     for each in as_audited(session, run=run) if session.stored.attribute_keys else ():
         private |= each.private.labelled
         if each.name in audits and (not run or each.name in run.audits):
-            exposed[
-                exposed_private_users(session.stored, each.name, audits[each.name].audit, run.run if run else None)
-            ] = True
+            exposed |= standing(
+                session.stored, each.name, audits[each.name].audit, run.run if run else None
+            ).exposed_after
         elif each.public and each.private:
             auditor = auditor_for(session, [each], 0, store=False)
             found = auditor.findings(auditor.after(steps).before, each.name, each.private)

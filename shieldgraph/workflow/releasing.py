@@ -52,8 +52,10 @@ def release(session: Session, folder: Path, options: ReleaseOptions) -> Released
     _check_places(folder, options)
     attributes, skipped = with_private_users(session, ())
     with drafts_for(folder, FILES, [each for name in FILES for each in session.protected(folder / name)]) as drafts:
-        publish = _from_run if options.run is not None else _from_own_run
-        run, steps, package = publish(session, attributes, skipped, drafts, options)
+        if options.run is None:
+            run, steps, package = _from_own_run(session, attributes, skipped, drafts, options)
+        else:
+            run, steps, package = _from_run(session, attributes, drafts, options)
         sheet = _datasheet(session, run, steps, package)
         drafts[DATASHEET].write_bytes(sheet.page().encode())
         digests = {name: _sha256(drafts[name]) for name in (EDGES, USERS, DATASHEET)}
@@ -105,7 +107,7 @@ def _from_own_run(
 
 
 def _from_run(
-    session: Session, attributes: Sequence[Attribute], _: object, drafts: Mapping[str, Path], options: ReleaseOptions
+    session: Session, attributes: Sequence[Attribute], drafts: Mapping[str, Path], options: ReleaseOptions
 ) -> tuple[RunSummary, Steps, _Package]:
     run = summaries.run(session.snapshot, options.run)
     assert run
