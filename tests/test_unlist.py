@@ -47,6 +47,7 @@ def test_the_exports_the_letter_and_check_know_the_step(cli, crowded, tmp_path):
     assert [step["action"] for step in explained["plan"]] == ["unlist"] and "shown neither" in explained["letter"]
     project.report(tmp_path / "report.html", run=run.run)
     assert f"{run.unlisted} must <em>unlist" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Friendships that are new" not in (tmp_path / "report.html").read_text("utf-8")
     checked = project.check(tmp_path / "edits.csv", budget=2).record
     assert unlisted(project, checked) == users and checked.protected > 0.8 * checked.advised
     assert "must be unlist" in cli("recommend", project.path, "--fallback", "hide", status=1).err
