@@ -9,6 +9,7 @@ import numpy as np
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.informed import FOLDS, Informed, InformedEvidence, InformedModel
+from shieldgraph.attackers.learned.model import Beliefs
 from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.audit.auditor import Auditor
 from shieldgraph.audit.findings import Findings
@@ -19,6 +20,7 @@ from shieldgraph.model import (
     Labels,
     Mask,
     Secrets,
+    among,
     holders,
     in_order_of_appearance,
     mask_of,
@@ -40,6 +42,8 @@ class Judge:
     """None where there were too few users to train it on."""
     folds: Ints
     """For each user."""
+    taught: Ints
+    """The advised users among its examples, in their order."""
     practice: int
     """How many public users are among its examples."""
 
@@ -49,18 +53,22 @@ class Judge:
         learned = self.auditor.findings(attack, attribute, secret)
         if self.model is None:
             return _at_worst(attack.graph, learned, secret)
-        seen, users = self.seen, learned.users
-        if attack is not self.after:
-            seen = InformedEvidence.of(
-                attack, self.auditor.evidence(attack, attribute, secret.labelled), seen.around.advised
-            )
-        beliefs, min_risk = (
-            self.model.beliefs(seen, users, self.folds[users]),
-            self.auditor.assessors[attribute].min_risk,
-        )
+        users, min_risk = learned.users, self.auditor.assessors[attribute].min_risk
+        beliefs = self._beliefs(self.model, attack, secret)
         found, doubtful = learned.overruled(Informed().name, beliefs, public, secret, min_risk), doubtful[users]
         risk = np.where(doubtful, np.fmax(found.risk, learned.risk), found.risk)
         return replace(found, risk=risk, exposed=found.exposed | doubtful & learned.exposed)
+
+    def _beliefs(self, model: InformedModel, attack: Attack, secret: Labels) -> Beliefs:
+        seen, users = self.seen, np.flatnonzero(secret.labelled)
+        scored = among(users, self.taught) & (attack is self.after)
+        parts, rest = [model.held_out.at(np.searchsorted(self.taught, users[scored]))], users[~scored]
+        if attack is not self.after:
+            evidence = self.auditor.evidence(attack, seen.evidence.attribute, secret.labelled)
+            seen = InformedEvidence.of(attack, evidence, seen.around.advised)
+        if len(rest):
+            parts.append(model.beliefs(seen, rest, self.folds[rest]))
+        return Beliefs.joined(parts).at(np.argsort(np.append(users[scored], rest)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +119,7 @@ def judge(
     )
     examples = Examples.joined([seen.examples(taught), *practice])
     model = InformedModel.fit(examples, np.append(folds[taught.labelled], np.arange(practised) % count), count)
-    return Judge(auditor, after, seen, model, folds, practised)
+    return Judge(auditor, after, seen, model, folds, np.flatnonzero(taught.labelled), practised)
 
 
 def deal(twins: Ints, groups: Ints | None, random: np.random.Generator, count: int = FOLDS) -> Ints:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.company import CIRCLE_SIZE, Company
+from shieldgraph.attackers.learned.company import Company
 from shieldgraph.attackers.learned.features import CANDIDATES, Features
 from shieldgraph.attackers.learned.kinds import Surroundings
 from shieldgraph.attackers.learned.model import Beliefs, Evidence
 from shieldgraph.attackers.learned.pointers import Pointers
 from shieldgraph.attackers.learned.ranker import Calibration, Examples, Ranker
+from shieldgraph.attackers.learned.trees import TreeExamples, Trees
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Ints, Labels, Mask, PublicView, in_parts
 from shieldgraph.runtime.errors import Refusal
@@ -31,49 +31,15 @@ _CHUNK = 1 << 11
 
 @dataclass(frozen=True, eq=False)
 class BoostedRanker:
-    """`learned`'s ranker, and boosted trees for the marks of advice that no weighted sum captures."""
+    """`learned`'s ranker, beside boosted trees."""
 
     ranker: Ranker
-    trees: Any
-
-    @classmethod
-    def fit(cls, examples: Examples) -> BoostedRanker:
-        from sklearn.ensemble import HistGradientBoostingClassifier
-
-        trees = HistGradientBoostingClassifier(
-            max_iter=int(np.clip(len(examples) // 7, 30, 130)),
-            max_leaf_nodes=24,
-            l2_regularization=10,
-            max_features=0.1,
-            max_bins=31,
-            early_stopping=False,
-            random_state=0,
-        )
-        table = _tree_table(examples.features)
-        # One example with both outcomes lets it fit where all the others agree.
-        trees.fit(np.vstack([table, table[[0, 0]]]), np.append(examples.right, [False, True]))
-        return cls(Ranker.fit(examples), trees)
+    trees: Trees
 
     def scores(self, features: Features) -> Floats:
         """By user, candidate, and each of the two."""
-        boosted = self.trees.decision_function(_tree_table(features)).reshape(features.candidates.shape)
-        return np.dstack([log_softmax(self.ranker.scores(features), axis=1), boosted]).astype(np.float32)
-
-
-def _thread_pools() -> ThreadpoolController:
-    """Found before any thread starts: to search the loaded libraries while another thread loads one can deadlock."""
-    import sklearn.ensemble  # noqa: F401
-
-    return ThreadpoolController()
-
-
-def _tree_table(features: Features) -> Floats:
-    """A row for each candidate: its features as they are, and against those of the user's typical circle."""
-    table = features.table
-    sizes = table[:, :, [features.names.index(CIRCLE_SIZE)]] + np.float32(0.01)
-    typical = (table * sizes).sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
-    friends = np.broadcast_to(features.friends[:, None], table.shape[:2])
-    return np.dstack([table, table - typical, friends]).reshape(friends.size, -1)
+        linear = log_softmax(self.ranker.scores(features), axis=1)
+        return np.dstack([linear, self.trees.scores(features)]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -126,46 +92,43 @@ class InformedModel:
 
     rankers: list[BoostedRanker]
     mixtures: list[Mixture]
+    held_out: Beliefs
+    """Of its examples, each by the models that were fitted without it."""
 
     @classmethod
     def fit(cls, examples: Examples, folds: Ints, count: int = FOLDS) -> InformedModel | None:
         """None where the examples are too few."""
-        tested, scores = [folds == fold for fold in range(count)], np.empty((*examples.right.shape, 2))
+        tested, scores = [folds == fold for fold in range(count)], np.empty((*examples.right.shape, 2), np.float32)
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
-        pools = _thread_pools()
+        def fit_without(binned: TreeExamples, rows: Mask) -> BoostedRanker:
+            ranker = BoostedRanker(Ranker.fit(examples[~rows]), binned.fit(~rows))
+            if rows.any():
+                scores[rows] = ranker.scores(examples.features[rows])
+            return ranker
 
-        def fit_without(_: None, rows: Mask) -> BoostedRanker:
-            with pools.limit(limits=1, user_api="openmp"):  # It holds for this thread only.
-                ranker = BoostedRanker.fit(examples[~rows])
-                if rows.any():
-                    scores[rows] = ranker.scores(examples.features[rows])
-                return ranker
-
-        with pools.limit(limits=1):  # A sum that BLAS shares between threads depends on their number.
-            fitted = Threads().map(fit_without, None, tested)
+        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+            fitted = Threads().map(fit_without, TreeExamples.of(examples.features, examples.right), tested)
             rankers = list(track(fitted, "Training the informed attacker", len(tested)))
             scored = Examples(_scored(examples.features, scores), examples.right)
-            return cls(rankers, [Mixture.fit(scored[~rows]) for rows in tested])
+            mixtures, chances = [Mixture.fit(scored[~rows]) for rows in tested], np.empty_like(scores[:, :, 0])
+        for mixture, rows in zip(mixtures, tested, strict=True):
+            chances[rows] = mixture.chances(scored.features[rows])
+        return cls(rankers, mixtures, Beliefs(examples.features.candidates, chances))
 
     def beliefs(self, seen: InformedEvidence, users: Ints, folds: Ints) -> Beliefs:
         """Each of the sorted `users` is scored without the fold beside them."""
 
-        pools = _thread_pools()
-
         def of_part(_: None, rows: Ints) -> Beliefs:
             features, fold = seen.features(users[rows]), folds[rows[0]]
-            with pools.limit(limits=1, user_api="openmp"):
-                scores = self.rankers[fold].scores(features)
+            scores = self.rankers[fold].scores(features)
             return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
         parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]
-        beliefs = Beliefs.joined(
-            track(Threads().map(of_part, None, parts), "Running the informed attacker", len(parts))
-        )
-        order = np.argsort(np.concatenate(parts))
-        return Beliefs(beliefs.candidates[order], beliefs.chances[order])
+        with threadpool_limits(1):
+            found = track(Threads().map(of_part, None, parts), "Running the informed attacker", len(parts))
+            return Beliefs.joined(found).at(np.argsort(np.concatenate(parts)))
 
 
 @dataclass(frozen=True, eq=False)

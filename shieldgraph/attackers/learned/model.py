@@ -38,6 +38,9 @@ class Beliefs(NamedTuple):
     def joined(cls, parts: Iterable[Beliefs]) -> Beliefs:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def at(self, rows: Ints) -> Beliefs:
+        return Beliefs(self.candidates[rows], self.chances[rows])
+
     @property
     def guesses(self) -> Ints:
         return self.candidates[np.arange(len(self.chances)), self.chances.argmax(axis=1)]
@@ -104,9 +107,10 @@ class Model:
         examples = Examples.joined(
             [Examples.of(each.features(each.users, sources), each.users, truth) for each in withheld]
         )
-        folds, scores = np.arange(len(examples)) % _FOLDS, np.empty(examples.right.shape, np.float32)
+        count = _FOLDS if len(examples) < _ENOUGH_USERS else 2  # Half of so many teach it as much as all.
+        folds, scores = np.arange(len(examples)) % count, np.empty(examples.right.shape, np.float32)
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-            for fold in range(_FOLDS):
+            for fold in range(count):
                 scores[folds == fold] = Ranker.fit(examples[folds != fold]).scores(examples.features[folds == fold])
             return cls(sources, Ranker.fit(examples), Calibration.fit(scores, examples.features.base, examples.right))
 

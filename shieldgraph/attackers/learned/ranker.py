@@ -1,4 +1,4 @@
-"""The model that picks a user's value from their candidates, and says how sure it is. scikit-learn fits every part."""
+"""The model that picks a user's value from their candidates, and says how sure it is."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_softmax
 
+from shieldgraph.attackers.learned.choices import fit_choices
 from shieldgraph.attackers.learned.features import Features
 from shieldgraph.model import Floats, Ints, Labels, Mask
 
-_LOOSENESS = 0.05
+_LOOSENESS, _STEPS = 0.05, 20
 _BY_FRIENDS = " × friends"
 
 
@@ -38,7 +39,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Ranker:
-    """A linear score, from a logistic regression on which of two candidates is the true one."""
+    """A linear score, in which each feature's weight depends on the number of friends."""
 
     weights: dict[str, float]
     """By feature."""
@@ -46,14 +47,12 @@ class Ranker:
     @classmethod
     def fit(cls, examples: Examples) -> Ranker:
         features = examples.features
-        users, true, false = np.nonzero(examples.right[:, :, None] & ~examples.right[:, None, :])
-        scales = (features.table - features.table.mean(axis=1, keepdims=True)).std(axis=(0, 1)) + 0.02
+        table = features.table - features.table.mean(axis=1, keepdims=True)
+        scales = np.sqrt(np.einsum("ucf,ucf->f", table, table) / examples.right.size) + np.float32(0.02)
+        table /= scales
         centre, spread = features.friends.mean(), 2 * features.friends.std() + 0.1
-        leads = (features.table[users, true] - features.table[users, false]) / scales
-        leads = np.hstack([leads, leads * (features.friends[users, None] - centre) / spread])
-        # Every other pair is turned round, so that there are two outcomes to tell apart.
-        signs = np.arange(len(leads)) % 2 * 2 - 1
-        plain, by_friends = _regression(leads * signs[:, None], signs > 0, _LOOSENESS).reshape(2, -1) / scales
+        contexts = np.column_stack([np.ones(len(table)), (features.friends - centre) / spread])
+        plain, by_friends = fit_choices(table, contexts, examples.right, _LOOSENESS, _STEPS).T / scales
         weights = np.append(plain - by_friends * centre / spread, by_friends / spread)
         names = [*features.names, *(name + _BY_FRIENDS for name in features.names)]
         return cls(dict(zip(names, weights.tolist(), strict=True)))
@@ -78,8 +77,9 @@ class Calibration:
     def fit(cls, scores: Floats, base: Floats, right: Mask) -> Calibration:
         """Blind, unless the scores beat that by more than their standard error."""
         terms, exhaustive = _terms(scores, base), bool((right.sum(axis=1) == 1).all())
-        table = np.dstack([*terms.values()]).reshape(-1, len(terms))
-        weights = _regression(table, right.ravel(), 1.0)
+        table = np.dstack([*terms.values()]).reshape(-1, 1, len(terms)).astype(np.float32)
+        outcomes = np.column_stack([right.ravel(), ~right.ravel()])  # For each candidate, a choice of yes or no.
+        weights = fit_choices(np.hstack([table, -table]) / 2, np.ones((len(table), 1)), outcomes, 1.0)[:, 0]
         fitted, blind = cls(dict(zip(terms, weights.tolist(), strict=True)), exhaustive), cls({}, exhaustive)
         gains = _losses(blind.chances(scores, base), right) - _losses(fitted.chances(scores, base), right)
         # Each weight buys about a half by luck alone.
@@ -102,13 +102,3 @@ def _terms(scores: Floats, base: Floats) -> dict[str, Floats]:
 
 def _losses(chances: Floats, right: Mask) -> Floats:
     return -np.log(np.where(right, chances, 1 - chances).clip(1e-4)).sum(axis=1) / 2
-
-
-def _regression(table: Floats, outcomes: Mask, looseness: float) -> Floats:
-    from sklearn.linear_model import LogisticRegression
-
-    # An empty example of each outcome lets it fit where all the others agree, or there are none.
-    table, outcomes = np.vstack([table, np.zeros((2, table.shape[1]))]), np.append(outcomes, [False, True])
-    # To weigh every example is to loosen the penalty, whose own parameter differs between releases of scikit-learn.
-    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-    return model.fit(table, outcomes, sample_weight=np.full(len(table), looseness)).coef_[0]
