@@ -36,18 +36,19 @@ class Attack:
     def depth(self) -> int:
         return depth_for(self.view)
 
-    def ranking(self, attribute: str) -> Ranking:
-        if attribute not in self._rankings:
+    def ranking(self, attribute: str, probes: Labels | None = None) -> Ranking:
+        if attribute not in self._rankings or probes is not None:
             self._rankings[attribute] = rank(
-                self.attackers, self.view, attribute, depth=self.depth, workers=self.workers
+                self.attackers, self.view, attribute, depth=self.depth, probes=probes, workers=self.workers
             )
         return self._rankings[attribute]
 
     def alone(self, attacker: Attacker, attribute: str) -> Ranking:
-        """One attacker's ranking for all users, which is run only if that has not been done."""
-        if attacker in self.attackers and attribute in self._rankings:
-            return self._rankings[attribute].by([attacker.name])
-        return rank([attacker], self.view, attribute, depth=self.depth, workers=self.workers)
+        """One attacker's ranking for all users, with its settings here, and run only if that has not been done."""
+        own = next((each for each in self.attackers if type(each) is type(attacker)), None)
+        if own and attribute in self._rankings:
+            return self._rankings[attribute].by([own.name])
+        return rank([own or attacker], self.view, attribute, depth=self.depth, workers=self.workers)
 
     def on(self, view: PublicView) -> Attack:
         return self if view is self.view else replace(self, view=view)
@@ -55,6 +56,10 @@ class Attack:
     def by(self, role: str) -> Attack:
         chosen = tuple(each for each in self.attackers if each.name in ATTACKERS.with_role(role))
         return self if chosen == self.attackers else replace(self, attackers=chosen)
+
+    def rough(self) -> Attack:
+        """Good enough to train or plan on, but not to judge a person by."""
+        return replace(self, attackers=tuple(each.rough() for each in self.attackers))
 
     def edited(self, edits: Edits) -> Attack:
         """The latest answer is kept, since a method's last check and the residual ask the same question."""

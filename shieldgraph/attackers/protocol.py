@@ -28,6 +28,15 @@ class Attacker(ABC):
     def name(self) -> str:
         return ATTACKERS.name_of(self)
 
+    @property
+    def pools(self) -> bool:
+        """Whether rare values may share a column: it iterates, and a column's score is the sum of its values'."""
+        return False
+
+    def rough(self) -> "Attacker":
+        """The same, solved to within about a hundredth, where that is much quicker."""
+        return self
+
     @abstractmethod
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         """Do the work that all values share, such as training."""

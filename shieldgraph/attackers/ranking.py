@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shieldgraph.attackers.pooling import OWN_COLUMNS, Pooling, column_count
 from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct, in_parts
@@ -111,26 +112,45 @@ def rank(
         totals=np.zeros(shape, np.float32),
         probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
     )
-    scorers = tuple(_evidence(attacker, view, attribute, users) for attacker in attackers)
+    pooling = Pooling.of(graph, public) if any(each.pools for each in attackers) else None
+    pooled = view.showing(attribute, pooling.pooled(public)) if pooling else view
+    scorers = tuple(_evidence(each, pooled if each.pools else view, attribute, users) for each in attackers)
     probed = np.empty(0, np.int32) if probes is None else distinct(probes.users.copy())
     order = public.by_frequency
     # With many values a task takes several blocks and sends back only their leaders: far less to move and merge.
-    stripe = BLOCK_WIDTH * int(np.clip(len(order) // (8 * BLOCK_WIDTH), 1, _MOST_BLOCKS))
-    pieces = [(index, order[at : at + stripe]) for index in range(len(scorers)) for at in range(0, len(order), stripe)]
+    own = in_parts(order, BLOCK_WIDTH * int(np.clip(len(order) // (8 * BLOCK_WIDTH), 1, _MOST_BLOCKS)))
+    shared = in_parts(np.arange(column_count(graph, public), dtype=np.int32), BLOCK_WIDTH) if pooling else own
+    pieces = [(at, part) for at, each in enumerate(attackers) for part in (shared if each.pools else own) if len(part)]
     parts = (workers or Threads()).map(_score, _Job(scorers, users, np.searchsorted(rows, probed), depth), pieces)
     for (index, values), part in track(zip(pieces, parts, strict=True), "Running the attackers", len(pieces)):
+        if pooling and attackers[index].pools:
+            if values[0] >= OWN_COLUMNS:
+                _merge_pools(ranking, index, pooling, part.scores, values[0], probes)
+                continue
+            values, part = order[values], part._replace(values=order[None, values])
         _merge(part.scores, part.values, index, ranking.values, ranking.scores, ranking.totals)
         ranking.totals[:, index] += part.unlisted
         if probes is not None:
-            for column, value in enumerate(values):
-                asked = np.flatnonzero(probes.values == value)
-                ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), column]
+            asked = np.flatnonzero(np.isin(probes.values, values))
+            columns = (probes.values[asked, None] == values).argmax(axis=1)
+            ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), columns]
     return ranking
 
 
-def block_count(public: Labels) -> int:
-    """How many times each attacker goes over the graph for these values."""
-    return -(-len(public.by_frequency) // BLOCK_WIDTH)
+def _merge_pools(
+    ranking: Ranking, attacker: int, pooling: Pooling, pools: Floats, first: int, probes: Labels | None
+) -> None:
+    scores, values = pooling.dealt(pools, first, ranking.users), pooling.nearby[ranking.users]
+    _merge(scores, values, attacker, ranking.values, ranking.scores, ranking.totals)
+    ranking.totals[:, attacker] += np.maximum(pools.clip(0).sum(axis=1) - scores.sum(axis=1), 0)
+    if probes is not None:
+        rows = np.searchsorted(ranking.users, probes.users)
+        ranking.probed[:, attacker] += (scores[rows] * (values[rows] == probes.values[:, None])).sum(axis=1)
+
+
+def block_count(view: PublicView, attribute: str) -> int:
+    """How many times the panel's attackers go over the graph for its values."""
+    return -(-column_count(view.graph, view.public[attribute]) // BLOCK_WIDTH)
 
 
 def depth_for(view: PublicView) -> int:

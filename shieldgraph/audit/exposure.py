@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from shieldgraph.attackers.learned.model import Evidence, Model, can_learn, with
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.audit.assessor import Assessor
-from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.auditor import Auditor, Revision
 from shieldgraph.audit.causes import CAUSES, causes_of, fit_kinds
 from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.share import Share
@@ -33,6 +33,8 @@ class Exposure:
     causes: Ints
     linlbp_score: Floats
     summary: AuditSummary
+    followers: Mapping[str, Revision]
+    """The judge of those who took earlier advice, if any did."""
 
 
 def obstacle(attribute: Attribute) -> str | None:
@@ -65,17 +67,14 @@ def audit(
     """`knowing` tells an auditor who took earlier advice."""
     name, public, private, shown = attribute.name, attribute.public, attribute.private, attribute.public.labelled
     assessor, withheld = fit(attack, name, options)
-    ranking = rank(
-        attack.attackers, attack.view, name, depth=attack.depth, probes=attribute.known, workers=attack.workers
-    )
+    ranking = attack.ranking(name, attribute.known)
     evidence = Evidence.of(attack, name, np.flatnonzero(~shown), ranking)
     assessor = assessor.checked(evidence, private)
     with stage("Weighing the evidence"):
         findings = assessor.assess(evidence, evidence.users, private)
-        if knowing and (
-            revise := knowing(Auditor(attack, {name: attribute.known}, {name: assessor})).followers.get(name)
-        ):
-            findings = revise(attack, findings, private)
+        followers = knowing(Auditor(attack, {name: attribute.known}, {name: assessor})).followers if knowing else {}
+        if name in followers:
+            findings = followers[name](attack, findings, private)
         causes = causes_of(assessor.kinds, evidence, findings, private)
 
     known, reached = private.labelled[findings.users], (ranking.guesses != NONE).any(axis=1)[~shown]
@@ -125,7 +124,7 @@ def audit(
     )
     findings = _for_everyone(findings, public)
     scores = _linlbp_scores(attack, attribute, ranking, findings.inferred)
-    return Exposure(assessor, findings, _spread(causes, ~shown, NONE), scores, summary)
+    return Exposure(assessor, findings, _spread(causes, ~shown, NONE), scores, summary, followers)
 
 
 def _for_everyone(found: Findings, public: Labels) -> Findings:

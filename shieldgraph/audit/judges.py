@@ -28,7 +28,7 @@ from shieldgraph.model import (
 )
 
 _MOST_TAUGHT = 4800
-"""Examples for each fold's model. With twice as many users to hand, two folds give each model all of them."""
+"""Examples for each fold's model. There are as few folds as give each model so many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,7 @@ class Judge:
         scored = among(users, self.taught) & (attack is self.after)
         parts, rest = [model.held_out.at(np.searchsorted(self.taught, users[scored]))], users[~scored]
         if attack is not self.after:
-            evidence = self.auditor.evidence(attack, seen.evidence.attribute, secret.labelled)
-            seen = InformedEvidence.of(attack, evidence, seen.around.advised)
+            seen = seen.on(attack, self.auditor.evidence(attack, seen.evidence.attribute, secret.labelled))
         if len(rest):
             parts.append(model.beliefs(seen, rest, self.folds[rest]))
         return Beliefs.joined(parts).at(np.argsort(np.append(users[scored], rest)))
@@ -109,7 +108,8 @@ def judge(
     seen = InformedEvidence.of(after, auditor.evidence(after, attribute, secret.labelled), holders(secrets) | earlier)
     users, folds = np.flatnonzero(secret.labelled), np.zeros(secret.user_count, np.int8)
     known = auditor.known[attribute].of(secret.labelled)
-    count = 2 if np.count_nonzero(known.labelled) >= 2 * _MOST_TAUGHT else FOLDS
+    teachers = np.count_nonzero(known.labelled)
+    count = next((count for count in range(2, FOLDS) if teachers - teachers / count >= _MOST_TAUGHT), FOLDS)
     twins = twin_classes(after.graph, users)
     twins = np.where(after.graph.degrees[users] > 0, twins, len(users) + np.arange(len(users)))  # Not the friendless.
     folds[users] = deal(in_order_of_appearance(twins), None if groups is None else groups[users], random, count)

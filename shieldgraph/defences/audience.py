@@ -77,7 +77,8 @@ class Audience:
 
     def newly_exposed(self, edits: Edits) -> Secrets:
         after, among = self.auditor.before.edited(edits), self.asked | (not self.chosen)
-        return {name: self.original.newly_exposed(after, name, among) for name in self.secrets}
+        others = {name: among & ~each.labelled for name, each in self.secrets.items()}
+        return {name: self.original.newly_exposed(after, name, users) for name, users in others.items()}
 
 
 def everyone_exposed(auditor: Auditor, include_unknown: bool) -> Audience:

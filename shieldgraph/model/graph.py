@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets, ranges
 from shieldgraph.runtime.compiled import compiled, wide
+from shieldgraph.runtime.prefetch import prefetch
 from shieldgraph.runtime.workers import Shareable
 
 if TYPE_CHECKING:
@@ -139,10 +140,9 @@ class Graph(Shareable):
 
     def without(self, users: Mask) -> Graph:
         """The same users, but none of the friendships of these."""
-        keys = self.keys()
-        lower, higher = pair_ends(keys)
-        rest = Graph.from_keys(self.user_count, keys[~(users[lower] | users[higher])])
-        return replace(rest, origin=(Graph.without, (self, users)))
+        indptr, indices = np.zeros_like(self.indptr), np.empty_like(self.indices)
+        _leave_out(self.indptr, self.indices, users.copy(), indptr, indices)
+        return Graph(indptr, indices[: indptr[-1]], (Graph.without, (self, users)))
 
     def renumbered(self, numbers: Ints) -> Graph:
         """The same graph, with user `u` as `numbers[u]`."""
@@ -206,7 +206,9 @@ def _count_ends(keys: Ints, degrees: Ints) -> None:
 
 @compiled
 def _fill_rows(keys: Ints, cursors: Ints, indices: Ints) -> None:
-    for key in keys:
+    for at, key in enumerate(keys):
+        prefetch(cursors, keys[min(at + 64, len(keys) - 1)] & 0xFFFFFFFF)
+        prefetch(indices, cursors[keys[min(at + 24, len(keys) - 1)] & 0xFFFFFFFF])
         lower, higher = key >> 32, key & 0xFFFFFFFF
         if lower != higher:
             indices[cursors[lower]] = higher
@@ -227,12 +229,23 @@ def _list_keys(indptr: Ints, indices: Ints, numbers: Ints, keys: Ints) -> None:
 
 
 @compiled
+def _leave_out(indptr: Ints, indices: Ints, users: Mask, new_indptr: Ints, new: Ints) -> None:
+    written = 0
+    for user in range(len(users)):
+        if not users[user]:
+            for friend in indices[indptr[user] : indptr[user + 1]]:
+                new[written] = friend
+                written += not users[friend]
+        new_indptr[user + 1] = written
+
+
+@compiled
 def _splice(old: Ints, places: Ints, present: Mask, columns: Ints, new: Ints) -> None:
     read = written = 0
     for i in range(len(places) + 1):
         stop = places[i] if i < len(places) else len(old)
         for offset in range(stop - read):
-            new[written + offset] = old[read + offset]
+            new[np.uint64(written + offset)] = old[np.uint64(read + offset)]
         written += stop - read
         read = stop
         if i < len(places):

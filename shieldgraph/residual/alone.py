@@ -25,14 +25,14 @@ def alone_share(
     attack, plans, first = audience.original.before, advice.plans, audience.first_steps
     graph, results = attack.graph, [np.empty(0, bool)]
     waiting = np.random.default_rng([seed, 2]).permutation(np.flatnonzero(hidden & (plans.lengths(len(hidden)) > 0)))
-    blocks = sum(block_count(attack.view.public[name]) for name in judges)
+    blocks = sum(block_count(attack.view, name) for name in judges)
     runs = int(np.clip(_WORK / (blocks * graph.friendship_count + 1), 1, _MOST_RUNS))
     each = int(np.clip(graph.user_count // _USERS_EACH, 1, _SAMPLE // runs))
     batches = in_parts(waiting, min(4 * each, len(waiting) // runs + 1))[:runs] if len(waiting) else []
     for batch in track(batches, "Trying plans alone", len(batches)):
         chosen = _apart(graph, plans, batch, each)
         steps = Steps.joined(first[chosen[first.users]], Steps.editing(graph, plans.of(chosen)))
-        edited, safe = attack.on(steps.applied_to(attack.view)), chosen.copy()
+        edited, safe = attack.on(steps.applied_to(attack.view)).rough(), chosen.copy()
         for name, judge in judges.items():
             if secret := advice.secrets[name].of(chosen):
                 safe[secret.labelled] &= ~judge.findings(edited, secret, doubtful).exposed

@@ -16,16 +16,16 @@ from shieldgraph.residual.practice import practise
 
 
 def knowing(auditor: Auditor, earlier: EarlierAdvice, seeds: Mapping[str, int]) -> Auditor:
-    """The same auditor, with a judge for each attribute that any of them keep private."""
+    """The same auditor, with a judge for each attribute in `seeds` that any of them keep private."""
     if not earlier.taken.any():
         return auditor
-    auditor = replace(auditor, followers={})
-    count, attack, judges = auditor.before.graph.user_count, auditor.before, {}
+    auditor, judges = replace(auditor, followers={}), dict(auditor.followers)
+    count, attack = auditor.before.graph.user_count, auditor.before
     acted = earlier.acted(count)
     familiar = str(earlier.method) in METHODS
     defence = METHODS.create(str(earlier.method)) if familiar else Minimal()
     for name, private in auditor.private.items():
-        if secret := private.of(acted):
+        if name in seeds and (secret := private.of(acted)):
             secrets, seed = {name: secret}, seeds[name]
             request = Request(attack.by(PANEL), secrets, Limits(), seed, {name: private})
             practice = practise(auditor, attack, request, Advice(Plans.none(), secrets), defence)[name]

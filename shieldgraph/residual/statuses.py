@@ -59,7 +59,8 @@ class Residual:
 def of_bystanders(auditor: Auditor, after: Attack, attribute: str, advised: Mask) -> Residual:
     """They took no advice on it, so `learned` is as strong against them as any."""
     truth = auditor.newly_exposed(after, attribute, ~advised)
-    first, last = (auditor.findings(each, attribute, truth) for each in (auditor.before, after))
+    first = auditor.findings(auditor.before, attribute, truth)
+    last = auditor.findings(after, attribute, truth) if truth else first
     count = len(first.users)
     return Residual(_as_informed(first), _as_informed(last), np.full(count, NEWLY_EXPOSED), np.zeros(count, bool))
 

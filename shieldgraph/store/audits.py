@@ -12,7 +12,7 @@ from shieldgraph.audit.causes import CAUSES
 from shieldgraph.audit.exposure import Exposure
 from shieldgraph.audit.findings import Findings
 from shieldgraph.audit.summary import AuditSummary
-from shieldgraph.model import VISIBILITIES, Attribute, Ints
+from shieldgraph.model import NONE, VISIBILITIES, Attribute, Ints
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.summaries import audits, from_text, to_text
@@ -55,6 +55,24 @@ def load_assessor(stored: StoredNetwork, audit: AuditSummary) -> Assessor | None
     model = stored.db.table("audit_rows").get(audit.audit)["model"]
     same_attackers = list(audit.attackers) == ATTACKERS.with_role(PANEL, MEASURED) + ATTACKERS.with_role(LEARNED)
     return from_text(Assessor, model) if model and same_attackers and not audit.outdated else None
+
+
+def load_private(stored: StoredNetwork, attribute: Attribute, audit: AuditSummary) -> tuple[Findings, Ints]:
+    """The findings on the private users, and their causes."""
+    names = " + ".join(
+        f"{1 << at} * (instr(' ' || coalesce(named_by, '') || ' ', {stored.db.quote(f' {name} ')}) > 0)"
+        for at, name in enumerate(audit.attackers)
+    )
+    causes = " ".join(f"WHEN '{cause}' THEN {code}" for code, cause in enumerate(CAUSES))
+    query = f"""
+        SELECT user, coalesce(inferred, {NONE}), confidence, risk, exposed, {names}, CASE cause {causes} ELSE {NONE} END
+        FROM finding_rows WHERE audit = ? AND visibility = 'private' ORDER BY user
+    """
+    rows = np.fromiter(stored.db.execute(query, [audit.audit]), "i4,i4,f8,f8,?,i8,i1")  # Null becomes NaN.
+    users, guesses, confidence, risk, exposed, bits, codes = (rows[name] for name in rows.dtype.names or ())
+    inferred = np.where(guesses == NONE, NONE, stored.values(attribute).rows(guesses))
+    named = bits[:, None] >> np.arange(len(audit.attackers)) & 1 == 1
+    return Findings(stored.users.rows(users), inferred, confidence, risk, tuple(audit.attackers), named, exposed), codes
 
 
 def texts(choices: Sequence[str | None], codes: Ints) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Audit the stored graph, and hand the audit to whatever builds on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, MEASURED, PANEL
 from shieldgraph.attackers.attack import Attack, attackers_with
+from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import bytes_a_user
 from shieldgraph.audit import exposure
-from shieldgraph.audit.auditor import Auditor
+from shieldgraph.audit.auditor import Audited, Auditor, Revision
 from shieldgraph.audit.ranges import as_assessed
 from shieldgraph.audit.summary import Audits
 from shieldgraph.model import Attribute, PublicView
@@ -17,20 +18,21 @@ from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.store import summaries
-from shieldgraph.store.audits import load_assessor, save_audit
+from shieldgraph.store.audits import load_assessor, load_private, save_audit
 from shieldgraph.workflow.session import Session
 
 
-def audit(session: Session, names: Sequence[str], options: AuditOptions) -> Audits:
+def audit(session: Session, names: Sequence[str], options: AuditOptions, advice_follows: bool = False) -> Audits:
+    """Each attribute's rankings are let go once it is stored, unless `advice_follows`."""
     session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
     attributes, skipped = assessable(session, names, need_hidden=True, options=options)
-    attack = _attack(session, attributes, options, rankings=1)
-    found = {
-        each.name: save_audit(
-            session.stored, each, exposure.audit(attack, each, options, knowing_earlier(session, options))
-        )
-        for each in attributes
-    }
+    attack, found = _attack(session, attributes, options, rankings=1), {}
+    for each in attributes:
+        own = attack if advice_follows else replace(attack)
+        exposed = exposure.audit(own, each, options, knowing_earlier(session, options))
+        found[each.name] = save_audit(session.stored, each, exposed)
+    if advice_follows:
+        session.attacks[_key(attack.view, options)] = attack
     return Audits(found, skipped, options)
 
 
@@ -93,23 +95,26 @@ def auditor_on(
     store: bool = False,
     run: RunSummary | None = None,
 ) -> Auditor:
-    audits, assessors = summaries.audits(session.snapshot, run), {}
+    audits, assessors, done, seeds = summaries.audits(session.snapshot, run), {}, {}, {}
+    followers: dict[str, Revision] = {}
     for attribute in attributes:
         name = attribute.name
         options = audits[name].settings if name in audits else AuditOptions(seed=seed)
         if assessor := load_assessor(session.stored, audits[name]) if name in audits else None:
-            assessors[name] = assessor
+            assessors[name], seeds[name] = assessor, options.seed
+            if LinLBP.among(attack.attackers).weight == options.weight:
+                done[name] = Audited(attack, assessor, *load_private(session.stored, attribute, audits[name]))
         elif exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
             assessors[name] = exposure.fit(attack, name, options)[0]
         else:
             found = exposure.audit(attack, attribute, options, knowing_earlier(session, options))
-            assessors[name] = found.assessor
+            private = attribute.private.labelled
+            assessors[name], followers = found.assessor, {**followers, **found.followers}
+            done[name] = Audited(attack, found.assessor, found.findings[private], found.causes[private])
             if store:
                 save_audit(session.stored, attribute, found)
-    auditor = Auditor(attack, {each.name: each.known for each in attributes}, assessors)
-    return knowing(
-        auditor, session.earlier, {name: audits[name].settings.seed if name in audits else seed for name in assessors}
-    )
+    auditor = Auditor(attack, {each.name: each.known for each in attributes}, assessors, followers, done)
+    return knowing(auditor, session.earlier, seeds)
 
 
 def audited(session: Session, attributes: Sequence[Attribute], like: Session) -> None:
@@ -134,7 +139,13 @@ def knowing_earlier(session: Session, options: AuditOptions) -> Callable[[Audito
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
     graph, covered = session.stored.graph, {each.name: each for each in attributes}
     shown = [covered.get(each.name) or as_assessed(each, graph, options) for each in session.stored.attributes()]
-    return attack_on(session, PublicView.of(graph, shown), options, rankings)
+    view = PublicView.of(graph, shown)
+    return session.attacks.pop(_key(view, options), None) or attack_on(session, view, options, rankings)
+
+
+def _key(view: PublicView, options: AuditOptions) -> Hashable:
+    """What can differ between two attacks on one snapshot."""
+    return options.weight, options.seed, *(each.values.tobytes() for each in view.public.values())
 
 
 def attack_on(session: Session, view: PublicView, options: AuditOptions, rankings: int) -> Attack:

@@ -91,7 +91,7 @@ def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: 
         imported = importing.store(session, read(session.db))
         session = session.at(summaries.snapshot(session.db))
         audited, advised = (
-            auditing.audit(session, advice_options.attributes, auditing_options),
+            auditing.audit(session, advice_options.attributes, auditing_options, advice_follows=True),
             advising.recommend(session, advice_options),
         )
     with project.transaction("read"):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlite_utils import Database
 
@@ -20,6 +20,9 @@ from shieldgraph.runtime.workers import Threads, Workers
 from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.summaries import Snapshot
+
+if TYPE_CHECKING:
+    from shieldgraph.attackers.attack import Attack
 
 
 @dataclass
@@ -44,6 +47,11 @@ class Session:
         from shieldgraph.store.earlier import load_earlier
 
         return load_earlier(self.stored)
+
+    @cached_property
+    def attacks(self) -> dict[Hashable, Attack]:
+        """An audit's, left for the advice that follows it."""
+        return {}
 
     def at(self, snapshot: Snapshot) -> Session:
         return self if snapshot == self.chosen else replace(self, chosen=snapshot)

@@ -5,7 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, held_block, mutual_counts
+from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, mutual_counts
+from shieldgraph.attackers.propagation.kernel import Sources
 from shieldgraph.attackers.propagation.messages import asked_part
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Ints, Labels, PublicView
@@ -25,7 +26,7 @@ class Link(Attacker):
     Friends who know each other say much the same, so each of them counts for less.
     """
 
-    zero_is_no_evidence = True
+    zero_is_no_evidence = pools = True
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         usual = mutual_counts(view.graph).sum(dtype=np.int64) / max(len(view.graph.indices), 1)
@@ -61,7 +62,8 @@ class _Regression:
 
     def _solve(self, values: Ints) -> tuple[Floats, Floats, Floats | None]:
         """The base rates, the friends' weights, and any guesses that were fed back."""
-        taught, answers = held_block(self.public, values)
+        taught, sources = np.flatnonzero(self.public.labelled), Sources.of(self.public, values)
+        answers = sources.rows[sources.seats[taught]]
         base = answers.mean(axis=0)
         answers -= base
         weights = self._fit(taught, answers)

@@ -50,7 +50,8 @@ class FriendsValues(Attacker):
         groups = _matrix(_groupings(view, self._read(view, attribute)), view.graph.user_count)
         adjacency, public = Adjacency.of(view.graph), view.public[attribute]
         friends = np.bincount(view.graph.friends_of(np.flatnonzero(public.labelled)), minlength=public.user_count)
-        return partial(_through_friends, adjacency, groups, (groups.T @ friends).astype(np.float32), public)
+        degrees, sizes = weighted_degrees(view.graph, None), (groups.T @ friends).astype(np.float32)
+        return partial(_through_friends, adjacency, groups, sizes, degrees, degrees[public.labelled].sum(), public)
 
     def _read(self, view: PublicView, attribute: str) -> Set[str]:
         return {attribute}
@@ -97,12 +98,22 @@ class _Lookup:
 
 
 def _through_friends(
-    adjacency: Adjacency, groups: csr_array, sizes: Floats, public: Labels, values: Ints, users: Ints | None
+    adjacency: Adjacency,
+    groups: csr_array,
+    sizes: Floats,
+    degrees: Floats,
+    ends: float,
+    public: Labels,
+    values: Ints,
+    users: Ints | None,
 ) -> Floats:
-    """Friends are far from independent, so together they count as the root of their number."""
-    degrees, (taught, answers) = weighted_degrees(adjacency.graph, None), held_block(public, values)
+    """Friends are far from independent, so together they count as the root of their number.
+
+    `ends` is the number of friends that the public users have in all.
+    """
+    taught, answers = held_block(public, values)
     counts = groups.T @ adjacency.sent(taught, answers)
-    usual = np.einsum("u,uv->v", degrees[taught], answers) / degrees[taught].sum() + np.float32(1e-9)
+    usual = np.einsum("u,uv->v", degrees[taught], answers) / ends + np.float32(1e-9)
     sums = adjacency.received(users, groups @ _log_ratios(counts, sizes[:, None], 2 * degrees.mean(), usual))
     sums /= np.sqrt(degrees if users is None else degrees[users])[:, None]
     return _odds(sums[:, : len(values)], public.shares[values].astype(np.float32))

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, held_block
-from shieldgraph.attackers.propagation.messages import asked_part, weighted_degrees
+from shieldgraph.attackers.propagation.messages import weighted_degrees
+from shieldgraph.attackers.propagation.vote import one_hop
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Ints, Labels, PublicView
 
@@ -29,11 +30,7 @@ class CloseVote(Attacker):
     zero_is_no_evidence = True
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return partial(_one_hop, Adjacency.of(view.graph, MUTUAL + 0.1), view.public[attribute])
-
-
-def _one_hop(adjacency: Adjacency, public: Labels, values: Ints, users: Ints | None) -> Floats:
-    return asked_part(adjacency.sent(*held_block(public, values)), values, users)
+        return partial(one_hop, Adjacency.of(view.graph, MUTUAL + 0.1), view.public[attribute])
 
 
 def _two_hops(adjacency: Adjacency, public: Labels, values: Ints, users: Ints | None) -> Floats:

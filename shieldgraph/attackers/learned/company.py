@@ -7,23 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.attackers.learned.kinds import (
-    CROWD,
     KIND_COUNT,
     KINDS,
     MISSING,
+    VECTOR,
     Marks,
     Surroundings,
     describe,
     known_friends,
     likeness,
     mark_user,
+    unmark,
 )
 from shieldgraph.attackers.learned.pointers import POINTER_COUNT, POINTERS, SEEMING
-from shieldgraph.model import NONE, Floats, Ints
+from shieldgraph.attackers.propagation.simd import add_scaled, larger, load, store, zeros
+from shieldgraph.model import Floats, Ints
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
 CIRCLE_SIZE = "circle size"
-_LEAST_LIKENESS = 0.02
+_LEAST_SQUARE = (0.02 / 30) ** (2 / 3)  # The squared cosine at which `likeness` is 0.02.
 
 
 class Company(NamedTuple):
@@ -39,11 +41,12 @@ class Company(NamedTuple):
     @classmethod
     def of(cls, around: Surroundings, users: Ints, candidates: Ints, value_count: int) -> Company:
         company = cls(
-            np.zeros((*candidates.shape, POINTER_COUNT, KIND_COUNT), np.float32),
-            np.zeros((*candidates.shape, KIND_COUNT), np.float32),
+            np.empty((*candidates.shape, POINTER_COUNT, KIND_COUNT), np.float32),
+            np.empty((*candidates.shape, KIND_COUNT), np.float32),
             np.zeros(candidates.shape, np.float32),
         )
-        _add_up(around, Marks.sized(len(around.advised), value_count), np.array(users, np.int64), candidates, company)
+        marks = Marks.sized(len(around.advised), value_count, candidates.shape[1])
+        _add_up(around, marks, np.array(users, np.int64), candidates, company)
         return company
 
     def features(self) -> dict[str, Floats]:
@@ -64,40 +67,74 @@ class Company(NamedTuple):
 
 @compiled
 def _add_up(around: Surroundings, marks: Marks, users: Ints, candidates: Ints, company: Company) -> None:
-    values, amounts, _ = around.pointers
+    (values, amounts, _), rows = around.pointers, marks.rows
+    most = (1 + candidates.shape[1]) * POINTER_COUNT
     for row, user in enumerate(users):
-        mark_user(around, marks, user, candidates[row], wide(1))
+        marked = mark_user(around, marks, user, candidates[row])
+        for at in range(len(rows)):
+            store(rows, at, zeros(VECTOR))
         for friend in around.indices[around.indptr[user] : around.indptr[user + 1]]:
             describe(around, marks, user, wide(friend))
-            marks.kinds[MISSING], circle = 0, marks.places[values[friend, SEEMING, 0]]
-            company.sizes[row, circle] += circle != NONE
-            for pointer in range(POINTER_COUNT):
-                for place in range(values.shape[2]):
-                    at, amount = marks.places[values[friend, pointer, place]], amounts[friend, pointer, place]
-                    if at != NONE:
-                        for kind in range(KIND_COUNT):
-                            company.sums[row, at, pointer, kind] += amount * marks.kinds[kind]
-                        for kind in range(KIND_COUNT * (pointer == SEEMING)):
-                            company.most[row, at, kind] = max(company.most[row, at, kind], amount * marks.kinds[kind])
-        _add_missing(around, marks, user, company.sums[row])
-        mark_user(around, marks, user, candidates[row], wide(-1))
+            marks.kinds[0, MISSING], circle = 0, wide(marks.places[values[friend, SEEMING, 0]])
+            company.sizes[row, circle - 1] += circle > 0
+            _add(around, marks, wide(friend))
+            for place in range(values.shape[2]):
+                at = most + wide(marks.places[values[friend, SEEMING, place]])
+                added = add_scaled(zeros(VECTOR), amounts[friend, SEEMING, place], load(marks.kinds, 0, VECTOR))
+                store(rows, at, larger(load(rows, at, VECTOR), added))
+        _add_missing(around, marks, user, marked)
+        for place in range(candidates.shape[1]):
+            for kind in range(KIND_COUNT):
+                company.most[row, place, kind] = rows[most + place + 1, kind]
+                for pointer in range(POINTER_COUNT):
+                    company.sums[row, place, pointer, kind] = rows[(place + 1) * POINTER_COUNT + pointer, kind]
+        unmark(marks, marked, candidates[row])
 
 
 @inner
-def _add_missing(around: Surroundings, marks: Marks, user: int, sums: Floats) -> None:
-    """A dropped friend still shares many friends with the user. This uses up the marks."""
-    indptr, indices, (values, amounts, _) = around.indptr, around.indices, around.pointers
-    for friend in indices[indptr[user] : indptr[user + 1]]:
-        if indptr[friend + 1] - indptr[friend] > CROWD:
-            continue
-        for other in indices[indptr[friend] : indptr[friend + 1]]:
-            mutual = known_friends(marks, wide(other))
-            if mutual < 2 or marks.paths[other] & 1 or other == user:
-                continue
-            marks.paths[other] = 0
-            weight = likeness(mutual, indptr[other + 1] - indptr[other] + 1, indptr[user + 1] - indptr[user] + 1)
-            for pointer in range(POINTER_COUNT * (weight > _LEAST_LIKENESS)):
-                for place in range(values.shape[2]):
-                    at = marks.places[values[other, pointer, place]]
-                    if at != NONE:
-                        sums[at, pointer, MISSING] += weight * amounts[other, pointer, place]
+def _add(around: Surroundings, marks: Marks, other: int) -> None:
+    """Add `marks.kinds` under every value to which `other` points."""
+    values, amounts, kinds = around.pointers.values[other], around.pointers.amounts[other], load(marks.kinds, 0, VECTOR)
+    for place in range(values.shape[1]):
+        for pointer in range(POINTER_COUNT):
+            at = wide(marks.places[values[pointer, place]]) * POINTER_COUNT + pointer
+            store(marks.rows, at, add_scaled(load(marks.rows, at, VECTOR), amounts[pointer, place], kinds))
+
+
+@inner
+def _add_missing(around: Surroundings, marks: Marks, user: int, marked: int) -> None:
+    """A dropped friend still shares many friends with the user."""
+    indptr, circle = around.indptr, around.indptr[user + 1] - around.indptr[user] + 1
+    store(marks.kinds, 0, zeros(VECTOR))
+    for other in marks.marked[:marked]:
+        mutual = known_friends(marks, wide(other))
+        # Two tests in one, which nearly all fail: each alone would be a branch that no processor can predict.
+        friends = indptr[other * (mutual > 1) + 1] - indptr[other * (mutual > 1)] + 1
+        if mutual * mutual * (mutual > 1) > _LEAST_SQUARE * friends * circle and not (
+            marks.paths[other] & 1 or other == user
+        ):
+            marks.kinds[0, MISSING] = likeness(mutual, friends, circle)
+            _add(around, marks, wide(other))
+
+
+@inner
+def worth(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: int) -> float:
+    """What a friendship adds to a score with these slopes: by place among the candidates, pointer, and kind."""
+    describe(around, marks, user, other)
+    values, amounts, by_kind = around.pointers.values[other], around.pointers.amounts[other], zeros(VECTOR)
+    for place in range(values.shape[1]):
+        for pointer in range(POINTER_COUNT):
+            at = wide(marks.places[values[pointer, place]]) * POINTER_COUNT + pointer
+            by_kind = add_scaled(by_kind, amounts[pointer, place], load(slopes, at, VECTOR))
+    store(marks.rows, 0, by_kind)
+    total = np.float32(0)
+    for kind in range(KIND_COUNT):
+        total += marks.rows[0, kind] * marks.kinds[0, kind]
+    return float(total)
+
+
+def as_vectors(slopes: Floats) -> Floats:
+    """From the shape of `Company.sums` to what `worth` takes for each user."""
+    vectors = np.zeros((len(slopes), (1 + slopes.shape[1]) * POINTER_COUNT, len(VECTOR)), np.float32)
+    vectors[:, POINTER_COUNT:, :KIND_COUNT] = slopes.reshape(len(slopes), slopes.shape[1] * POINTER_COUNT, KIND_COUNT)
+    return vectors

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from shieldgraph.attackers.ranking import Ranking
+from shieldgraph.attackers.shortlist import shortlist
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask
-from shieldgraph.runtime.compiled import compiled, inner, wide
+from shieldgraph.runtime.compiled import compiled, wide
 
 CANDIDATES = 8
 _SOFTENING = np.float32(0.02)
@@ -88,18 +89,3 @@ def _find_candidates(
             filled = shortlist(chosen, tally, wide(value), filled)
         for value in leaders[row].flat:
             tally[max(value, 0)] = 0
-
-
-@inner
-def shortlist(chosen: Ints, tally: Floats, value: int, filled: int) -> int:
-    """Keep the values with the highest tallies in `chosen`, in order. A tally is negated once it has had its turn."""
-    if value == NONE or tally[value] <= 0:
-        return filled
-    place, tally[value] = filled, -tally[value]
-    while place and tally[chosen[place - 1]] > tally[value]:
-        if place < len(chosen):
-            chosen[place] = chosen[place - 1]
-        place -= 1
-    if place < len(chosen):
-        chosen[place] = value
-    return min(filled + 1, len(chosen))

@@ -26,20 +26,13 @@ MIN_EXAMPLES = 40
 """On fewer users than this it would learn too little for a low score to mean anything."""
 FOLDS = 5
 _MANY_VALUES, _MORE_CANDIDATES = 32, 12  # Decoys crowd a rare true value off a short list.
+_LINEAR, _BOOSTED = range(2)
 _CHUNK = 1 << 11
 
 
-@dataclass(frozen=True, eq=False)
-class BoostedRanker:
-    """`learned`'s ranker, beside boosted trees."""
-
-    ranker: Ranker
-    trees: Trees
-
-    def scores(self, features: Features) -> Floats:
-        """By user, candidate, and each of the two."""
-        linear = log_softmax(self.ranker.scores(features), axis=1)
-        return np.dstack([linear, self.trees.scores(features)]).astype(np.float32)
+def _scores(model: Ranker | Trees, features: Features) -> Floats:
+    """Of the trees, their level too says something: whether any candidate stands out."""
+    return log_softmax(model.scores(features), axis=1) if isinstance(model, Ranker) else model.scores(features)
 
 
 @dataclass(frozen=True)
@@ -73,6 +66,13 @@ class InformedEvidence:
     def of(cls, attack: Attack, evidence: Evidence, advised: Mask) -> InformedEvidence:
         return cls(evidence, Surroundings.of(attack.graph, advised, Pointers.of(attack, evidence.attribute, advised)))
 
+    def on(self, attack: Attack, evidence: Evidence) -> InformedEvidence:
+        """For a view in which the advised users have taken other steps."""
+        advised, pointers = self.around.advised, self.around.pointers
+        return InformedEvidence(
+            evidence, Surroundings.of(attack.graph, advised, pointers.refreshed(attack, evidence.attribute, advised))
+        )
+
     def features(self, users: Ints) -> Features:
         values = self.evidence.public.value_count
         count = CANDIDATES if values < _MANY_VALUES else _MORE_CANDIDATES
@@ -88,9 +88,9 @@ class InformedEvidence:
 
 @dataclass(frozen=True, eq=False)
 class InformedModel:
-    """For each fold of users, a ranker and a mixture that were fitted without it."""
+    """For each fold of users, `learned`'s ranker, boosted trees and their mixture, all fitted without it."""
 
-    rankers: list[BoostedRanker]
+    rankers: list[tuple[Ranker | Trees, Ranker | Trees]]
     mixtures: list[Mixture]
     held_out: Beliefs
     """Of its examples, each by the models that were fitted without it."""
@@ -102,15 +102,19 @@ class InformedModel:
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
-        def fit_without(binned: TreeExamples, rows: Mask) -> BoostedRanker:
-            ranker = BoostedRanker(Ranker.fit(examples[~rows]), binned.fit(~rows))
+        def fit_without(binned: TreeExamples, task: tuple[int, Mask]) -> Trees | Ranker:
+            part, rows = task
+            model = binned.fit(~rows) if part == _BOOSTED else Ranker.fit(examples[~rows])
             if rows.any():
-                scores[rows] = ranker.scores(examples.features[rows])
-            return ranker
+                scores[rows, :, part] = _scores(model, examples.features[rows])
+            return model
 
+        binned = TreeExamples.of(examples.features, examples.right)
+        tasks = [(part, rows) for part in (_BOOSTED, _LINEAR) for rows in tested]  # The slowest first.
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-            fitted = Threads().map(fit_without, TreeExamples.of(examples.features, examples.right), tested)
-            rankers = list(track(fitted, "Training the informed attacker", len(tested)))
+            fitting = Threads().map(fit_without, binned, tasks)
+            fitted = list(track(fitting, "Training the informed attacker", len(tasks)))
+            rankers = list(zip(fitted[count:], fitted[:count], strict=True))
             scored = Examples(_scored(examples.features, scores), examples.right)
             mixtures, chances = [Mixture.fit(scored[~rows]) for rows in tested], np.empty_like(scores[:, :, 0])
         for mixture, rows in zip(mixtures, tested, strict=True):
@@ -122,7 +126,7 @@ class InformedModel:
 
         def of_part(_: None, rows: Ints) -> Beliefs:
             features, fold = seen.features(users[rows]), folds[rows[0]]
-            scores = self.rankers[fold].scores(features)
+            scores = np.dstack([_scores(each, features) for each in self.rankers[fold]]).astype(np.float32)
             return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
         parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]

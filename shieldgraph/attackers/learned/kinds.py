@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.pointers import LINK, SEEMING, Pointers
-from shieldgraph.model import NONE, Floats, Graph, Ints, Mask
+from shieldgraph.attackers.learned.pointers import LINK, POINTER_COUNT, SEEMING, Pointers
+from shieldgraph.model import Floats, Graph, Ints, Mask
 from shieldgraph.runtime.compiled import inner, wide
 
 KINDS = (
@@ -35,6 +35,8 @@ KINDS = (
     "missing",  # Alike, and yet no friend: so a friendship takes away from this one.
 )
 KIND_COUNT, MISSING = len(KINDS), KINDS.index("missing")
+VECTOR = (0,) * 32
+"""The `width` of a machine vector that holds every kind."""
 CROWD = 256  # Sharing a friend who has more friends than this says little.
 
 
@@ -59,28 +61,49 @@ class Marks(NamedTuple):
     paths: Ints
     """For everyone, in the low half: twice the number of the user's friends whom they know, plus 1 if they are one.
     In the high half: a bit for each value that those friends seem to hold."""
+    marked: Ints
+    """Whose `paths` are not zero."""
     places: Ints
-    """For each value, a spare one and `NONE` itself: its place among the user's candidates, or `NONE`."""
+    """For each value, a spare one and `NONE` itself: its place among the user's candidates from 1, or else 0."""
     kinds: Floats
+    """One row, as wide as `VECTOR`."""
+    rows: Floats
+    """The same, for each of `places` and each pointer, and one more for each of `places`."""
 
     @classmethod
-    def sized(cls, user_count: int, value_count: int) -> Marks:
-        places = np.full(value_count + 2, NONE, np.int32)
-        return cls(np.zeros(user_count, np.int64), places, np.empty(KIND_COUNT, np.float32))
+    def sized(cls, user_count: int, value_count: int, candidates: int) -> Marks:
+        return cls(
+            np.zeros(user_count, np.int64),
+            np.empty(user_count + 1, np.uint32),
+            np.zeros(value_count + 2, np.uint32),
+            *np.split(np.zeros((1 + (1 + candidates) * (POINTER_COUNT + 1), len(VECTOR)), np.float32), [1]),
+        )
 
 
 @inner
-def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints, sign: int) -> None:
-    """Mark a user's surroundings (+1), or clear them (−1)."""
-    indptr, indices, kept = around.indptr, around.indices, -wide(sign > 0)
+def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints) -> int:
+    """Mark a user's surroundings. Returns how many are `marked`."""
+    indptr, indices, paths, marked, count = around.indptr, around.indices, marks.paths, marks.marked, np.uint64(0)
     for place in range(len(candidates)):
-        marks.places[candidates[place]] = place if sign > 0 else NONE
+        marks.places[candidates[place]] = place + 1
     for friend in indices[indptr[user] : indptr[user + 1]]:
         bit = _bit(around, wide(friend))
-        marks.paths[friend] = (marks.paths[friend] | 1 | bit) & kept
+        marked[count], count = friend, count + np.uint64(paths[friend] == 0)
+        paths[friend] |= 1 | bit
         if indptr[friend + 1] - indptr[friend] <= CROWD:
-            for other in indices[indptr[friend] : indptr[friend + 1]]:
-                marks.paths[np.uint32(other)] = (marks.paths[np.uint32(other)] + 2 | bit) & kept
+            for at in range(np.uint64(indptr[friend]), np.uint64(indptr[friend + 1])):
+                other = np.uint32(indices[at])
+                marked[count], count = other, count + np.uint64(paths[other] == 0)
+                paths[other] = paths[other] + 2 | bit
+    return wide(count)
+
+
+@inner
+def unmark(marks: Marks, count: int, candidates: Ints) -> None:
+    for value in candidates:
+        marks.places[value] = 0
+    for other in marks.marked[:count]:
+        marks.paths[other] = 0
 
 
 @inner
@@ -94,15 +117,17 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
     """Fill `marks.kinds` for the marked user's friendship with `other`, as it is or as it would be."""
     start, stop, own = around.indptr[other], around.indptr[other + 1], marks.paths[other] & 1
     friends, circle = stop - start + 1 - own, around.indptr[user + 1] - around.indptr[user] + 1
-    mutual, foreign = known_friends(marks, other), ~_bit(around, other) >> 32
+    mutual, foreign = known_friends(marks, other), ~_bit(around, other) >> 32 << 32
     near = copied = across = inside = 0
     if friends <= CROWD:
         mutual = 0
-        for third in around.indices[start:stop]:
-            paths, shared = marks.paths[np.uint32(third)], (known_friends(marks, wide(third)) - own) * (third != user)
-            mutual, near, copied = mutual + (paths & 1), near + shared, max(copied, shared)
-            elsewhere = (paths >> 32 & foreign != 0) * (third != user)
-            across, inside = across + elsewhere, inside + (1 - elsewhere) * (shared + (paths & 1))
+        for at in range(np.uint64(start), np.uint64(stop)):
+            third = np.uint32(around.indices[at])
+            if third != user:
+                paths = marks.paths[third]
+                shared, elsewhere = ((paths & 0xFFFFFFFF) >> 1) - own, paths & foreign != 0
+                mutual, near, copied = mutual + (paths & 1), near + shared, max(copied, shared)
+                across, inside = across + elsewhere, inside + (1 - elsewhere) * (shared + (paths & 1))
     sought, alike = around.advised_friends[other] - own * around.advised[user], likeness(mutual, friends, circle)
     kinds = (
         1.0,
@@ -129,7 +154,7 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
         -alike,
     )
     for kind in range(KIND_COUNT):
-        marks.kinds[kind] = kinds[kind]
+        marks.kinds[0, kind] = kinds[kind]
 
 
 @inner

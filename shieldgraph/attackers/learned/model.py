@@ -134,7 +134,7 @@ def withhold(attack: Attack, attribute: str, seed: int) -> list[Evidence]:
     for fold in np.array_split(random.permutation(np.flatnonzero(shown)).astype(np.int32), _FOLDS):
         if len(fold) and sum(len(each.users) for each in withheld) < _ENOUGH_USERS:
             users = np.sort(fold[:_MOST_USERS])
-            rest = attack.on(as_if_hidden(attack.view, attribute, users, random))
+            rest = attack.on(as_if_hidden(attack.view, attribute, users, random)).rough()
             audited = rank(rest.attackers, rest.view, attribute, users, depth=rest.depth, workers=rest.workers)
             withheld.append(Evidence.of(rest, attribute, users, audited))
     return withheld

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,37 +35,42 @@ class Pointers(NamedTuple):
 
     @classmethod
     def of(cls, attack: Attack, attribute: str, advised: Mask) -> Pointers:
-        untouched = attack.on(replace(attack.view, graph=attack.graph.without(advised))).alone(Spreading(), attribute)
-        return cls._beside(attack, attribute, advised, (untouched.values, _shares(untouched)))
+        rest = attack.on(attack.view.unlisting(advised)).rough().alone(Spreading(), attribute)
+        return cls._beside(attack, attribute, advised, rest.values[:, 0], rest.scores[:, 0] / (rest.totals + 1e-30))
 
     def refreshed(self, attack: Attack, attribute: str, advised: Mask) -> Pointers:
         """After more edits, which leave the last pointer as it is."""
-        return self._beside(attack, attribute, advised, (self.values[:, -1:], self.amounts[:, -1:]))
+        return self._beside(attack, attribute, advised, self.values[:, -1], self.amounts[:, -1])
 
     @classmethod
-    def _beside(cls, attack: Attack, attribute: str, advised: Mask, untouched: tuple[Ints, Floats]) -> Pointers:
+    def _beside(
+        cls, attack: Attack, attribute: str, advised: Mask, last_values: Ints, last_amounts: Floats
+    ) -> Pointers:
         public, depth, graph = attack.view.public[attribute], attack.depth, attack.graph
-        spreading, vote, link = (attack.alone(attacker, attribute) for attacker in (Spreading(), Vote(), LinkWeights()))
-        shown = np.full((public.user_count, 1, depth), NONE, np.int32)
-        places = np.arange(len(public)) - public.indptr[public.users]
-        shown[public.users[places < depth], 0, places[places < depth]] = public.values[places < depth]
-        shows = public.labelled[:, None, None]
-        seeming = np.where(shows, shown, spreading.values)
-        guessed = Labels.from_codes(np.where(advised, NONE, seeming[:, 0, 0]), public.value_count)
-        around = rank([Vote()], attack.view.showing(attribute, guessed), attribute, depth=depth, workers=attack.workers)
-        usual = np.sqrt(np.mean(link.scores[graph.degrees > 0, 0, 0] ** 2)) if len(graph.indices) else 1
-        values, amounts = zip(
-            (shown, shown != NONE),
-            (seeming, np.where(shows, shown != NONE, _shares(spreading))),
-            (vote.values, _shares(vote, 0.5)),
-            (link.values, link.scores / np.float32(usual + 1e-9)),
-            (np.where(around.values == seeming[:, :, :1], NONE, around.values), 3 * _shares(around, 0.5)),
-            untouched,
-            strict=True,
-        )
-        freeze(*(pointers := cls(np.hstack(values), np.hstack(amounts, dtype=np.float32), clustering(graph))))
+        shape = public.user_count, POINTER_COUNT, depth
+        values, amounts = np.empty(shape, np.int32), np.empty(shape, np.float32)
+
+        def point(name: str, ranking: Ranking, totals: Floats | float) -> None:
+            values[:, POINTERS.index(name)] = ranking.values[:, 0]
+            np.divide(ranking.scores[:, 0], totals, out=amounts[:, POINTERS.index(name)])
+
+        found = attack.alone(Spreading(), attribute)
+        point("seeming", found, found.totals + 1e-30)
+        values[:, SHOWN], amounts[:, SHOWN], places = NONE, 0, np.arange(len(public)) - public.indptr[public.users]
+        shown = public.users[places < depth], SHOWN, places[places < depth]
+        values[shown], amounts[shown] = public.values[places < depth], 1
+        for part in (values, amounts):
+            part[public.users, SEEMING] = part[public.users, SHOWN]
+        values[:, -1], amounts[:, -1] = last_values, last_amounts
+
+        found = attack.alone(Vote(), attribute)
+        point("their friends", found, found.totals + 0.5)
+        found = attack.alone(LinkWeights(), attribute)
+        usual = np.sqrt(np.mean(found.scores[graph.degrees > 0, 0, 0] ** 2)) if len(graph.indices) else 1
+        point("link", found, usual + 1e-9)
+        guessed = Labels.from_codes(np.where(advised, NONE, values[:, SEEMING, 0]), public.value_count)
+        found = rank([Vote()], attack.view.showing(attribute, guessed), attribute, depth=depth, workers=attack.workers)
+        found.values[found.values == values[:, None, SEEMING, :1]] = NONE
+        point("stray", found, (found.totals + 0.5) / 3)
+        freeze(*(pointers := cls(values, amounts, clustering(graph))))
         return pointers
-
-
-def _shares(ranking: Ranking, softening: float = 1e-30) -> Floats:
-    return ranking.scores / (ranking.totals[:, :, None] + np.float32(softening))

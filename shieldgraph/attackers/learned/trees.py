@@ -11,6 +11,7 @@ from shieldgraph.attackers.learned.company import CIRCLE_SIZE
 from shieldgraph.attackers.learned.features import Features
 from shieldgraph.model import Floats, Mask
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.workers import default_threads
 
 _SETTINGS = {
     "num_leaves": 24,
@@ -45,7 +46,8 @@ class TreeExamples:
 
     @classmethod
     def of(cls, features: Features, right: Mask) -> TreeExamples:
-        return cls(library().Dataset(_table(features), right.ravel(), params=_SETTINGS).construct(), right)
+        settings = {**_SETTINGS, "num_threads": default_threads()}
+        return cls(library().Dataset(_table(features), right.ravel(), params=settings).construct(), right)
 
     def fit(self, users: Mask) -> Trees:
         """On these users alone, by a softmax over each one's candidates."""

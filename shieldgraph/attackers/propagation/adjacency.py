@@ -9,13 +9,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from shieldgraph.attackers.propagation.kernel import Sources
-from shieldgraph.attackers.propagation.simd import add_scaled, load, prefetch, store, zero_block, zeros
+from shieldgraph.attackers.propagation.simd import add_scaled, load, store, zero_block, zeros
 from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, freeze
-from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.compiled import compiled, inner
+from shieldgraph.runtime.prefetch import prefetch
+from shieldgraph.runtime.workers import Threads
 
 MUTUAL = np.arange(256, dtype=np.float32)
 """Every count of mutual friends; higher ones count as the last."""
-_LOOKAHEAD = 24
+_LOOKAHEAD = 8  # Users whose friends' rows are fetched ahead of their turn.
 _counted: WeakKeyDictionary[Graph, Ints] = WeakKeyDictionary()
 
 
@@ -23,7 +25,13 @@ def mutual_counts(graph: Graph) -> Ints:
     """For each entry of `graph.indices`, how many friends its two ends share."""
     if graph not in _counted:
         counts = np.empty(len(graph.indices), np.uint8)
-        _count(graph.indptr, graph.indices, np.zeros(graph.user_count, bool), counts)
+        bounds = np.searchsorted(graph.indptr, np.linspace(0, len(counts), (threads := Threads()).count + 1))
+
+        def count(_: None, part: int) -> None:
+            marked = np.zeros(graph.user_count, bool)
+            _count(graph.indptr, graph.indices, bounds[part], bounds[part + 1], marked, counts)
+
+        list(threads.map(count, None, range(threads.count)))
         freeze(counts)
         _counted[graph] = counts
     return _counted[graph]
@@ -34,15 +42,18 @@ class Adjacency:
     """The weighted adjacency matrix W. Blocks come from `zero_block`, and `users` may be None for everyone."""
 
     graph: Graph
-    mutual: Ints
+    mutual: Ints | None
+    """None where every friendship weighs 1."""
     weights: Floats
     """Beside `MUTUAL`."""
     own: float = 0.0
     """The diagonal."""
 
     @classmethod
-    def of(cls, graph: Graph, weights: Floats | float = 1.0, own: float = 0.0) -> Adjacency:
-        return cls(graph, mutual_counts(graph), (weights + 0 * MUTUAL).astype(np.float32), own)
+    def of(cls, graph: Graph, weights: Floats | None = None, own: float = 0.0) -> Adjacency:
+        if weights is None:
+            return cls(graph, None, MUTUAL, own)
+        return cls(graph, mutual_counts(graph), weights.astype(np.float32), own)
 
     def received(self, users: Ints | None, block: Floats) -> Floats:
         """These users' rows of W times a block with a row for everyone."""
@@ -57,7 +68,7 @@ class Adjacency:
         return sums
 
     def totals(self) -> Floats:
-        """The sum of each row."""
+        """The sum of each row, where friendships are weighed."""
         totals = np.empty(self.graph.user_count, np.float32)
         _add_up(self.graph.indptr, self.mutual, self.weights, totals)
         return totals + np.float32(self.own)
@@ -74,18 +85,17 @@ def clustering(graph: Graph) -> Floats:
 
 
 def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
-    """The public users, and for each a row with 1 under those of `values` that they hold."""
-    users, sources = np.flatnonzero(public.labelled), Sources.of(public, values)
-    block = zero_block(len(users), len(values))
-    block[:] = sources.rows[sources.seats[users]]
-    return users, block
+    """Those who show any of `values`, and for each a row with 1 under those that they hold."""
+    sources = Sources.of(public, values)
+    users = np.flatnonzero(sources.seats)
+    return users, sources.rows[1 : 1 + len(users)]
 
 
 @compiled
 def _receive(
     indptr: Ints,
     indices: Ints,
-    mutual: Ints,
+    mutual: Ints | None,
     weights: Floats,
     own: float,
     users: Ints,
@@ -93,12 +103,12 @@ def _receive(
     new: Floats,
     width: Any,
 ) -> None:
-    last = np.uint64(max(len(indices) - 1, 0))
     for row, user in enumerate(users):
+        _fetch_ahead(indptr, indices, users, row, old)
         total = add_scaled(zeros(width), own, load(old, user, width))
         for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-            prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)], width)
-            total = add_scaled(total, weights[mutual[place]], load(old, indices[place], width))
+            weight = np.float32(1) if mutual is None else weights[mutual[place]]
+            total = add_scaled(total, weight, load(old, indices[place], width))
         store(new, row, total)
 
 
@@ -106,7 +116,7 @@ def _receive(
 def _send(
     indptr: Ints,
     indices: Ints,
-    mutual: Ints,
+    mutual: Ints | None,
     weights: Floats,
     own: float,
     users: Ints,
@@ -115,10 +125,19 @@ def _send(
     width: Any,
 ) -> None:
     for row, user in enumerate(users):
+        _fetch_ahead(indptr, indices, users, row, new)
         message = load(old, row, width)
         store(new, user, add_scaled(load(new, user, width), own, message))
         for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-            store(new, indices[place], add_scaled(load(new, indices[place], width), weights[mutual[place]], message))
+            weight = np.float32(1) if mutual is None else weights[mutual[place]]
+            store(new, indices[place], add_scaled(load(new, indices[place], width), weight, message))
+
+
+@inner
+def _fetch_ahead(indptr: Ints, indices: Ints, users: Ints, row: int, block: Floats) -> None:
+    user = users[min(row + _LOOKAHEAD, len(users) - 1)]
+    for place in range(np.uint64(indptr[user]), np.uint64(min(indptr[user + 1], indptr[user] + 24))):
+        prefetch(block, indices[place])
 
 
 @compiled
@@ -131,13 +150,16 @@ def _add_up(indptr: Ints, mutual: Ints, weights: Floats, totals: Floats) -> None
 
 
 @compiled
-def _count(indptr: Ints, indices: Ints, marked: Mask, counts: Ints) -> None:
+def _count(indptr: Ints, indices: Ints, first: int, end: int, marked: Mask, counts: Ints) -> None:
     """Each friendship reads the shorter of its two lists, so a hub's is never read once for each friend."""
-    for user in range(len(marked)):
+    last = len(indices) - 1
+    for user in range(first, end):
         start, stop = indptr[user], indptr[user + 1]
         for place in range(start, stop):
             marked[indices[place]] = True
         for place in range(start, stop):
+            prefetch(indptr, indices[min(place + 48, last)])
+            prefetch(indices, indptr[indices[min(place + 16, last)]])
             friend = indices[place]
             low, high = indptr[friend], indptr[friend + 1]
             if high - low < stop - start or (high - low == stop - start and friend < user):

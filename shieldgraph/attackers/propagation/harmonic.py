@@ -1,6 +1,6 @@
 """The harmonic function (Zhu et al. 2003)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation
 from shieldgraph.attackers.protocol import Scorer
@@ -12,9 +12,14 @@ class Harmonic(Propagating):
     """F ← D^-1 A F with the public rows reset to Y, for a fixed number of rounds from F = Y."""
 
     rounds: int = 30
+    tolerance: float = 1e-6
+    pools = True
+
+    def rough(self) -> "Harmonic":
+        return replace(self, tolerance=0.03)
 
     def rule(self, graph: Graph) -> MessageRule:
         return MessageRule(gain=1.0, gain_power=1.0, public_gain=0.0)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), rounds=self.rounds)
+        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), self.rounds, self.tolerance)

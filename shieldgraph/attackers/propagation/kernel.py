@@ -12,7 +12,6 @@ from shieldgraph.attackers.propagation.simd import (
     clip,
     load,
     peak,
-    prefetch,
     store,
     zero_block,
     zeros,
@@ -20,10 +19,11 @@ from shieldgraph.attackers.propagation.simd import (
 from shieldgraph.model import Floats, Graph, Ints, Labels
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.prefetch import prefetch
 
 MAX_SWEEPS = 500
 _FAINTEST = np.float32(1e-12)  # Scores below this need not settle, or a long chain would take a sweep a link.
-_LOOKAHEAD = 48  # Friends fetched ahead of the sum, to keep the memory bus busy.
+_LOOKAHEAD = 192  # Friends fetched ahead of the sum, to keep the memory bus busy.
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ class Sources:
 
     def block(self) -> Floats:
         block = zero_block(len(self.seats), self.rows.shape[1])
-        seated = np.flatnonzero(self.seats)
-        block[seated] = self.rows[self.seats[seated]]
-        return block
+        return self.rows.take(self.seats, axis=0, out=block, mode="clip")
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,8 @@ class System:
     limit: float = np.inf
     """Scores are held within ± this."""
 
-    def sweep(self, old: Floats, new: Floats, stride: float = 1.0, tolerance: float = np.inf) -> bool:
-        """One round from `old` into `new`. Says whether every user moved by less than `tolerance` of their score."""
+    def sweep(self, old: Floats, new: Floats, stride: float = 1.0, tolerance: float = 0.0) -> bool:
+        """One round from `old` into `new`. Says whether every user moved by at most `tolerance` of their score."""
         graph, sources = self.graph, self.sources
         width = old.shape[1]
         if old.shape != new.shape or not (sources.rows.shape[1] == width or sources.rows.shape == (1, BLOCK_WIDTH)):
@@ -82,12 +80,13 @@ class System:
             graph.indptr, graph.indices, self.weights, self.gains, sources.seats, sources.rows, old, new, *settings
         )
 
-    def iterate(self, rounds: int, start: Floats | None = None) -> Floats:
-        """Exactly `rounds` simultaneous updates, from the sources or from `start`, which is overwritten."""
+    def iterate(self, rounds: int, start: Floats | None = None, tolerance: float = 0.0) -> Floats:
+        """Simultaneous updates, from the sources or from `start`, which is overwritten. Fewer, once they settle."""
         old = self.sources.block() if start is None else start
         new = zero_block(*old.shape)
         for _ in range(rounds):
-            self.sweep(old, new)
+            if self.sweep(old, new, tolerance=tolerance):
+                return new
             old, new = new, old
         return old
 
@@ -121,19 +120,19 @@ def _sweep(
     tolerance: float,
 ) -> bool:
     last = np.uint64(max(len(indices) - 1, 0))
-    settled, checking = True, tolerance < np.inf
+    settled = True
     for user in range(len(gains)):
         received = zeros(width)
         if gains[user] != 0:
             # Unsigned positions spare numba's test for negative ones.
             for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-                prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)], width)
+                prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)])
                 weight = np.float32(1) if weights is None else weights[place]
                 received = add_scaled(received, weight, load(old, indices[place], width))
         score = clip(add_scaled(load(sources, seats[user], width), gains[user], received), limit)
         step = add_scaled(score, -1, load(old, user, width))
-        if checking and peak(step) > tolerance * (peak(score) + _FAINTEST):
-            settled = checking = False
+        if settled and peak(step) > tolerance * (peak(score) + _FAINTEST):
+            settled = False
         store(new, user, score if stride == 1 else add_scaled(score, stride - 1, step))
     return settled
 

@@ -1,7 +1,7 @@
 """Linearised loopy belief propagation (Wang and Gong 2019, Eqs. 1 to 3), one value against the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -27,11 +27,19 @@ class LinLBP(Propagating):
     weight: float | None = None
     theta: float = 0.5
     rounds: int = 10
+    tolerance: float = 1e-6
 
     @staticmethod
     def among(attackers: Sequence[Attacker]) -> "LinLBP":
         """The one with these attackers' settings, else the default one."""
         return cast(LinLBP, {attacker.name: attacker for attacker in attackers}.get(LinLBP().name, LinLBP()))
+
+    @property
+    def pools(self) -> bool:
+        return self.weight is None
+
+    def rough(self) -> "LinLBP":
+        return replace(self, tolerance=0.1)
 
     def rule(self, graph: Graph) -> MessageRule:
         weight = 0.5 / max(spectral_radius(graph), 1.0) if self.weight is None else 2 * self.weight
@@ -40,7 +48,7 @@ class LinLBP(Propagating):
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
         if self.weight is None:
-            return Propagation(graph, public, self.rule(graph), tolerance=1e-6)
+            return Propagation(graph, public, self.rule(graph), tolerance=self.tolerance)
         return _Clamped(self, graph, public, self.floor(graph, public))
 
     def floor(self, graph: Graph, public: Labels) -> Floats:
@@ -51,7 +59,7 @@ class LinLBP(Propagating):
         gain, scores = self.rule(graph).gain, priors.astype(np.float32)
         if self.weight is None:
             system = System(graph, np.full(graph.user_count, gain, np.float32), Sources.dense(priors))
-            return system.solve(1e-6)[:, : priors.shape[1]]
+            return system.solve(self.tolerance)[:, : priors.shape[1]]
         for _ in range(self.rounds):
             scores = self.advanced(graph, gain, priors, scores)
         return scores

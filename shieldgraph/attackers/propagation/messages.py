@@ -44,22 +44,27 @@ class Propagating(Attacker):
 
 @dataclass(frozen=True)
 class Propagation:
-    """A scorer that runs a rule for a fixed number of rounds, or else until it settles."""
+    """A scorer that runs a rule until it settles, or for at most so many simultaneous `rounds`."""
 
     graph: Graph
     public: Labels
     rule: MessageRule
     rounds: int | None = None
-    tolerance: float = 1e-5
+    tolerance: float = 1e-6
     stride: float = 1.0
     weights: Floats | None = None
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         system = self.rule.system(self.graph, self.public, values, self.weights)
-        block = system.solve(self.tolerance, self.stride) if self.rounds is None else system.iterate(self.rounds)
+        if self.rounds is None:
+            block = system.solve(self.tolerance, self.stride)
+        else:
+            block = system.iterate(self.rounds, tolerance=self.tolerance)
+        scores = asked_part(block, values, users)
         if self.rule.source_power:
-            block *= weighted_degrees(self.graph, self.weights)[:, None] ** self.rule.source_power
-        return asked_part(block, values, users)
+            degrees = weighted_degrees(self.graph, self.weights)
+            scores *= (degrees if users is None else degrees[users])[:, None] ** self.rule.source_power
+        return scores
 
 
 def asked_part(block: Floats, values: Ints, users: Ints | None) -> Floats:

@@ -20,7 +20,7 @@ class Mutual(Attacker):
 
     unvouched: float = 0.1
     rounds: int = 10
-    zero_is_no_evidence = True
+    zero_is_no_evidence = pools = True
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]

@@ -22,4 +22,4 @@ class RandomWalk(Propagating):
         return MessageRule(source=self.restart, source_power=1.0, gain=1 - self.restart, gain_power=1.0)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return Propagation(view.graph, view.public[attribute], self.rule(view.graph))
+        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), tolerance=1e-5)

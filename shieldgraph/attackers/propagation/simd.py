@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from shieldgraph.model import Floats
@@ -81,19 +80,6 @@ def store(_: Any, block: Any, row: Any, scores: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, block: Any, row: Any, width: Any) -> Any:
-    """Start fetching a row from memory without waiting for it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # To read, keep in cache, as data.
-
-    return types.void(block, types.intp, width), generate
-
-
-@intrinsic
 def add_scaled(_: Any, scores: Any, factor: Any, other: Any) -> Any:
     """`scores + factor * other`."""
 
@@ -101,6 +87,11 @@ def add_scaled(_: Any, scores: Any, factor: Any, other: Any) -> Any:
         return builder.fadd(arguments[0], builder.fmul(_spread(builder, arguments[1], arguments[0]), arguments[2]))
 
     return scores(scores, types.float32, scores), generate
+
+
+@intrinsic
+def larger(_: Any, scores: Any, other: Any) -> Any:
+    return scores(scores, scores), lambda _, builder, __, arguments: _larger(builder, *arguments)
 
 
 @intrinsic

@@ -6,11 +6,13 @@ import numpy as np
 
 from shieldgraph.model import Floats, Graph, Ints
 from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.prefetch import prefetch
 from shieldgraph.runtime.workers import Threads
 
 _TOLERANCE = 1e-7
 _PART = 1 << 18  # Rows to a task; fixed, so that sums do not depend on the number of threads.
 _MAX_STEPS = 400
+_LOOKAHEAD = 192
 _known: WeakKeyDictionary[Graph, float] = WeakKeyDictionary()
 
 
@@ -45,10 +47,11 @@ def _lanczos(graph: Graph) -> float:
 @compiled
 def _multiply(indptr: Ints, indices: Ints, vector: Floats, current: Floats, previous: Floats, length: float) -> float:
     """For some rows, `previous = A vector - length * previous`; returns its product with `current`."""
-    product = 0.0
+    product, last = 0.0, np.uint64(len(indices) - 1)
     for row in range(len(current)):
         total = -length * previous[row]
         for place in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            prefetch(vector, indices[min(place + np.uint64(_LOOKAHEAD), last)])
             total += vector[np.uint32(indices[place])]
         previous[row] = total
         product += total * current[row]

@@ -1,6 +1,6 @@
 """Label spreading (Zhou et al. 2004)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation
 from shieldgraph.attackers.protocol import Scorer
@@ -12,10 +12,15 @@ class Spreading(Propagating):
     """F = αSF + (1−α)Y with S = D^-1/2 A D^-1/2, to convergence. The message is F/√d."""
 
     alpha: float = 0.9
+    tolerance: float = 1e-5
+    pools = True
+
+    def rough(self) -> "Spreading":
+        return replace(self, tolerance=0.1)
 
     def rule(self, graph: Graph) -> MessageRule:
         return MessageRule(source=1 - self.alpha, source_power=0.5, gain=self.alpha, gain_power=1.0)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         stride = 2 / (1 + (1 - self.alpha**2) ** 0.5)  # Young's optimum.
-        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), stride=stride)
+        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), None, self.tolerance, stride)

@@ -1,10 +1,9 @@
 """The majority of a user's public friends."""
 
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-
-from shieldgraph.attackers.propagation.kernel import Sources, System
+from shieldgraph.attackers.propagation.adjacency import Adjacency, held_block
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, asked_part
 from shieldgraph.attackers.protocol import Scorer
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
@@ -18,16 +17,9 @@ class Vote(Propagating):
         return MessageRule()
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return _Count(view.graph, view.public[attribute])
+        return partial(one_hop, Adjacency.of(view.graph), view.public[attribute])
 
 
-@dataclass(frozen=True)
-class _Count:
-    graph: Graph
-    public: Labels
-
-    def __call__(self, values: Ints, users: Ints | None) -> Floats:
-        ballots = Sources.of(self.public, values).block()
-        nothing = Sources.of(self.public, values[:0])
-        tally = System(self.graph, np.ones(self.graph.user_count, np.float32), nothing)
-        return asked_part(tally.iterate(1, ballots), values, users)
+def one_hop(adjacency: Adjacency, public: Labels, values: Ints, users: Ints | None) -> Floats:
+    """The holders send their votes, so a rare value costs little."""
+    return asked_part(adjacency.sent(*held_block(public, values)), values, users)

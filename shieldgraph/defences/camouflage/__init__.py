@@ -11,12 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.ranking import block_count
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
 from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.earlier import carried_on
 from shieldgraph.defences.camouflage.evening import Evening
 from shieldgraph.defences.camouflage.progress import Progress
+from shieldgraph.defences.camouflage.schedule import Schedule
 from shieldgraph.defences.chance import keyed_random
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.nearby import allows_strangers
@@ -24,10 +24,8 @@ from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.model import Edits, Mask, Plans, Secrets, holders, with_more
 from shieldgraph.runtime.progress import track
 
-_ROUNDS, _LATE_ROUNDS, _LATE_TURNS = 40, 8, 2
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
 _HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not worth asking for.
-_WORK = 5e6  # Friendships times blocks of values that keeping the pointers up to date may cost in all.
 
 
 @dataclass(frozen=True)
@@ -54,18 +52,18 @@ class Camouflage(Defence):
         }
         everyone, acted = with_more(secrets, stand_ins), request.earlier.acted(graph.user_count)
         progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
-        rounds = int(np.clip(2 * request.limits.budget, _ROUNDS, 2 * _ROUNDS))
+        schedule = Schedule.of(attack.view, {name: everyone[name] for name in evenings}, request.limits.budget)
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             if allows_strangers(request.limits):
                 progress = _with_circles(progress, evenings.values(), everyone, planned, request.limits.budget, random)
-            progress = _evened_out(progress, attack, evenings.values(), everyone, rounds, random)
-            for _ in range(_LATE_TURNS):
+            progress = _evened_out(progress, attack, evenings.values(), everyone, schedule, random)
+            for _ in range(schedule.checks):
                 wider = request.widened(secrets, progress.plans.of(holders(secrets)).edits)
                 if sum(map(len, wider.values())) == sum(map(len, secrets.values())):
                     break
                 secrets, everyone = wider, with_more(wider, stand_ins)
                 progress = replace(progress, advised=holders(everyone) | acted)
-                progress = _evened_out(progress, attack, evenings.values(), everyone, _LATE_ROUNDS, random)
+                progress = _evened_out(progress, attack, evenings.values(), everyone, schedule.late(), random)
         helped = np.zeros(graph.user_count, bool)
         for name, each in evenings.items():
             helped |= everyone[name].labelled & (each.risks < _HOPELESS)
@@ -92,7 +90,7 @@ def _stand_ins(request: Request, random: np.random.Generator) -> tuple[Attack, S
         missing = min(missing - int(private.labelled.sum()) - _ENOUGH_USERS // 2, int(public.labelled.sum()) // 5)
         hidden = public.of(free).sample(max(missing, 0), random)
         stand_ins[name], view = private | hidden, view.hiding(name, hidden.users) if hidden else view
-    return request.panel.on(view), stand_ins
+    return request.panel.on(view).rough(), stand_ins
 
 
 def _with_circles(
@@ -125,16 +123,14 @@ def _evened_out(
     attack: Attack,
     evenings: Iterable[Evening],
     secrets: Secrets,
-    rounds: int,
+    schedule: Schedule,
     random: np.random.Generator,
 ) -> Progress:
     evenings = [each for each in evenings if secrets[each.attribute]]
-    work = progress.unedited.friendship_count * sum(block_count(each.public) for each in evenings)
-    every = max(1, int(_ROUNDS * work / _WORK))
-    for done in track(range(rounds), "Evening out", rounds):
+    for done, turns in enumerate(track(schedule.turns, "Evening out", len(schedule.turns))):
         for each in evenings:
-            if done % every == every // 2 * (every > 2) and len(progress.plans):
+            if schedule.refreshes(done) and len(progress.plans):
                 edited = attack.on(replace(attack.view, graph=progress.graph))
                 each.pointers = each.pointers.refreshed(edited, each.attribute, progress.advised)
-            progress = progress.after(each.moves(progress, secrets[each.attribute], random), random)
+            progress = progress.after(each.moves(progress, secrets[each.attribute], turns, random), random)
     return progress

@@ -5,13 +5,14 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.evidence.link import Link
 from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
-from shieldgraph.defences.camouflage.options import BLIND_ADD, BLIND_DROP, OPEN, UNDOING, Movers, Options
+from shieldgraph.defences.camouflage.options import BARRED, BLIND_ADD, BLIND_DROP, OPEN, UNDOING, Movers, Options
 from shieldgraph.defences.chance import dice_from, roll
 from shieldgraph.model import NONE, Floats, Ints, Labels, Plans
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
 _LEAST_GAIN, _LEAST_SHARE = 0.02, 0.03
 """An edit must gain this much, and this share of the lead: a lead that K edits would not dent is left alone."""
+LEAST_LEAD = 0.3
 _OVERSHOOT = 1.5
 _BLIND_APPEAL = 4  # The gain of a blind edit is reckoned low, and it often helps the other end too.
 _CONFIDENCES = 2
@@ -28,36 +29,55 @@ def strata_of(attack: Attack, attribute: str, pointers: Pointers, private: Label
     return np.unique(np.ravel_multi_index(tuple(parts), parts.max(axis=1) + 1), return_inverse=True)[1]
 
 
-def draw_moves(movers: Movers, options: Options, strata: Ints, random: np.random.Generator) -> Plans:
-    ends = np.empty(len(movers.users), np.int32)
-    _draw(options, movers.leads, strata, np.full(strata.max() + 1, NONE), dice_from(random), ends)
-    return Plans(movers.users[ends != NONE], ends[ends != NONE])
+def draw_moves(movers: Movers, options: Options, strata: Ints, turns: int, random: np.random.Generator) -> Plans:
+    """Up to `turns` edits each. This uses up the `options`."""
+    ends, best = np.full((len(movers.users), turns), NONE, np.int32), np.full(strata.max() + 1, NONE)
+    _draw_all(options, movers.leads, movers.excesses, strata, best, dice_from(random), ends)
+    return Plans(movers.users[np.nonzero(ends != NONE)[0]], ends[ends != NONE])
 
 
 @compiled
-def _draw(options: Options, leads: Floats, strata: Ints, best: Ints, dice: Ints, ends: Ints) -> None:
-    for row, lead in enumerate(leads):
-        ends[row], total = NONE, 0.0
-        for place in range(options.starts[row], options.starts[row + 1]):
-            if options.groups[place] == OPEN:
-                weight = _weight(float(options.gains[place]), float(options.appeals[place]), lead)
-                total += weight
-                if roll(dice) * total < weight:
-                    ends[row] = options.others[place]
-        for group in (BLIND_DROP, BLIND_ADD):
-            other, weight = _draw_blind(options, row, group, lead, strata, best, dice)
+def _draw_all(
+    options: Options, leads: Floats, excesses: Floats, strata: Ints, best: Ints, dice: Ints, ends: Ints
+) -> None:
+    """After the first, a user takes each turn with a chance that grows with what is left of the lead."""
+    for row in range(len(leads)):
+        gained = 0.0
+        for turn in range(ends.shape[1]):
+            lead = max(leads[row] - gained, LEAST_LEAD)
+            if turn and (gained >= excesses[row] or roll(dice) >= lead):
+                continue
+            place, gain = _draw(options, wide(row), lead, strata, best, dice)
+            if place == NONE:
+                break
+            ends[row, turn], options.groups[place], gained = options.others[place], BARRED, gained + gain
+
+
+@inner
+def _draw(options: Options, row: int, lead: float, strata: Ints, best: Ints, dice: Ints) -> tuple[int, float]:
+    """An option's place, or `NONE`, and what it is reckoned to gain."""
+    chosen, gained, total = wide(NONE), 0.0, 0.0
+    for place in range(options.starts[row], options.starts[row + 1]):
+        if options.groups[place] == OPEN:
+            weight = _weight(1.0 * options.gains[place], 1.0 * options.appeals[place], lead)
             total += weight
-            if roll(dice) * total < weight:
-                ends[row] = other
+            if weight and roll(dice) * total < weight:
+                chosen, gained = place, 1.0 * options.gains[place]
+    for group in (BLIND_DROP, BLIND_ADD):
+        place, gain, weight = _draw_blind(options, row, group, lead, strata, best, dice)
+        total += weight
+        if roll(dice) * total < weight:
+            chosen, gained = place, gain
+    return chosen, gained
 
 
 @inner
 def _draw_blind(
     options: Options, row: int, group: int, lead: float, strata: Ints, best: Ints, dice: Ints
-) -> tuple[int, float]:
-    """Draw one option by lot, and take the best of its stratum. Returns that, and the weight of making such an edit.
+) -> tuple[int, float, float]:
+    """Draw one option by lot, and take the best of its stratum. Returns that, and such an edit's gain and weight.
 
-    So the choice says nothing of anyone's value. Nor does the weight, which counts only what the best of a stratum
+    So the choice says nothing of anyone's value. Nor do the figures, which count only what the best of a stratum
     gains over the others in it.
     """
     gains, appeals, places = options.gains, options.appeals, range(options.starts[row], options.starts[row + 1])
@@ -71,15 +91,16 @@ def _draw_blind(
             if roll(dice) * size < 1:
                 drawn = stratum
     if not size:
-        return wide(NONE), 0.0
-    chosen = wide(options.others[best[drawn]])
+        return wide(NONE), 0.0, 0.0
+    chosen = wide(best[drawn])
     for place in places:
         if options.groups[place] == group:
             rival = best[strata[options.others[place]]]
             edge, usual, appeal = edge + gains[rival] - gains[place], usual + gains[place], appeal + appeals[rival]
     for place in places:
         best[strata[options.others[place]]] = NONE
-    return chosen, _BLIND_APPEAL * size * _weight((edge + min(usual, 0.0)) / size, appeal / size, lead)
+    gain = (edge + min(usual, 0.0)) / size
+    return chosen, gain, _BLIND_APPEAL * size * _weight(gain, appeal / size, lead)
 
 
 @inner

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.kinds import KIND_COUNT, Marks, Surroundings, describe, mark_user
+from shieldgraph.attackers.learned.company import as_vectors, worth
+from shieldgraph.attackers.learned.kinds import Marks, Surroundings, mark_user, unmark
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
@@ -24,6 +25,8 @@ class Movers(NamedTuple):
     users: Ints
     candidates: Ints
     leads: Floats
+    excesses: Floats
+    """How much of each lead stands between the user and the aim."""
     slopes: Floats
     in_circles: Mask
     """Whether they may add or take back anyone, public or not: their decoys are too many to guess."""
@@ -56,8 +59,9 @@ def weigh_options(common: tuple[Surroundings, Ledger, Mask, int], movers: Movers
         np.empty(size, np.int8),
         *np.empty((2, size), np.float32),
     )
-    marks, listed_for = Marks.sized(len(public), value_count), np.full(len(public), NONE, np.int32)
-    _weigh_all(around, ledger, public, movers._replace(dice=movers.dice.copy()), marks, listed_for, options)
+    marks = Marks.sized(len(public), value_count, movers.candidates.shape[1])
+    movers = movers._replace(slopes=as_vectors(movers.slopes), dice=movers.dice.copy())
+    _weigh_all(around, ledger, public, movers, marks, np.full(len(public), NONE, np.int32), options)
     return options
 
 
@@ -80,14 +84,16 @@ def _weigh_all(
             other = walk(indptr, indices, dice, user, 2 + (movers.in_circles[row] and roll(dice) < 0.5))
             count = _list(options, listed_for, user, other, count)
         options.starts[row + 1] = count
-        mark_user(around, marks, user, movers.candidates[row], wide(1))
+        marked = mark_user(around, marks, user, movers.candidates[row])
         for place in range(options.starts[row], count):
             _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
             if options.groups[place] != OPEN and not movers.blind_edits:
                 options.groups[place] = BARRED
             if options.groups[place] != BARRED:
-                options.gains[place] = _gain(around, marks, movers.slopes[row], user, wide(options.others[place]))
-        mark_user(around, marks, user, movers.candidates[row], wide(-1))
+                other = wide(options.others[place])
+                gain = worth(around, marks, movers.slopes[row], user, other)
+                options.gains[place] = gain if marks.paths[other] & 1 else -gain
+        unmark(marks, marked, movers.candidates[row])
 
 
 @inner
@@ -112,18 +118,3 @@ def _admit(
         allowed = cost < NEVER and has_room(ledger, user, real) and has_room(ledger, other, real)
         options.appeals[place] = (min(ledger.add_cost, ledger.remove_cost) / cost) ** 2
     options.groups[place] = BARRED if not allowed else OPEN if not blind else BLIND_DROP if real else BLIND_ADD
-
-
-@inner
-def _gain(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: int) -> float:
-    describe(around, marks, user, other)
-    values, amounts, worth = around.pointers.values[other], around.pointers.amounts[other], 0.0
-    for pointer in range(len(values)):
-        for place in range(values.shape[1]):
-            candidate = marks.places[values[pointer, place]]
-            if candidate != NONE:
-                total = np.float32(0)
-                for kind in range(KIND_COUNT):
-                    total += slopes[candidate, pointer * KIND_COUNT + kind] * marks.kinds[kind]
-                worth += total * amounts[pointer, place]
-    return worth if marks.paths[other] & 1 else -worth

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
+from shieldgraph.attackers.learned.choices import fit_choices
 from shieldgraph.attackers.learned.kinds import KINDS
 from shieldgraph.attackers.learned.pointers import SEEMING
 from shieldgraph.model import Floats, Ints
@@ -18,7 +19,6 @@ MIN_USERS = 30
 _MOST_USERS = 2500
 _LOOSENESS = 3.0
 _FIRST_STEPS, _LATER_STEPS = 30, 10
-_CHUNK = 512  # Users whose sums fit the cache.
 _HALF = np.float32(0.5)
 
 
@@ -45,8 +45,15 @@ class Cases:
         return (self.friends[:, None, None] + 1) ** -_HALF, self.size / (self.size + _HALF) ** 2
 
     def table(self) -> Floats:
-        by_friends, by_size = self.scales()
-        return np.dstack([np.sqrt(self.sums + _HALF), self.sums * by_friends, self.sums * by_size, self.priors])
+        """Each candidate's features, less those of the true one."""
+        (by_friends, by_size), width = self.scales(), self.sums.shape[2]
+        table = np.empty((*self.priors.shape, 3 * width + 1), self.sums.dtype)
+        table[:, :, :width] = np.sqrt(self.sums + _HALF)
+        np.multiply(self.sums, by_friends, out=table[:, :, width : 2 * width])
+        np.multiply(self.sums, by_size, out=table[:, :, 2 * width : -1])
+        table[:, :, -1] = self.priors
+        table -= table[:, :1].copy()
+        return table
 
 
 class Verdicts(NamedTuple):
@@ -65,28 +72,19 @@ class Surrogate:
     weights: Floats
 
     @classmethod
-    def fit(cls, cases: Cases, earlier: Surrogate | None, random: np.random.Generator) -> Surrogate:
-        table = cases[np.sort(random.permutation(len(cases.sums))[:_MOST_USERS])].table()
-        table -= table[:, :1]
-        rivals = table[:, 1:].reshape(-1, table.shape[2])
-        scales = np.sqrt(np.einsum("pf,pf->f", rivals, rivals) / len(rivals) / 2) + 0.02
-
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            odds = np.exp((rivals @ (weights / scales).astype(np.float32)).clip(-30, 30)).reshape(len(table), -1)
-            totals = 1 + odds.sum(axis=1, keepdims=True)
-            slope = (odds / totals).ravel() @ rivals / scales + weights / _LOOSENESS
-            return np.log(totals).sum(dtype=np.float64) + weights @ weights / (2 * _LOOSENESS), slope
-
-        start, steps = (earlier.weights * scales, _LATER_STEPS) if earlier else (np.zeros(len(scales)), _FIRST_STEPS)
-        return cls(
-            (minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x / scales).astype(
-                np.float32
-            )
-        )
+    def fit(cls, parts: Sequence[Cases], earlier: Surrogate | None, random: np.random.Generator) -> Surrogate:
+        share = _MOST_USERS / sum(len(each.sums) for each in parts)
+        samples = [(each, np.flatnonzero(random.random(len(each.sums)) < share)) for each in parts]
+        table = np.concatenate([*Threads().map(lambda _, sample: sample[0][sample[1]].table(), None, samples)])
+        scales = np.sqrt(np.einsum("ucf,ucf->f", table, table) / table[:, 1:, 0].size / 2) + np.float32(0.02)
+        table /= scales
+        right = np.broadcast_to(np.arange(table.shape[1]) == 0, table.shape[:2])
+        start, steps = (earlier.weights * scales, _LATER_STEPS) if earlier else (0 * scales, _FIRST_STEPS)
+        weights = fit_choices(table, np.ones((len(table), 1)), right, _LOOSENESS, steps, start[:, None])
+        return cls((weights[:, 0] / scales).astype(np.float32))
 
     def verdicts(self, cases: Cases) -> Verdicts:
-        parts = (cases[at : at + _CHUNK] for at in range(0, len(cases.sums), _CHUNK))
-        scores = np.concatenate([*Threads().map(Surrogate._scores, self, parts)])
+        scores = self._scores(cases)
         signs = np.hstack([np.ones_like(scores[:, :1]), -softmax(scores[:, 1:], axis=1)])
         # With one rival, what is even is the base rates. With many, a rare true value would never seem even.
         leads = (signs * (scores - cases.priors * (scores.shape[1] == 2))).sum(axis=1)

@@ -1,0 +1,49 @@
+"""How evening out spreads its edits over rounds. Many small rounds protect a little better, and cost far more."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shieldgraph.attackers.learned.kinds import CROWD
+from shieldgraph.attackers.ranking import block_count
+from shieldgraph.model import PublicView, Secrets
+
+_TURNS, _FEWEST_ROUNDS = 40, 6
+_PATHS, _PATHS_EACH = 8e8, 3000
+"""The paths to friends of friends that all rounds together may read, and what else a user costs, in paths."""
+_POINTING = 5e6  # Friendships times blocks of values that keeping the pointers up to date may cost in all.
+_LATE_SHARE = 5
+
+
+@dataclass(frozen=True)
+class Schedule:
+    turns: tuple[int, ...]
+    """For each round, the most edits that a user may make in it. The last rounds are the smallest."""
+    every: int
+    """The rounds between two updates of the pointers."""
+
+    @classmethod
+    def of(cls, view: PublicView, secrets: Secrets, budget: int) -> Schedule:
+        graph, turns = view.graph, int(np.clip(2 * budget, _TURNS, 2 * _TURNS))
+        paths = sum(
+            np.minimum(graph.degrees[graph.friends_of(each.users)], CROWD).sum() + _PATHS_EACH * len(each)
+            for each in secrets.values()
+        )
+        rounds = int(np.clip(_PATHS / (paths + 1), _FEWEST_ROUNDS, _TURNS)) * turns // _TURNS
+        pointing = graph.friendship_count * sum(block_count(view, name) for name in secrets)
+        sizes = np.linspace(2 * turns / rounds - 1, 1, rounds).round().astype(int)
+        return cls(tuple(sizes.tolist()), max(1, int(rounds * pointing / _POINTING)))
+
+    @property
+    def checks(self) -> int:
+        """How often to look for users whom the edits have exposed. Each look runs all the attackers."""
+        return 2 if len(self.turns) >= _TURNS // 2 else 1
+
+    def late(self) -> Schedule:
+        """For those who are taken on after the others."""
+        return replace(self, turns=self.turns[_LATE_SHARE // 2 :: _LATE_SHARE])
+
+    def refreshes(self, done: int) -> bool:
+        return done % self.every == self.every // 2 * (self.every > 2)
