@@ -38,6 +38,8 @@ def shared():
 def cli(capsys, monkeypatch):
     """Runs the real entry point in this process. With `--json`, `.json` is the parsed output."""
 
+    monkeypatch.setattr("shieldgraph.cli.compiling_listeners", [])  # Its note would depend on what ran before.
+
     def run(*arguments, status=0):
         monkeypatch.setattr("sys.argv", ["shieldgraph", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:

@@ -9,8 +9,10 @@ import numpy as np
 from shieldgraph.attackers import ATTACKERS, PANEL
 from shieldgraph.attackers.protocol import Attacker
 from shieldgraph.attackers.ranking import Ranking, depth_for, rank
-from shieldgraph.model import Edits, Graph, Labels, Mask, PublicView, Secrets, mask_of
+from shieldgraph.model import Edits, Graph, Ints, Labels, Mask, PublicView, Secrets, mask_of
 from shieldgraph.runtime.workers import Threads, Workers
+
+_FEW = 4
 
 
 def attackers_with(*roles: str, **settings: object) -> tuple[Attacker, ...]:
@@ -43,12 +45,15 @@ class Attack:
             )
         return self._rankings[attribute]
 
+    def ranking_for(self, attribute: str, users: Ints | None) -> Ranking:
+        """It covers these users. Everyone's is made only where they are many."""
+        if users is None or attribute in self._rankings or _FEW * len(users) > self.graph.user_count:
+            return self.ranking(attribute)
+        return rank(self.attackers, self.view, attribute, users, depth=self.depth, workers=self.workers)
+
     def alone(self, attacker: Attacker, attribute: str) -> Ranking:
-        """One attacker's ranking for all users, with its settings here, and run only if that has not been done."""
-        own = next((each for each in self.attackers if type(each) is type(attacker)), None)
-        if own and attribute in self._rankings:
-            return self._rankings[attribute].by([own.name])
-        return rank([own or attacker], self.view, attribute, depth=self.depth, workers=self.workers)
+        """Any one attacker's ranking for all users, solved roughly."""
+        return rank([attacker.rough()], self.view, attribute, depth=self.depth, workers=self.workers)
 
     def on(self, view: PublicView) -> Attack:
         return self if view is self.view else replace(self, view=view)

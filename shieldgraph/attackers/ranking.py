@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -46,8 +46,12 @@ class Ranking:
 
     def of(self, users: Ints) -> Ranking:
         """The rows of some of these users, without the probes."""
-        rows = np.searchsorted(self.users, users)
+        rows = np.searchsorted(self.users, users.astype(self.users.dtype))  # Or numpy would convert all of ours.
         return Ranking(self.attackers, users, self.values[rows], self.scores[rows], self.totals[rows], self.probed[:0])
+
+    def leaders(self) -> Ranking:
+        """With the first place alone, which is far less to copy."""
+        return replace(self, values=self.values[:, :, :1], scores=self.scores[:, :, :1])
 
     def by(self, attackers: Sequence[str]) -> Ranking:
         if tuple(attackers) == self.attackers:

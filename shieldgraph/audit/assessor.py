@@ -31,7 +31,7 @@ class Assessor:
         if self.model is None:
             return _uncalibrated(evidence, users, truth)
         beliefs = self.beliefs(evidence, users)
-        found = Findings.of(evidence.audited.of(users), beliefs.guesses, truth)
+        found = Findings.of(evidence.audited.leaders().of(users), beliefs.guesses, truth)
         return found.overruled(Learned().name, beliefs, evidence.public, truth, self.min_risk)
 
     def beliefs(self, evidence: Evidence, users: Ints) -> Beliefs:

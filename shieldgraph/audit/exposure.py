@@ -68,7 +68,7 @@ def audit(
     name, public, private, shown = attribute.name, attribute.public, attribute.private, attribute.public.labelled
     assessor, withheld = fit(attack, name, options)
     ranking = attack.ranking(name, attribute.known)
-    evidence = Evidence.of(attack, name, np.flatnonzero(~shown), ranking)
+    evidence = Evidence.of(attack, name, np.flatnonzero(~shown))
     assessor = assessor.checked(evidence, private)
     with stage("Weighing the evidence"):
         findings = assessor.assess(evidence, evidence.users, private)

@@ -10,8 +10,10 @@ import typer
 from shieldgraph.cli import commands, study_gnn, study_sybil
 from shieldgraph.cli.printing import discard_output, print_failures, progress_bars, warn
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.progress import compiling_listeners
 
 NOT_PRINTED = 4
+_COMPILING = "Compiling for this machine, which takes up to 10 seconds. Later runs reuse the result."
 app = typer.Typer(
     help="Find whose hidden attributes a social graph gives away, the fewest friendship edits that stop it, "
     "and what is left afterwards.\n\nExample: shieldgraph demo",
@@ -51,6 +53,7 @@ app.add_typer(study, name="study")
 def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     _prepare_streams()
+    compiling_listeners[:] = [lambda: warn(_COMPILING, "Note")]
     try:
         with progress_bars():
             try:

@@ -109,6 +109,11 @@ class Graph(Shareable):
         """The friends of one user after another."""
         return self.indices[ranges(self.indptr[users], self.degrees[users])]
 
+    def shares_of_work(self, count: int) -> list[range]:
+        """All users, in so many runs with about as many friendships each."""
+        bounds = np.searchsorted(self.indptr, np.linspace(0, len(self.indices), count + 1)[:-1]).tolist()
+        return list(map(range, bounds, [*bounds[1:], self.user_count]))
+
     def keys(self, numbers: Ints | None = None) -> Ints:
         """The sorted `pair_keys` of all friendships, after giving each user the number in `numbers`."""
         keys = np.empty(self.friendship_count, np.int64)

@@ -82,7 +82,8 @@ def of_the_advised(audience: Audience, advice: Advice, attribute: str, judge: Ju
         after = replace(after, risk=np.fmax(before.risk, learned.risk), exposed=before.exposed | learned.exposed)
     known = auditor.known[attribute].labelled[users]
     acts = acts[users]
-    fooled = attack.ranking(attribute).of(users).by(ATTACKERS.with_role(PANEL)).concealed(secret)
+    panel = auditor.evidence(attack, attribute, secret.labelled).audited.of(users).by(ATTACKERS.with_role(PANEL))
+    fooled = panel.concealed(secret)
     conditions = {
         NEWLY_EXPOSED: after.exposed & ~before.exposed,
         GUESS_CHANGED: ~known & acts & (~after.exposed | (after.inferred != before.inferred)),

@@ -15,11 +15,28 @@ from typing import Any, cast
 
 import numba
 import numpy as np
+from numba.core import event
+
+from shieldgraph.runtime.progress import compiling_listeners
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 wide = cast(Callable[[Any], int], np.int64)
 """An integer as 64 bits. A function is compiled again for each width, and each constant, that it is called with."""
+
+
+class _Announcer(event.Listener):
+    """Numba raises its event only for what it does not find in its cache, and under its own lock."""
+
+    def on_start(self, _: Any) -> None:
+        while compiling_listeners:
+            compiling_listeners.pop()()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -10,6 +10,9 @@ Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
+compiling_listeners: list[Callable[[], None]] = []
+"""Each is called once, from any thread, when code first has to be compiled."""
+
 
 def track(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     display = _display.get()

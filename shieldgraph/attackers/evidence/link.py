@@ -52,10 +52,11 @@ class _Regression:
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         base, weights, guesses = self._solve(values)
-        scores = self._predict(users, weights) + base
+        scores = self._predict(users, weights)
+        scores += base
         if guesses is not None:
             scores -= _OWN_PULL * (guesses if users is None else guesses[users])
-        return np.maximum(scores[:, : len(values)], 0)
+        return np.maximum(scores, 0, out=scores)[:, : len(values)]
 
     def weights(self, values: Ints, users: Ints | None) -> Floats:
         return asked_part(self._solve(values)[1], values, users)
@@ -75,7 +76,8 @@ class _Regression:
         return base, weights / 3 + 1.2 * self._fit(np.arange(len(guesses)), guesses), guesses
 
     def _predict(self, users: Ints | None, weights: Floats) -> Floats:
-        return self.adjacency.received(users, weights) * (self.scales if users is None else self.scales[users])
+        sums = self.adjacency.received(users, weights)
+        return np.multiply(sums, self.scales if users is None else self.scales[users], out=sums)
 
     def _fit(self, users: Ints, answers: Floats) -> Floats:
         """A weight for each friend and value, by conjugate gradients on the dual: a row for each of `users`."""

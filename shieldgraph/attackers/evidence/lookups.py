@@ -124,7 +124,9 @@ def _log_ratios(counts: Floats | Ints, sizes: Floats | Ints, prior: Floats | flo
 
 
 def _odds(log_ratios: Floats, base: Floats) -> Floats:
-    return base * np.exp(log_ratios.clip(-_MOST_ODDS, _MOST_ODDS))
+    """In place."""
+    np.exp(log_ratios.clip(-_MOST_ODDS, _MOST_ODDS, out=log_ratios), out=log_ratios)
+    return np.multiply(log_ratios, base, out=log_ratios)
 
 
 def _best_prior(grouping: Labels, public: Labels) -> float:

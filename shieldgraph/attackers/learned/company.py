@@ -110,9 +110,7 @@ def _add_missing(around: Surroundings, marks: Marks, user: int, marked: int) -> 
         mutual = known_friends(marks, wide(other))
         # Two tests in one, which nearly all fail: each alone would be a branch that no processor can predict.
         friends = indptr[other * (mutual > 1) + 1] - indptr[other * (mutual > 1)] + 1
-        if mutual * mutual * (mutual > 1) > _LEAST_SQUARE * friends * circle and not (
-            marks.paths[other] & 1 or other == user
-        ):
+        if mutual * mutual * (mutual > 1) > _LEAST_SQUARE * friends * circle and not marks.paths[other] & 1:
             marks.kinds[0, MISSING] = likeness(mutual, friends, circle)
             _add(around, marks, wide(other))
 

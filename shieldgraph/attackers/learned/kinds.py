@@ -95,6 +95,7 @@ def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints) -
                 other = np.uint32(indices[at])
                 marked[count], count = other, count + np.uint64(paths[other] == 0)
                 paths[other] = paths[other] + 2 | bit
+    paths[user] = 0
     return wide(count)
 
 
@@ -121,13 +122,13 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
     near = copied = across = inside = 0
     if friends <= CROWD:
         mutual = 0
-        for at in range(np.uint64(start), np.uint64(stop)):
-            third = np.uint32(around.indices[at])
-            if third != user:
-                paths = marks.paths[third]
-                shared, elsewhere = ((paths & 0xFFFFFFFF) >> 1) - own, paths & foreign != 0
-                mutual, near, copied = mutual + (paths & 1), near + shared, max(copied, shared)
-                across, inside = across + elsewhere, inside + (1 - elsewhere) * (shared + (paths & 1))
+        for at in range(np.uint64(start), np.uint64(stop)):  # Free of branches, so that it runs on vectors.
+            paths = marks.paths[np.uint32(around.indices[at])]
+            twice, elsewhere = paths & 0xFFFFFFFF, wide(paths & foreign != 0)
+            mutual, near, copied = mutual + (paths & 1), near + (twice >> 1), max(copied, twice >> 1)
+            across, inside = across + elsewhere, inside + (twice + 1 >> 1 & elsewhere - 1)
+        # A friend's own friends were all marked through that friend, which does not count.
+        near, copied, inside = near - own * (friends - 1), max(copied - own, 0), inside - own * (friends - 1 - across)
     sought, alike = around.advised_friends[other] - own * around.advised[user], likeness(mutual, friends, circle)
     kinds = (
         1.0,

@@ -15,7 +15,7 @@ from shieldgraph.attackers.evidence.lookups import FriendCount
 from shieldgraph.attackers.learned.features import CANDIDATES, Features
 from shieldgraph.attackers.learned.ranker import Calibration, Examples, Ranker
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.attackers.ranking import Ranking, rank
+from shieldgraph.attackers.ranking import Ranking, block_count, rank
 from shieldgraph.model import Floats, Ints, Labels, PublicView, in_parts
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.workers import Threads
@@ -24,6 +24,7 @@ MIN_USERS = 50
 """With fewer public users than this, a fitted chance would be noise."""
 _FOLDS = 5
 _ENOUGH_USERS, _MOST_USERS = 3000, 6000
+_MUCH_WORK = 2e6  # Friendships times blocks of values, from which half as many users will do.
 _CHUNK = 1 << 13
 
 
@@ -69,8 +70,8 @@ class Evidence:
     further: Ranking
 
     @classmethod
-    def of(cls, attack: Attack, attribute: str, users: Ints | None, audited: Ranking | None = None) -> Evidence:
-        view, audited = attack.view, audited or attack.ranking(attribute)
+    def of(cls, attack: Attack, attribute: str, users: Ints | None) -> Evidence:
+        view, audited = attack.view, attack.ranking_for(attribute, users)
         sources = [each for each in attackers_with(EVIDENCE) if len(view.public) > 1 or not each.needs_other_attributes]
         further = rank(sources, view, attribute, users, depth=audited.values.shape[2], workers=attack.workers)
         return cls(view, attribute, audited, further)
@@ -107,7 +108,7 @@ class Model:
         examples = Examples.joined(
             [Examples.of(each.features(each.users, sources), each.users, truth) for each in withheld]
         )
-        count = _FOLDS if len(examples) < _ENOUGH_USERS else 2  # Half of so many teach it as much as all.
+        count = _FOLDS if len(examples) < _ENOUGH_USERS // 2 else 2  # Half of so many teach it as much as all.
         folds, scores = np.arange(len(examples)) % count, np.empty(examples.right.shape, np.float32)
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             for fold in range(count):
@@ -131,12 +132,12 @@ def withhold(attack: Attack, attribute: str, seed: int) -> list[Evidence]:
     """Hide a fifth of the public users at a time, until enough have had their turn."""
     random, shown = np.random.default_rng([seed, 1]), attack.view.public[attribute].labelled
     withheld: list[Evidence] = []
+    enough = _ENOUGH_USERS // (1 + (attack.graph.friendship_count * block_count(attack.view, attribute) > _MUCH_WORK))
     for fold in np.array_split(random.permutation(np.flatnonzero(shown)).astype(np.int32), _FOLDS):
-        if len(fold) and sum(len(each.users) for each in withheld) < _ENOUGH_USERS:
+        if len(fold) and sum(len(each.users) for each in withheld) < enough:
             users = np.sort(fold[:_MOST_USERS])
             rest = attack.on(as_if_hidden(attack.view, attribute, users, random)).rough()
-            audited = rank(rest.attackers, rest.view, attribute, users, depth=rest.depth, workers=rest.workers)
-            withheld.append(Evidence.of(rest, attribute, users, audited))
+            withheld.append(Evidence.of(rest, attribute, users))
     return withheld
 
 

@@ -11,8 +11,9 @@ from shieldgraph.attackers.evidence.link import LinkWeights
 from shieldgraph.attackers.propagation.adjacency import clustering
 from shieldgraph.attackers.propagation.spreading import Spreading
 from shieldgraph.attackers.propagation.vote import Vote
-from shieldgraph.attackers.ranking import Ranking, rank
-from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, freeze
+from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.attackers.ranking import rank
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, freeze
 
 POINTERS = (
     "shown",
@@ -23,7 +24,7 @@ POINTERS = (
     "untouched",  # They seem to hold it, by the friendships that no advice can have touched.
 )
 POINTER_COUNT = len(POINTERS)
-SHOWN, SEEMING, LINK = map(POINTERS.index, ("shown", "seeming", "link"))
+SHOWN, SEEMING, LINK, STRAY = map(POINTERS.index, ("shown", "seeming", "link", "stray"))
 
 
 class Pointers(NamedTuple):
@@ -35,7 +36,7 @@ class Pointers(NamedTuple):
 
     @classmethod
     def of(cls, attack: Attack, attribute: str, advised: Mask) -> Pointers:
-        rest = attack.on(attack.view.unlisting(advised)).rough().alone(Spreading(), attribute)
+        rest = attack.on(attack.view.unlisting(advised)).alone(Spreading(), attribute)
         return cls._beside(attack, attribute, advised, rest.values[:, 0], rest.scores[:, 0] / (rest.totals + 1e-30))
 
     def refreshed(self, attack: Attack, attribute: str, advised: Mask) -> Pointers:
@@ -48,29 +49,32 @@ class Pointers(NamedTuple):
     ) -> Pointers:
         public, depth, graph = attack.view.public[attribute], attack.depth, attack.graph
         shape = public.user_count, POINTER_COUNT, depth
-        values, amounts = np.empty(shape, np.int32), np.empty(shape, np.float32)
+        values, amounts = (
+            np.empty(shape, np.int16 if public.value_count < 2**15 else np.int32),
+            np.empty(shape, np.float32),
+        )
 
-        def point(name: str, ranking: Ranking, totals: Floats | float) -> None:
-            values[:, POINTERS.index(name)] = ranking.values[:, 0]
-            np.divide(ranking.scores[:, 0], totals, out=amounts[:, POINTERS.index(name)])
+        def point(name: str, attacker: Attacker, view: PublicView, softening: float | None) -> None:
+            """With shares of each user's softened total, or else with the scores themselves."""
+            found, at = rank([attacker], view, attribute, depth=depth, workers=attack.workers), POINTERS.index(name)
+            values[:, at] = found.values[:, 0]
+            np.divide(found.scores[:, 0], 1 if softening is None else found.totals + softening, out=amounts[:, at])
 
-        found = attack.alone(Spreading(), attribute)
-        point("seeming", found, found.totals + 1e-30)
+        # The hungriest first, while the arrays are still untouched and take no memory.
+        point("link", LinkWeights(), attack.view, None)
+        if len(graph.indices):
+            amounts[:, LINK] /= 1e-9 + np.sqrt(np.mean(amounts[graph.degrees > 0, LINK, 0] ** 2))
+        point("seeming", Spreading().rough(), attack.view, 1e-30)
+        point("their friends", Vote(), attack.view, 0.5)
         values[:, SHOWN], amounts[:, SHOWN], places = NONE, 0, np.arange(len(public)) - public.indptr[public.users]
         shown = public.users[places < depth], SHOWN, places[places < depth]
         values[shown], amounts[shown] = public.values[places < depth], 1
         for part in (values, amounts):
             part[public.users, SEEMING] = part[public.users, SHOWN]
-        values[:, -1], amounts[:, -1] = last_values, last_amounts
-
-        found = attack.alone(Vote(), attribute)
-        point("their friends", found, found.totals + 0.5)
-        found = attack.alone(LinkWeights(), attribute)
-        usual = np.sqrt(np.mean(found.scores[graph.degrees > 0, 0, 0] ** 2)) if len(graph.indices) else 1
-        point("link", found, usual + 1e-9)
         guessed = Labels.from_codes(np.where(advised, NONE, values[:, SEEMING, 0]), public.value_count)
-        found = rank([Vote()], attack.view.showing(attribute, guessed), attribute, depth=depth, workers=attack.workers)
-        found.values[found.values == values[:, None, SEEMING, :1]] = NONE
-        point("stray", found, (found.totals + 0.5) / 3)
+        point("stray", Vote(), attack.view.showing(attribute, guessed), 0.5)
+        amounts[:, STRAY] *= 3
+        values[:, STRAY][values[:, STRAY] == values[:, SEEMING, :1]] = NONE
+        values[:, -1], amounts[:, -1] = last_values, last_amounts
         freeze(*(pointers := cls(values, amounts, clustering(graph))))
         return pointers

@@ -25,13 +25,11 @@ def mutual_counts(graph: Graph) -> Ints:
     """For each entry of `graph.indices`, how many friends its two ends share."""
     if graph not in _counted:
         counts = np.empty(len(graph.indices), np.uint8)
-        bounds = np.searchsorted(graph.indptr, np.linspace(0, len(counts), (threads := Threads()).count + 1))
 
-        def count(_: None, part: int) -> None:
-            marked = np.zeros(graph.user_count, bool)
-            _count(graph.indptr, graph.indices, bounds[part], bounds[part + 1], marked, counts)
+        def count(_: None, users: range) -> None:
+            _count(graph.indptr, graph.indices, users.start, users.stop, np.zeros(graph.user_count, bool), counts)
 
-        list(threads.map(count, None, range(threads.count)))
+        list((threads := Threads()).map(count, None, graph.shares_of_work(threads.count)))
         freeze(counts)
         _counted[graph] = counts
     return _counted[graph]

@@ -8,11 +8,13 @@ from shieldgraph.attackers.propagation.kernel import Sources, System
 from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH, zero_block
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
+from shieldgraph.runtime.workers import Threads
 
 _CUT = 0.5  # The filter damps the eigenvalues from −1 to this: those that say nothing of communities.
 _SHARPNESS = 10
 _LEAST_SPREAD = 2e-3
 _MOST_VOTERS = 30_000
+_WORTH_SHARING = 200_000  # Friendships from which a sweep outlasts the start of a thread.
 _ROWS = 256  # Users compared with the voters at once.
 
 
@@ -48,6 +50,11 @@ class SpectralEmbedding(Attacker):
         roots = (_CUT - 1 + (_CUT + 1) * np.cos(np.pi * (np.arange(self.degree) + 0.5) / self.degree)) / 2
         vectors = np.empty((graph.user_count, self.blocks, BLOCK_WIDTH), np.float16)
         old, new = zero_block(graph.user_count), zero_block(graph.user_count)
+        threads = Threads() if graph.friendship_count > _WORTH_SHARING else Threads(1)
+
+        def sweep(step: tuple[Floats, Floats, float], users: range) -> None:
+            walk.sweep(*step, users=users)
+
         for block in range(self.blocks):
             random.random(out=old, dtype=np.float32)
             old -= 0.5
@@ -55,7 +62,7 @@ class SpectralEmbedding(Attacker):
             old[:, 0] *= public.labelled  # This column stays zero for users whom no public value reaches.
             # The last, plain step makes a user's vector depend on their friends alone.
             for root in (*roots, 0):
-                walk.sweep(old, new, stride=1 / (1 - root))
+                list(threads.map(sweep, (old, new, 1 / (1 - root)), graph.shares_of_work(threads.count)))
                 old, new = new, old
             np.multiply(old, 1e4, out=vectors[:, block])  # Clear of the smallest 16-bit numbers.
         vectors[old[:, 0] == 0] = 0

@@ -69,16 +69,17 @@ class System:
     limit: float = np.inf
     """Scores are held within ± this."""
 
-    def sweep(self, old: Floats, new: Floats, stride: float = 1.0, tolerance: float = 0.0) -> bool:
+    def sweep(
+        self, old: Floats, new: Floats, stride: float = 1.0, tolerance: float = 0.0, users: range | None = None
+    ) -> bool:
         """One round from `old` into `new`. Says whether every user moved by at most `tolerance` of their score."""
         graph, sources = self.graph, self.sources
-        width = old.shape[1]
+        width, users = old.shape[1], range(graph.user_count) if users is None else users
         if old.shape != new.shape or not (sources.rows.shape[1] == width or sources.rows.shape == (1, BLOCK_WIDTH)):
             raise ValueError("The blocks and their sources differ in width.")
-        settings = (0,) * width, np.float32(stride), np.float32(self.limit), np.float32(tolerance)
-        return _sweep(
-            graph.indptr, graph.indices, self.weights, self.gains, sources.seats, sources.rows, old, new, *settings
-        )
+        arrays = graph.indptr, graph.indices, self.weights, self.gains, sources.seats, sources.rows, old, new
+        settings = np.float32(stride), np.float32(self.limit), np.float32(tolerance)
+        return _sweep(*arrays, users.start, users.stop, (0,) * width, *settings)
 
     def iterate(self, rounds: int, start: Floats | None = None, tolerance: float = 0.0) -> Floats:
         """Simultaneous updates, from the sources or from `start`, which is overwritten. Fewer, once they settle."""
@@ -114,6 +115,8 @@ def _sweep(
     sources: Floats,
     old: Floats,
     new: Floats,
+    first: int,
+    end: int,
     width: tuple[int, ...],
     stride: float,
     limit: float,
@@ -121,7 +124,7 @@ def _sweep(
 ) -> bool:
     last = np.uint64(max(len(indices) - 1, 0))
     settled = True
-    for user in range(len(gains)):
+    for user in range(first, end):
         received = zeros(width)
         if gains[user] != 0:
             # Unsigned positions spare numba's test for negative ones.

@@ -90,7 +90,7 @@ def _stand_ins(request: Request, random: np.random.Generator) -> tuple[Attack, S
         missing = min(missing - int(private.labelled.sum()) - _ENOUGH_USERS // 2, int(public.labelled.sum()) // 5)
         hidden = public.of(free).sample(max(missing, 0), random)
         stand_ins[name], view = private | hidden, view.hiding(name, hidden.users) if hidden else view
-    return request.panel.on(view).rough(), stand_ins
+    return request.panel.on(view), stand_ins
 
 
 def _with_circles(
