@@ -164,6 +164,7 @@ class AdviceOptions(RunOptions):
     method: Any = option("camouflage", "One of {methods}.")
     """A name, or in Python a `Defence`."""
     group_size: int | None = option(None, "For blend: the users in a group. Default: chosen from the values.")
+    rounds: int | None = option(None, "For camouflage: rounds of evening out. Default: 40, or fewer on a large job.")
     layers: int | None = option(None, "For influence: the layers of the network that it plans against. Default: 2.")
     everyone: bool = option(False, "Advise every private user, exposed or not.", "--everyone")
     include_unknown: bool = option(False, "Also advise users whose value is only inferred.", "--include-unknown")

@@ -63,7 +63,7 @@ class Pooling:
         reached = 0
         for done in range(1, _MOST_ROUNDS + 1):
             _spread(graph.indptr, graph.indices, rare.indptr, rare.values, columns, nearby, amounts, claims, *scratch)
-            earlier, reached = reached, np.count_nonzero(amounts)
+            earlier, reached = reached, int(np.count_nonzero(amounts))
             if done >= _FEWEST_ROUNDS and reached <= 1.01 * earlier:
                 break
         return cls(columns, portions, nearby, claims)

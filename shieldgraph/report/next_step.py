@@ -55,4 +55,4 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
 
 def _afresh(run: Run | None, **changes: object) -> Command:
     """By the default method and for all who are exposed, within the run's limits."""
-    return commands.advice(run, method=None, group_size=None, layers=None, only=None, **changes)
+    return commands.advice(run, method=None, group_size=None, rounds=None, layers=None, only=None, **changes)

@@ -17,6 +17,7 @@ class RunSettings(LimitOptions):
     seed: int
     include_unknown: bool = False
     group_size: int | None = None
+    rounds: int | None = None
     layers: int | None = None
     fallback: str | None = None
     for_release: bool = False

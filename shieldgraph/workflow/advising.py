@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
+from shieldgraph.attackers.learned.trees import load_lightgbm
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
@@ -41,8 +42,9 @@ from shieldgraph.workflow.session import Session, mark
 
 def recommend(session: Session, options: AdviceOptions) -> RunSummary:
     defence = options.method
+    load_lightgbm()  # Refused now if it cannot be loaded, and not after the long work.
     if isinstance(defence, str):
-        defence = METHODS.create(defence, group_size=options.group_size, layers=options.layers)
+        defence = METHODS.create(defence, group_size=options.group_size, rounds=options.rounds, layers=options.layers)
     limits, chosen = read_limits(session, options, options.files), _chosen(session, options)
     attributes, skipped = assessable(session, options.attributes, need_hidden=not options.chooses_users)
     auditor = auditor_for(session, attributes, options.seed, store=True)
@@ -61,6 +63,7 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
         audience=kind,
         include_unknown=options.include_unknown,
         group_size=getattr(defence, "group_size", None),
+        rounds=getattr(defence, "rounds", None),
         layers=getattr(defence, "layers", None),
         fallback=options.fallback,
     )

@@ -60,7 +60,6 @@ class Pointers(NamedTuple):
             values[:, at] = found.values[:, 0]
             np.divide(found.scores[:, 0], 1 if softening is None else found.totals + softening, out=amounts[:, at])
 
-        # The hungriest first, while the arrays are still untouched and take no memory.
         point("link", LinkWeights(), attack.view, None)
         if len(graph.indices):
             amounts[:, LINK] /= 1e-9 + np.sqrt(np.mean(amounts[graph.degrees > 0, LINK, 0] ** 2))

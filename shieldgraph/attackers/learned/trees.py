@@ -28,7 +28,7 @@ _SETTINGS = {
 }
 
 
-def library() -> Any:
+def load_lightgbm() -> Any:
     try:
         import lightgbm
     except OSError as error:
@@ -47,7 +47,7 @@ class TreeExamples:
     @classmethod
     def of(cls, features: Features, right: Mask) -> TreeExamples:
         settings = {**_SETTINGS, "num_threads": default_threads()}
-        return cls(library().Dataset(_table(features), right.ravel(), params=settings).construct(), right)
+        return cls(load_lightgbm().Dataset(_table(features), right.ravel(), params=settings).construct(), right)
 
     def fit(self, users: Mask) -> Trees:
         """On these users alone, by a softmax over each one's candidates."""
@@ -61,7 +61,9 @@ class TreeExamples:
             return (held * chances - truths).ravel(), (held * chances * (1 - chances)).ravel()
 
         rows = self.binned.subset(np.flatnonzero(users.repeat(len(ones))).tolist())
-        return Trees(library().train({**_SETTINGS, "objective": slopes}, rows, int(np.clip(len(held) // 7, 40, 110))))
+        return Trees(
+            load_lightgbm().train({**_SETTINGS, "objective": slopes}, rows, int(np.clip(len(held) // 7, 40, 110)))
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,10 @@ from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.nearby import allows_strangers
 from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.model import Edits, Mask, Plans, Secrets, holders, with_more
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
 
+_MOST_ROUNDS = 1000
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
 _HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not worth asking for.
 
@@ -32,7 +34,13 @@ _HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not wort
 class Camouflage(Defence):
     """Decoy circles where friends are alike and few, then evening out for everyone, and for whoever that exposes."""
 
+    rounds: int | None = None
+    """Of evening out. By default, fewer the more each costs."""
     never_backfires = True
+
+    def __post_init__(self) -> None:
+        if self.rounds is not None and not 1 <= self.rounds <= _MOST_ROUNDS:
+            raise Refusal(f"--rounds must be from 1 to {_MOST_ROUNDS:,}, not {self.rounds}.")
 
     def advise(self, request: Request) -> Advice:
         secrets, graph = request.secrets, request.graph
@@ -52,7 +60,8 @@ class Camouflage(Defence):
         }
         everyone, acted = with_more(secrets, stand_ins), request.earlier.acted(graph.user_count)
         progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
-        schedule = Schedule.of(attack.view, {name: everyone[name] for name in evenings}, request.limits.budget)
+        evened = {name: everyone[name] for name in evenings}
+        schedule = Schedule.of(attack.view, evened, request.limits.budget, self.rounds)
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
             if allows_strangers(request.limits):
                 progress = _with_circles(progress, evenings.values(), everyone, planned, request.limits.budget, random)

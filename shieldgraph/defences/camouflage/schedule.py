@@ -25,15 +25,15 @@ class Schedule:
     """The rounds between two updates of the pointers."""
 
     @classmethod
-    def of(cls, view: PublicView, secrets: Secrets, budget: int) -> Schedule:
+    def of(cls, view: PublicView, secrets: Secrets, budget: int, rounds: int | None) -> Schedule:
         graph, turns = view.graph, int(np.clip(2 * budget, _TURNS, 2 * _TURNS))
         paths = sum(
             np.minimum(graph.degrees[graph.friends_of(each.users)], CROWD).sum() + _PATHS_EACH * len(each)
             for each in secrets.values()
         )
-        rounds = int(np.clip(_PATHS / (paths + 1), _FEWEST_ROUNDS, _TURNS)) * turns // _TURNS
+        rounds = rounds or int(np.clip(_PATHS / (paths + 1), _FEWEST_ROUNDS, _TURNS)) * turns // _TURNS
         pointing = graph.friendship_count * sum(block_count(view, name) for name in secrets)
-        sizes = np.linspace(2 * turns / rounds - 1, 1, rounds).round().astype(int)
+        sizes = np.linspace(max(2 * turns / rounds - 1, 1), 1, rounds).round().astype(int)
         return cls(tuple(sizes.tolist()), max(1, int(rounds * pointing / _POINTING)))
 
     @property
@@ -43,7 +43,7 @@ class Schedule:
 
     def late(self) -> Schedule:
         """For those who are taken on after the others."""
-        return replace(self, turns=self.turns[_LATE_SHARE // 2 :: _LATE_SHARE])
+        return replace(self, turns=self.turns[min(_LATE_SHARE, len(self.turns)) // 2 :: _LATE_SHARE])
 
     def refreshes(self, done: int) -> bool:
         return done % self.every == self.every // 2 * (self.every > 2)

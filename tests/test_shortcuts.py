@@ -1,0 +1,159 @@
+"""What saves time on large jobs must not change the answers, or only as far as the manual says."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.towns import campus, network_of, write_files
+from shieldgraph import Project
+from shieldgraph.attackers import PANEL, pooling, ranking
+from shieldgraph.attackers.attack import Attack, attackers_with
+from shieldgraph.attackers.learned.choices import fit_choices
+from shieldgraph.audit.exposure import audit
+from shieldgraph.defences.camouflage import Camouflage
+from shieldgraph.model import PublicView
+from shieldgraph.model.synthetic import town
+from shieldgraph.options import AuditOptions
+from shieldgraph.workflow.auditing import as_audited, auditor_for
+from tests import oracles
+from tests.files import query
+from tests.strategies import cases
+from tests.trials import auditor_of, trial_of
+
+
+def schools(alike):
+    """Dense, with 700 values. Unless friends are `alike`, only the profile tells them."""
+    graph, random, users = campus(3000, 40).graph, np.random.default_rng(0), np.arange(3000)
+    school = users * 700 // 3000 if alike else random.integers(700, size=3000)
+    mates = np.flatnonzero(school[1:] == school[:-1])
+    pairs = map(np.append, graph.pairs(), (np.append(mates, mates[:-1]), np.append(mates + 1, mates[:-1] + 2)))
+    return network_of(*pairs, {"school": school} | ({} if alike else {"town": school}), random)
+
+
+@pytest.mark.parametrize("make", [lambda: town(6000, 24000, 700), lambda: schools(True), lambda: schools(False)])
+def test_pooled_rare_values_expose_the_same_users(make, monkeypatch):
+    network = make()
+    view, attribute = PublicView.of(network.graph, network.attributes), network.attributes[0]
+    exact = audit(Attack(view), attribute, AuditOptions())
+    monkeypatch.setattr(pooling, "_MUCH_WORK", 0)
+    assert pooling.Pooling.of(network.graph, attribute.public)
+    pooled = audit(Attack(view), attribute, AuditOptions())
+    assert pooled.summary.accuracy.share > max(exact.summary.accuracy.share - 0.015, 5 * exact.summary.baseline)
+    at_risk = attribute.private.labelled & (exact.findings.risk > 0.3)
+    assert at_risk.sum() > 20 and pooled.findings.exposed[at_risk].mean() > 0.95
+
+
+def test_pooled_scores_are_near_a_dense_solve(monkeypatch):
+    monkeypatch.setattr(pooling, "_MUCH_WORK", 0)
+    network = town(2500, 8000, 900, public=0.6, private=0.4)
+    public, private = network.attributes[0].public, network.attributes[0].private
+    adjacency = oracles.dense(network.graph)
+    scales = np.maximum(adjacency.sum(axis=1), 1) ** -0.5
+    system = np.eye(len(scales)) - 0.9 * adjacency * np.outer(scales, scales)
+    expected = 0.1 * np.linalg.solve(system, oracles.indicator(public))
+    view = PublicView.of(network.graph, network.attributes)
+    assert pooling.Pooling.of(network.graph, public)
+    found = ranking.rank(attackers_with(PANEL)[1:2], view, "city", private.users, probes=private)
+    assert found.totals[:, 0] == pytest.approx(expected[private.users].sum(axis=1), rel=1e-3, abs=1e-6)
+    assert np.mean(found.guesses[:, 0] == expected[private.users].argmax(axis=1)) > 0.95
+    truths = expected[private.users, private.values]
+    assert np.abs(found.probed[:, 0] - truths).sum() < 0.1 * truths.sum()
+
+
+def test_rough_scores_are_within_a_hundredth_or_two():
+    for network in (town(), campus()):
+        attack, name = Attack(PublicView.of(network.graph, network.attributes)), network.attributes[0].name
+        exact, values = attack.ranking(name), attack.ranking(name).values[:, 0, :3]
+        assert 0 < np.abs(attack.rough().ranking(name).shares(values) - exact.shares(values)).mean() < 0.01
+
+
+def test_a_choice_of_two_is_a_logistic_regression():
+    random = np.random.default_rng(0)
+    table, contexts = random.normal(size=(600, 2, 5)).astype(np.float32), random.normal(size=(600, 2))
+    leads = np.einsum("uf,uc->ufc", table[:, 0] - table[:, 1], contexts).reshape(600, -1)
+    first = leads @ random.normal(size=10) + random.logistic(size=600) > 0
+    expected = LogisticRegression(fit_intercept=False, tol=1e-8).fit(leads, first).coef_.reshape(5, 2)
+    for start in (None, np.zeros((5, 2))):
+        weights = fit_choices(table, contexts, np.column_stack([first, ~first]), 1.0, start=start)
+        assert weights == pytest.approx(expected, abs=0.01)
+
+
+@given(cases())
+def test_leaving_users_out_agrees_with_a_dense_mask(case):
+    graph, (attribute,) = case
+    kept = ~attribute.private.labelled
+    assert np.array_equal(oracles.dense(graph.without(~kept)), oracles.dense(graph) * np.outer(kept, kept))
+
+
+def test_stored_findings_equal_fresh_ones(tmp_path):
+    network, project = campus(600, 30), Project(tmp_path / "a.db")
+    project.import_graph(*write_files(network, tmp_path))
+    project.forget(["u00000007"])  # So that keys and rows differ.
+    project.audit()
+    with project.transaction("read") as session:
+        auditor = auditor_for(session, as_audited(session), 0, store=False)
+    afresh = replace(auditor, audited={})
+    assert auditor.audited.keys() == auditor.private.keys()
+    for name, truth in auditor.private.items():
+        stored, fresh = (vars(each.findings(auditor.before, name, truth)) for each in (auditor, afresh))
+        np.testing.assert_equal(stored, fresh)
+        first, second = (each.by_profile(name, each.exposed[name]) for each in (auditor, afresh))
+        assert np.array_equal(first.users, second.users)
+
+
+def test_the_panel_runs_once_on_the_unedited_graph(cli, town_files, tmp_path, monkeypatch):
+    runs = []
+
+    def counted(attackers, view, *given, **named):
+        runs.append((tuple(attackers), view.graph.origin, len(view.public["city"])))
+        return ranking.rank(attackers, view, *given, **named)
+
+    monkeypatch.setattr("shieldgraph.attackers.attack.rank", counted)
+    cli("run", town_files[0], "--users", town_files[1], "--out", tmp_path / "one")
+    ((public,),) = query(tmp_path / "one" / "shieldgraph.db", "SELECT count(*) FROM user_values WHERE public")
+    assert runs.count((attackers_with(PANEL), None, public)) == 1
+
+    project = Project(tmp_path / "two.db")
+    project.import_graph(*town_files)
+    project.audit()
+    project.recommend()
+    for table in ("edits", "residual"):
+        assert project.table(table).equals(Project(tmp_path / "one" / "shieldgraph.db").table(table))
+    runs.clear()
+    project.recommend(everyone=True)
+    assert runs and (attackers_with(PANEL), None, public) not in runs
+
+
+@pytest.mark.parametrize(("make", "place", "most"), [(lambda: town(1500, 6000), 0, 0.5), (campus, 1, 0.7)])
+def test_six_rounds_still_stop_the_informed(make, place, most):
+    network = make()
+    attribute = network.attributes[place]
+    trial = trial_of(auditor_of(network.graph, [attribute]), Camouflage(rounds=6), attribute.private.users)
+    residual = trial.residuals[attribute.name]
+    assert residual.after.named[:, -1].mean() < most < residual.before.named[:, -1].mean() - 0.1
+
+
+def test_rounds_are_checked_and_recorded(cli, advised):
+    assert "--rounds must be" in cli("recommend", advised, "--rounds", 0, status=1).err
+    assert "takes no --rounds" in cli("recommend", advised, "--rounds", 3, "--method", "minimal", status=1).err
+    assert cli("recommend", advised, "--rounds", 1, "--json").json["settings"]["rounds"] == 1
+
+
+def test_only_a_run_that_compiles_says_so(town_files, tmp_path):
+    command = [sys.executable, "-m", "shieldgraph", "import", tmp_path / "a.db", town_files[0], "--replace"]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    errors = [subprocess.run(command, env=cold, capture_output=True, text=True, check=True).stderr for _ in range(2)]
+    assert [each.count("Compiling") for each in errors] == [1, 0]
+
+
+def test_a_missing_openmp_is_one_sentence(cli, advised, tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('libgomp.so.1: cannot open shared object file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    assert "apt install libgomp1" in cli("recommend", advised, status=1).err
