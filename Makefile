@@ -27,10 +27,10 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/mypy
 
 bench: $(VENV)/.installed
-	$(VENV)/bin/python -m benchmarks.scale lastfm campus 2m --through cli
+	$(VENV)/bin/python -m benchmarks.scale lastfm campus schools-17 schools-4000 200k tenth 2m weak google
 
 bench-twitter: $(VENV)/.installed
-	$(VENV)/bin/python -m benchmarks.scale twitter --through cli --steps import audit recommend
+	$(VENV)/bin/python -m benchmarks.scale twitter
 
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)

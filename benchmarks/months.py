@@ -65,9 +65,7 @@ def named(graphs, attribute, secret):
     examples, hits = Examples.of(features, users, secret), []
     for turn in range(3):  # Other folds give other figures, by about a point.
         folds = np.random.default_rng(turn).permutation(len(users)) % FOLDS
-        for fold, ranker in enumerate(InformedModel.fit(examples, folds).rankers):
-            part = examples[folds == fold]
-            hits.append(part.right[np.arange(len(part)), ranker.scores(part.features).sum(axis=2).argmax(axis=1)])
+        hits.append(secret.holds(users, InformedModel.fit(examples, folds).held_out.guesses))
     return float(np.concatenate(hits).mean())
 
 

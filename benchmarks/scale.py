@@ -19,6 +19,7 @@ from pathlib import Path
 
 TOWNS = {  # The arguments of `town`.
     "lastfm": (7_624, 27_806, 18, 0.5, 0.5),
+    "200k": (200_000, 1_100_000, 50, 0.0325, 0.0175),
     "tenth": (570_000, 3_100_000, 50, 0.0325, 0.0175),
     "values": (570_000, 3_100_000, 1000, 0.0325, 0.0175),
     "2m": (2_000_000, 11_000_000, 50, 0.0325, 0.0175),
@@ -30,6 +31,10 @@ CAMPUSES = {"campus": (), "schools-17": (17,), "schools-4000": (4000,)}
 ADVISED = {"twitter": 1000}  # Elsewhere, every private user.
 JOB = ("import", "audit", "recommend")
 USUAL = (*JOB, "explain", "export", "report")
+EVERY = (*USUAL, "letters", "simulate", "release", "pgd", "snapshot", "diff")
+STEPS = {"lastfm": EVERY, "200k": EVERY, "schools-17": JOB[:2], "schools-4000": JOB[:2], "twitter": JOB}
+THROUGH_API = ("lastfm", "campus", "200k", "2m")
+COMPARED = ("lastfm", "2m")
 
 
 def steps(user):
@@ -60,49 +65,54 @@ def network_of(size):
     return town(*TOWNS[size]) if size in TOWNS else university(CAMPUSES[size])
 
 
-def yardstick(size, network=None):
+def yardstick(size):
     from benchmarks import peers
 
-    network = network or network_of(size)
+    network = network_of(size)
+    os.sync()  # Files that are still being written would slow it.
     if size == "campus":
         return peers.regression_seconds(network)
     values = min(50, max(1, 100_000_000 // network.graph.friendship_count))
-    return min(peers.loop_seconds(network, values) for _ in range(2))
+    return min(peers.loop_seconds(network, values) for _ in range(3))
 
 
-def prepare(size, folder, compare):
-    """Write the input files, and time what is timed in memory. Returns the yardstick and a user to explain."""
-    from benchmarks import peers
+def prepare(size, folder):
+    """Write the input files. Returns a user to explain."""
     from benchmarks.towns import write_files
     from shieldgraph.model import holders
-    from shieldgraph.model.locality import neighbourly_order
 
     network = network_of(size)
     write_files(network, folder)
     private = holders({each.name: each.private for each in network.attributes}).nonzero()[0]
     advised = network.ids.take(private[: ADVISED.get(size)]).to_pylist()
     (folder / "only.txt").write_text("\n".join(advised))
-    loop, graph = yardstick(size, network), network.graph
+    graph = network.graph
     print(f"\n{size}: {graph.user_count:,} users, {graph.friendship_count:,} friendships, {len(advised):,} advised")
-    print(f"  the yardstick: {loop:.2f} s")
-    if compare and size in TOWNS and size not in ("twitter", "values"):
-        ordered = network.reordered(neighbourly_order(network.graph))
-        for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
-            seconds = measure(ordered)
-            print(f"  {name}: {seconds:.4f} s, {seconds / loop:.4f} loops")
-        print(f"  a sweep as a plain loop: {peers.plain_sweep_ratio(ordered):.1f} times ours")
-        results = peers.harmonic_seconds(network, ordered)
-        for name, (seconds, agreement) in results.items():
-            ratio = seconds / results["shieldgraph"][0]
-            print(f"  harmonic, {name}: {seconds:.3f} s, {ratio:.1f} times ours; same guess for {agreement:.2%}")
-    sys.stdout.flush()
-    return loop, advised[0]
+    return advised[len(advised) // 2]
 
 
-def measured(arguments, folder):
+def compare(size, loop):
+    """Time the kernel in memory, beside its peers."""
+    from benchmarks import peers
+    from shieldgraph.model.locality import neighbourly_order
+
+    network = network_of(size)
+    ordered = network.reordered(neighbourly_order(network.graph))
+    for name, measure in (("one sweep", peers.sweep_seconds), ("one round of plans", peers.planning_seconds)):
+        seconds = measure(ordered)
+        print(f"  {name}: {seconds:.4f} s, {seconds / loop:.4f} loops")
+    print(f"  a sweep as a plain loop: {peers.plain_sweep_ratio(ordered):.1f} times ours")
+    results = peers.harmonic_seconds(network, ordered)
+    for name, (seconds, agreement) in results.items():
+        ratio = seconds / results["shieldgraph"][0]
+        print(f"  harmonic, {name}: {seconds:.3f} s, {ratio:.1f} times ours; same guess for {agreement:.2%}")
+
+
+def measured(arguments, folder, **environment):
     """Seconds, peak gigabytes and output."""
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+    command, environment = [sys.executable, *arguments], os.environ | environment
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -126,7 +136,23 @@ def time_job(through, wanted, folder, loop, user):
     print(f"  {through} {'job':<10}{total:8.1f} s {total / loop:7.2f} times", flush=True)
 
 
+def warm_up(size, folder):
+    from benchmarks.towns import write_files
+    from shieldgraph import Project
+
+    project = Project(folder / f"{size}.db")
+    project.import_graph(*write_files(network_of(size), folder))
+    project.audit()
+    for method in ("camouflage", "pgd", "blend") if size == "lastfm" else ():
+        project.recommend(method=method)
+
+
 def time_start_up(folder):
+    with tempfile.TemporaryDirectory() as cache:
+        for name in ("the very first demo", "the next"):
+            print(f"  {name}: {measured(['-m', 'shieldgraph', 'demo'], folder, NUMBA_CACHE_DIR=cache)[0]:.1f} s")
+    whole = ["-m", "shieldgraph", "run", "edges.csv", "--users", "users.csv", "--out", "results", "--replace"]
+    print(f"  run: {measured(whole, folder)[0]:.1f} s")
     commands = {"imports alone": ["-c", "import typer, sqlite_utils"], "--help": ["-m", "shieldgraph", "--help"]}
     commands["status"] = ["-m", "shieldgraph", "status", "town.db"]
     for name, arguments in commands.items():
@@ -136,23 +162,27 @@ def time_start_up(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sizes", nargs="+", choices=[*TOWNS, *CAMPUSES])
-    parser.add_argument("--through", nargs="+", choices=["cli", "api"], default=["cli", "api"])
-    parser.add_argument("--steps", nargs="+", choices=steps(""), default=USUAL)
+    parser.add_argument("--through", nargs="+", choices=["cli", "api"], help="default: both, but at some sizes cli")
+    parser.add_argument("--steps", nargs="+", choices=steps(""), help="default: all on small graphs, fewer on large")
     parser.add_argument("--compare", action=argparse.BooleanOptionalAction, default=True, help="the kernel and peers")
     parser.add_argument("--keep", type=Path, help="a folder for the files, which otherwise are temporary")
     given, void = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
-        measured(["-m", "shieldgraph", "demo"], scratch)  # Compiles whatever is not compiled yet.
+        for size in ("lastfm", "schools-4000"):  # Compiles whatever is not compiled yet.
+            apart(warm_up, size, Path(scratch))
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             (folder := (given.keep or Path(scratch)) / size).mkdir(parents=True, exist_ok=True)
-            loop, user = apart(prepare, size, folder, given.compare)
-            for through in given.through:
+            user, loop = apart(prepare, size, folder), apart(yardstick, size)
+            print(f"  the yardstick: {loop:.2f} s", flush=True)
+            for through in given.through or ["cli", "api"][: 1 + (size in THROUGH_API)]:
                 (folder / "town.db").unlink(missing_ok=True)
-                time_job(through, given.steps, folder, loop, user)
+                time_job(through, given.steps or STEPS.get(size, USUAL), folder, loop, user)
             again = apart(yardstick, size)
             print(f"  the yardstick again: {again:.2f} s", flush=True)
             void += [size] * (max(loop, again) > 1.25 * min(loop, again))
+            if given.compare and size in COMPARED:
+                apart(compare, size, loop)
             if size == "lastfm":
                 time_start_up(folder)
     if void:

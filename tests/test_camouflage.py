@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.towns import campus, network_of
-from shieldgraph.defences.camouflage import Camouflage, evening
+from shieldgraph.defences.camouflage import Camouflage, describing
 from shieldgraph.defences.camouflage.circles import _decoys
 from shieldgraph.defences.camouflage.surrogate import Cases, Surrogate
 from shieldgraph.defences.limits import NEVER, Costs, Limits
@@ -117,7 +117,7 @@ def test_it_helps_without_strangers_on_a_dense_graph(dense, limits):
 
 
 def test_plans_depend_on_the_private_values_and_not_on_the_threads(sparse, monkeypatch):
-    monkeypatch.setattr(evening, "_SHARD", 100)
+    monkeypatch.setattr(describing, "_SHARD", 100)
     request = replace(sparse.request, newly_exposed=None)
     one, many = (
         Camouflage().advise(replace(request, panel=replace(request.panel, workers=Threads(count)))) for count in (1, 3)

@@ -80,7 +80,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     monkeypatch.setattr("shieldgraph.runtime.cluster._FIELD_BYTES", 100_000)
     monkeypatch.setattr("shieldgraph.residual.alone._MOST_RUNS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
-    monkeypatch.setattr("shieldgraph.defences.camouflage.evening._SHARD", 200)
+    monkeypatch.setattr("shieldgraph.defences.camouflage.describing._SHARD", 200)
     edges, users = write_files(town(600, 2400, 20), tmp_path)
     workers, sent, send = processes.add_workers(2), [], Cluster._send
     monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))

@@ -24,6 +24,7 @@ from shieldgraph.workflow.auditing import as_audited, auditor_for
 from tests import oracles
 from tests.files import query
 from tests.strategies import cases
+from tests.test_camouflage import same_value_shares
 from tests.trials import auditor_of, trial_of
 
 
@@ -137,6 +138,8 @@ def test_six_rounds_still_stop_the_informed(make, place, most):
     trial = trial_of(auditor_of(network.graph, [attribute]), Camouflage(rounds=6), attribute.private.users)
     residual = trial.residuals[attribute.name]
     assert residual.after.named[:, -1].mean() < most < residual.before.named[:, -1].mean() - 0.1
+    dropped, _, general = same_value_shares(trial, attribute.name)
+    assert dropped == pytest.approx(general, abs=0.04)
 
 
 def test_rounds_are_checked_and_recorded(cli, advised):

@@ -7,10 +7,10 @@ columns, and each user's score in a column is dealt out to those of its values t
 from __future__ import annotations
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from shieldgraph.attackers.cache import once
 from shieldgraph.attackers.shortlist import shortlist
 from shieldgraph.model import NONE, Floats, Graph, Ints, Labels
 from shieldgraph.runtime.compiled import compiled, wide
@@ -20,7 +20,6 @@ _MANY_VALUES, _MUCH_WORK = 512, 2e8  # Values, and values times friendships, up 
 _NEARBY = 12, 24  # The values that a user keeps: one for every three friends that users have, within these bounds.
 _FADING = 0.9
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 10
-_made: WeakKeyDictionary[Labels, WeakKeyDictionary[Graph, Pooling]] = WeakKeyDictionary()
 
 
 def column_count(graph: Graph, public: Labels) -> int:
@@ -44,10 +43,7 @@ class Pooling:
         """None where every value has its own column."""
         if column_count(graph, public) == len(public.by_frequency):
             return None
-        made = _made.setdefault(public, WeakKeyDictionary())
-        if graph not in made:
-            made[graph] = cls._made(graph, public)
-        return made[graph]
+        return once(graph, public, "pooling", lambda: cls._made(graph, public))
 
     @classmethod
     def _made(cls, graph: Graph, public: Labels) -> Pooling:

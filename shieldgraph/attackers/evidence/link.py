@@ -1,10 +1,12 @@
 """Who exactly the friends are: a regression on each user's friend list (LINK: Zheleva and Getoor 2009)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import numpy as np
 
+from shieldgraph.attackers.cache import once
 from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, mutual_counts
 from shieldgraph.attackers.propagation.kernel import Sources
 from shieldgraph.attackers.propagation.messages import asked_part
@@ -15,6 +17,7 @@ _PENALTY = 0.7
 _TOLERANCE, _MOST_ROUNDS = 0.02, 40
 _FEW_VALUES, _MOST_GUESSES = 4, 4
 """Guesses are fed back where values are so few, and hidden users at most so many times the public ones."""
+_MOST_KEPT = 2e7  # Public users times values up to which a fit is kept, for `LinkWeights` to use again.
 _BOLDNESS = 3
 _OWN_PULL = 0.55  # About how much of a guess comes back in that user's own score, from which it is taken out.
 
@@ -67,20 +70,24 @@ class _Regression:
         answers = sources.rows[sources.seats[taught]]
         base = answers.mean(axis=0)
         answers -= base
-        weights = self._fit(taught, answers)
+        fit = partial(self._fit, taught, answers)
+        small = len(taught) * len(self.public.by_frequency) <= _MOST_KEPT
+        dual = once(self.adjacency.graph, self.public, ("link", *values), fit) if small else fit()
+        weights = self.adjacency.sent(taught, dual)
         if len(self.public.by_frequency) > _FEW_VALUES or len(self.scales) > (1 + _MOST_GUESSES) * len(taught):
             return base, weights, None
         # Guesses tell whom each friend tends to befriend, where too few public users do.
         guesses = np.clip(_BOLDNESS * self._predict(None, weights), -base, 1 - base)
         guesses[taught] = answers
-        return base, weights / 3 + 1.2 * self._fit(np.arange(len(guesses)), guesses), guesses
+        everyone = np.arange(len(guesses))
+        return base, weights / 3 + 1.2 * self.adjacency.sent(everyone, self._fit(everyone, guesses)), guesses
 
     def _predict(self, users: Ints | None, weights: Floats) -> Floats:
         sums = self.adjacency.received(users, weights)
         return np.multiply(sums, self.scales if users is None else self.scales[users], out=sums)
 
     def _fit(self, users: Ints, answers: Floats) -> Floats:
-        """A weight for each friend and value, by conjugate gradients on the dual: a row for each of `users`."""
+        """What each of `users` adds to their friends' weights, by conjugate gradients on the dual problem."""
         dual, rest, direction, scales = np.zeros_like(answers), answers.copy(), answers.copy(), self.scales[users]
         size = first = _dots(rest, rest)
         for _ in range(_MOST_ROUNDS):
@@ -92,7 +99,7 @@ class _Regression:
             if size.sum() <= _TOLERANCE**2 * first.sum():
                 break
             direction = rest + size / earlier * direction
-        return self.adjacency.sent(users, dual * scales)
+        return dual * scales
 
 
 def _dots(first: Floats, second: Floats) -> Floats:

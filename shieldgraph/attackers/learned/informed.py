@@ -31,7 +31,6 @@ _CHUNK = 1 << 11
 
 
 def _scores(model: Ranker | Trees, features: Features) -> Floats:
-    """Of the trees, their level too says something: whether any candidate stands out."""
     return log_softmax(model.scores(features), axis=1) if isinstance(model, Ranker) else model.scores(features)
 
 
