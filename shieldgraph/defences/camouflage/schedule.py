@@ -31,6 +31,7 @@ class Schedule:
             np.minimum(graph.degrees[graph.friends_of(each.users)], CROWD).sum() + _PATHS_EACH * len(each)
             for each in secrets.values()
         )
+        paths += graph.friendship_count * len(secrets)  # For writing out the edited graph.
         rounds = rounds or int(np.clip(_PATHS / (paths + 1), _FEWEST_ROUNDS, _TURNS)) * turns // _TURNS
         pointing = graph.friendship_count * sum(block_count(view, name) for name in secrets)
         sizes = np.linspace(max(2 * turns / rounds - 1, 1), 1, rounds).round().astype(int)
