@@ -10,11 +10,13 @@ process of its own, so that its peak memory is its own. Peers are timed if insta
 import argparse
 import multiprocessing
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 TOWNS = {  # The arguments of `town`.
@@ -37,12 +39,13 @@ THROUGH_API = ("lastfm", "campus", "200k", "2m")
 COMPARED = ("lastfm", "2m")
 
 
-def steps(user):
-    """By name: the command's arguments, and the same as a call."""
+def steps(user, size=None):
+    """By name: the command's arguments, and the same as a call. On a campus, the advice is the default one."""
+    flag, keyword = ("", "") if size in CAMPUSES else ("--only only.txt", "only='only.txt'")
     return {
         "import": ("import DB edges.csv --users users.csv", "import_graph('edges.csv', 'users.csv')"),
         "audit": ("audit DB", "audit()"),
-        "recommend": ("recommend DB --only only.txt", "recommend(only='only.txt')"),
+        "recommend": (f"recommend DB {flag}", f"recommend({keyword})"),
         "explain": (f"explain DB {user}", f"letter('{user}')"),
         "export": ("export DB exposure exposure.csv", "export('exposure', 'exposure.csv')"),
         "report": ("report DB report.html", "report('report.html')"),
@@ -72,12 +75,12 @@ def yardstick(size):
     os.sync()  # Files that are still being written would slow it.
     if size == "campus":
         return peers.regression_seconds(network)
-    values = min(50, max(1, 100_000_000 // network.graph.friendship_count))
-    return min(peers.loop_seconds(network, values) for _ in range(3))
+    values = min(50, max(1, 25_000_000 // network.graph.friendship_count))
+    return min(peers.loop_seconds(network, values) for _ in range(10))  # The quickest, which flatters us least.
 
 
 def prepare(size, folder):
-    """Write the input files. Returns a user to explain."""
+    """Write the input files."""
     from benchmarks.towns import write_files
     from shieldgraph.model import holders
 
@@ -88,7 +91,6 @@ def prepare(size, folder):
     (folder / "only.txt").write_text("\n".join(advised))
     graph = network.graph
     print(f"\n{size}: {graph.user_count:,} users, {graph.friendship_count:,} friendships, {len(advised):,} advised")
-    return advised[len(advised) // 2]
 
 
 def compare(size, loop):
@@ -120,10 +122,15 @@ def measured(arguments, folder, **environment):
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output
 
 
-def time_job(through, wanted, folder, loop, user):
+def advised_user(folder):
+    with closing(sqlite3.connect(folder / "town.db")) as db:
+        return db.execute("SELECT user FROM edits LIMIT 1").fetchone()[0]
+
+
+def time_job(through, size, wanted, folder, loop):
     total = 0.0
     for name in wanted:
-        command, call = steps(user)[name]
+        command, call = steps(name == "explain" and advised_user(folder), size)[name]
         if through == "cli":
             seconds, peak, _ = measured(["-m", "shieldgraph", *command.replace("DB", "town.db").split()], folder)
         else:
@@ -173,11 +180,12 @@ def main():
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             (folder := (given.keep or Path(scratch)) / size).mkdir(parents=True, exist_ok=True)
-            user, loop = apart(prepare, size, folder), apart(yardstick, size)
+            apart(prepare, size, folder)
+            loop = apart(yardstick, size)
             print(f"  the yardstick: {loop:.2f} s", flush=True)
             for through in given.through or ["cli", "api"][: 1 + (size in THROUGH_API)]:
                 (folder / "town.db").unlink(missing_ok=True)
-                time_job(through, given.steps or STEPS.get(size, USUAL), folder, loop, user)
+                time_job(through, size, given.steps or STEPS.get(size, USUAL), folder, loop)
             again = apart(yardstick, size)
             print(f"  the yardstick again: {again:.2f} s", flush=True)
             void += [size] * (max(loop, again) > 1.25 * min(loop, again))
