@@ -20,6 +20,8 @@ from shieldgraph.defences.camouflage import Camouflage
 from shieldgraph.model import PublicView
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
+from shieldgraph.residual.followers import knowing
+from shieldgraph.store.runs import load_steps
 from shieldgraph.workflow.auditing import as_audited, auditor_for
 from tests import oracles
 from tests.files import query
@@ -160,3 +162,17 @@ def test_a_missing_openmp_is_one_sentence(cli, advised, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
     assert "apt install libgomp1" in cli("recommend", advised, status=1).err
+
+
+def test_followers_are_never_judged_by_stored_findings(advised):
+    """Those may be the informed attacker's already, and so cannot stand in for `learned` as the least risk."""
+    with Project(advised).transaction("read") as session:
+        auditor, steps = auditor_for(session, as_audited(session), 0, store=False), load_steps(session.stored, 1)
+        earlier = replace(session.earlier.beside(steps, np.ones(len(steps), bool)), method=None)
+    stored, truth = auditor.audited["city"], auditor.private["city"]
+    other = replace(stored, findings=replace(stored.findings, risk=np.ones_like(stored.findings.risk)))
+    risks = [
+        knowing(replace(auditor, audited=audited), earlier, {"city": 0}).findings(auditor.before, "city", truth).risk
+        for audited in ({}, {"city": other})
+    ]
+    np.testing.assert_array_equal(*risks)

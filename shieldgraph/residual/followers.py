@@ -19,7 +19,8 @@ def knowing(auditor: Auditor, earlier: EarlierAdvice, seeds: Mapping[str, int]) 
     """The same auditor, with a judge for each attribute in `seeds` that any of them keep private."""
     if not earlier.taken.any():
         return auditor
-    auditor, judges = replace(auditor, followers={}), dict(auditor.followers)
+    # The audit's findings on followers are already a judge's, so they cannot pass for `learned`'s.
+    auditor, judges = replace(auditor, followers={}, audited={}), dict(auditor.followers)
     count, attack = auditor.before.graph.user_count, auditor.before
     acted = earlier.acted(count)
     familiar = str(earlier.method) in METHODS
