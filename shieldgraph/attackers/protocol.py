@@ -34,7 +34,7 @@ class Attacker(ABC):
         return False
 
     def rough(self) -> "Attacker":
-        """The same, solved to within about a hundredth, where that is much quicker."""
+        """The same, solved to within a hundredth or two, where that is much quicker."""
         return self
 
     @abstractmethod

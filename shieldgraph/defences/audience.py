@@ -68,7 +68,9 @@ class Audience:
         auditor, secrets = self.auditor, dict(self.secrets)
         for name, own in self.by_profile.items():
             if own:
-                evidence, assessor = auditor.evidence(auditor.before, name, own.labelled), auditor.assessors[name]
+                # Hiding a profile hardly changes what friends say, so the evidence from before that will do.
+                evidence = self.original.evidence(self.original.before, name, own.labelled)
+                assessor = auditor.assessors[name]
                 safe = risk_from(FRIENDS, assessor.kinds, evidence, own) < assessor.min_risk
                 secrets[name] = secrets[name].of(~mask_of(np.flatnonzero(own.labelled)[safe], own.user_count))
         min_risk = min(each.min_risk for each in auditor.assessors.values())

@@ -24,6 +24,7 @@ from shieldgraph.runtime.prefetch import prefetch
 MAX_SWEEPS = 500
 _FAINTEST = np.float32(1e-12)  # Scores below this need not settle, or a long chain would take a sweep a link.
 _LOOKAHEAD = 192  # Friends fetched ahead of the sum, to keep the memory bus busy.
+_CACHED = 1 << 20  # Scores that stay in the cache, where fetching ahead only costs time.
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ class System:
             old, new = new, old
         return old
 
-    def solve(self, tolerance: float, stride: float = 1.0) -> Floats:
-        """The fixed point, by successive over-relaxation.
+    def solve(self, tolerance: float, stride: float = 1.0, sweeps: int | None = None) -> Floats:
+        """The fixed point, by successive over-relaxation; or as near to it as so many `sweeps` get.
 
         Updating in place needs half the memory and far fewer sweeps than simultaneous rounds. It converges
         for any stride below 2, because the systems here are symmetric positive definite after scaling.
@@ -100,7 +101,7 @@ class System:
         scores = self.sources.block()
         for done in range(MAX_SWEEPS):
             # A long stride amplifies rounding, which on a very large hub can keep it from settling.
-            if self.sweep(scores, scores, stride if done < 40 else 1.0, tolerance):
+            if self.sweep(scores, scores, stride if done < 40 else 1.0, tolerance) or done + 1 == sweeps:
                 return scores
         raise Refusal(f"Propagation did not converge in {MAX_SWEEPS} sweeps, so its scores cannot be trusted.")
 
@@ -123,13 +124,14 @@ def _sweep(
     tolerance: float,
 ) -> bool:
     last = np.uint64(max(len(indices) - 1, 0))
-    settled = True
+    settled, far = True, old.size > _CACHED
     for user in range(first, end):
         received = zeros(width)
         if gains[user] != 0:
             # Unsigned positions spare numba's test for negative ones.
             for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-                prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)])
+                if far:
+                    prefetch(old, indices[min(place + np.uint64(_LOOKAHEAD), last)])
                 weight = np.float32(1) if weights is None else weights[place]
                 received = add_scaled(received, weight, load(old, indices[place], width))
         score = clip(add_scaled(load(sources, seats[user], width), gains[user], received), limit)
@@ -138,6 +140,11 @@ def _sweep(
             settled = False
         store(new, user, score if stride == 1 else add_scaled(score, stride - 1, step))
     return settled
+
+
+def best_stride(radius: float) -> float:
+    """Young's optimum, for a system whose simultaneous rounds shrink the error by the factor `radius`."""
+    return 2 / (1 + (1 - radius**2) ** 0.5)
 
 
 def one_round(graph: Graph, gain: float, sources: Floats, scores: Floats, limit: float) -> Floats:

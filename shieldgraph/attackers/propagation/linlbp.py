@@ -6,13 +6,15 @@ from typing import cast
 
 import numpy as np
 
-from shieldgraph.attackers.propagation.kernel import Sources, System, one_round
+from shieldgraph.attackers.propagation.kernel import Sources, System, best_stride, one_round
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation, asked_part
 from shieldgraph.attackers.propagation.spectral_radius import spectral_radius
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
 
 CLAMP = 0.5
+_RADIUS = 0.5  # The default w, times the largest eigenvalue.
+_STRIDE = best_stride(_RADIUS)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class LinLBP(Propagating):
     theta: float = 0.5
     rounds: int = 10
     tolerance: float = 1e-6
+    sweeps: int | None = None
 
     @staticmethod
     def among(attackers: Sequence[Attacker]) -> "LinLBP":
@@ -39,16 +42,16 @@ class LinLBP(Propagating):
         return self.weight is None
 
     def rough(self) -> "LinLBP":
-        return replace(self, tolerance=0.1)
+        return replace(self, sweeps=3)
 
     def rule(self, graph: Graph) -> MessageRule:
-        weight = 0.5 / max(spectral_radius(graph), 1.0) if self.weight is None else 2 * self.weight
+        weight = _RADIUS / max(spectral_radius(graph), 1.0) if self.weight is None else 2 * self.weight
         return MessageRule(source=2 * self.theta, gain=weight)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
         if self.weight is None:
-            return Propagation(graph, public, self.rule(graph), tolerance=self.tolerance)
+            return Propagation(graph, public, self.rule(graph), None, self.tolerance, _STRIDE, sweeps=self.sweeps)
         return _Clamped(self, graph, public, self.floor(graph, public))
 
     def floor(self, graph: Graph, public: Labels) -> Floats:
@@ -59,7 +62,7 @@ class LinLBP(Propagating):
         gain, scores = self.rule(graph).gain, priors.astype(np.float32)
         if self.weight is None:
             system = System(graph, np.full(graph.user_count, gain, np.float32), Sources.dense(priors))
-            return system.solve(self.tolerance)[:, : priors.shape[1]]
+            return system.solve(self.tolerance, _STRIDE)[:, : priors.shape[1]]
         for _ in range(self.rounds):
             scores = self.advanced(graph, gain, priors, scores)
         return scores

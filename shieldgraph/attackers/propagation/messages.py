@@ -44,7 +44,7 @@ class Propagating(Attacker):
 
 @dataclass(frozen=True)
 class Propagation:
-    """A scorer that runs a rule until it settles, or for at most so many simultaneous `rounds`."""
+    """A scorer that runs a rule until it settles, or for at most so many `rounds` at once or `sweeps` in place."""
 
     graph: Graph
     public: Labels
@@ -53,11 +53,12 @@ class Propagation:
     tolerance: float = 1e-6
     stride: float = 1.0
     weights: Floats | None = None
+    sweeps: int | None = None
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         system = self.rule.system(self.graph, self.public, values, self.weights)
         if self.rounds is None:
-            block = system.solve(self.tolerance, self.stride)
+            block = system.solve(self.tolerance, self.stride, self.sweeps)
         else:
             block = system.iterate(self.rounds, tolerance=self.tolerance)
         scores = asked_part(block, values, users)

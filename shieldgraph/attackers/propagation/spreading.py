@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from shieldgraph.attackers.propagation.kernel import best_stride
 from shieldgraph.attackers.propagation.messages import MessageRule, Propagating, Propagation
 from shieldgraph.attackers.protocol import Scorer
 from shieldgraph.model import Graph, PublicView
@@ -13,14 +14,17 @@ class Spreading(Propagating):
 
     alpha: float = 0.9
     tolerance: float = 1e-5
+    sweeps: int | None = None
     pools = True
 
     def rough(self) -> "Spreading":
-        return replace(self, tolerance=0.1)
+        return replace(self, sweeps=6)
 
     def rule(self, graph: Graph) -> MessageRule:
         return MessageRule(source=1 - self.alpha, source_power=0.5, gain=self.alpha, gain_power=1.0)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        stride = 2 / (1 + (1 - self.alpha**2) ** 0.5)  # Young's optimum.
-        return Propagation(view.graph, view.public[attribute], self.rule(view.graph), None, self.tolerance, stride)
+        graph, stride = view.graph, best_stride(self.alpha**0.85)  # Slightly too long a stride settles soonest.
+        return Propagation(
+            graph, view.public[attribute], self.rule(graph), None, self.tolerance, stride, sweeps=self.sweeps
+        )

@@ -14,7 +14,7 @@ from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
 from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.earlier import carried_on
-from shieldgraph.defences.camouflage.evening import Evening
+from shieldgraph.defences.camouflage.evening import HOPELESS, Evening
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.camouflage.schedule import Schedule
 from shieldgraph.defences.chance import keyed_random
@@ -27,7 +27,6 @@ from shieldgraph.runtime.progress import track
 
 _MOST_ROUNDS = 1000
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
-_HOPELESS = 0.7  # A plan that leaves the surrogate's risk this high is not worth asking for.
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Camouflage(Defence):
                 progress = _evened_out(progress, attack, evenings.values(), everyone, schedule.late(), random)
         helped = np.zeros(graph.user_count, bool)
         for name, each in evenings.items():
-            helped |= everyone[name].labelled & (each.risks < _HOPELESS)
+            helped |= everyone[name].labelled & (each.risks < HOPELESS)
         plans = progress.plans.of(helped & ~settled)
         for name in evenings:
             readers = secrets[name] if len(secrets[name]) >= _ENOUGH_READERS else everyone[name]
@@ -141,5 +140,9 @@ def _evened_out(
             if schedule.refreshes(done) and len(progress.plans):
                 edited = attack.on(replace(attack.view, graph=progress.graph))
                 each.pointers = each.pointers.refreshed(edited, each.attribute, progress.advised)
-            progress = progress.after(each.moves(progress, secrets[each.attribute], turns, random), random)
+            moves = each.moves(progress, secrets[each.attribute], turns, schedule.share_left(done), random)
+            progress = progress.after(moves, random)
+        # Plans that will come to nothing use up other people's budgets, and mislead the surrogate.
+        hopeful = [secrets[each.attribute].labelled & ~each.given_up for each in evenings]
+        progress = progress.of(np.any([progress.settled, *hopeful], axis=0))
     return progress

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.kinds import Surroundings
@@ -15,13 +15,17 @@ from shieldgraph.defences.camouflage.describing import Described, described
 from shieldgraph.defences.camouflage.moves import LEAST_LEAD, draw_moves, strata_of
 from shieldgraph.defences.camouflage.options import Movers, weigh_options
 from shieldgraph.defences.camouflage.progress import Progress
-from shieldgraph.defences.camouflage.surrogate import MIN_USERS, Surrogate
+from shieldgraph.defences.camouflage.surrogate import MIN_USERS, MOST_USERS, Surrogate
 from shieldgraph.defences.chance import dice_from
-from shieldgraph.model import Floats, Ints, Labels, Mask, Plans, offsets, ranges
+from shieldgraph.model import Floats, Ints, Labels, Mask, Plans, mask_of, offsets, ranges, sample
 from shieldgraph.options import AuditOptions
 from shieldgraph.runtime.workers import Threads, Workers
 
+HOPELESS = 0.7
+"""A plan that leaves the surrogate's risk this high is not worth asking for."""
 _AIM = 0.25
+_REACH = 5.0  # In log odds, about the most that a whole run of turns takes off a risk, once the best edits are made.
+_BEST_EDITS = 0.25  # The share of the turns in which they are.
 
 
 @dataclass(eq=False)
@@ -37,6 +41,8 @@ class Evening:
     blind_edits: bool
     risks: Floats
     """For each user, by the latest surrogate; zero until there is one."""
+    given_up: Mask
+    """Who is so far from hidden that the turns which are left would not get them there."""
     surrogates: dict[bool, Surrogate] = field(default_factory=dict)
     """One for the users with decoy circles, and one for the rest."""
 
@@ -46,10 +52,12 @@ class Evening:
         strata = strata_of(attack, attribute, pointers, private)
         public = attack.view.public[attribute]
         blind = not (friends_are_alike(attack.graph, public) or may_add_hidden_users(public, AuditOptions.min_risk))
-        return cls(attribute, public, pointers, strata, min_risk, attack.workers, blind, np.zeros(public.user_count))
+        risks, given_up = np.zeros(public.user_count), np.zeros(public.user_count, bool)
+        return cls(attribute, public, pointers, strata, min_risk, attack.workers, blind, risks, given_up)
 
-    def moves(self, progress: Progress, secret: Labels, turns: int, random: np.random.Generator) -> Plans:
-        """Up to `turns` edits, or undoings of one, for some of the holders of `secret`."""
+    def moves(self, progress: Progress, secret: Labels, turns: int, left: float, random: np.random.Generator) -> Plans:
+        """Up to `turns` edits, or undoings of one, for some holders of `secret`. A share of all turns is `left`."""
+        too_high = expit(logit(HOPELESS) + _REACH * left) if left <= 1 - _BEST_EDITS else np.inf
         around = Surroundings.of(progress.graph, progress.advised, self.pointers)
         users = np.flatnonzero(secret.labelled)
         circled = progress.circled[users]
@@ -58,10 +66,14 @@ class Evening:
         groups = {False: users[~circled], True: users[circled]} if parted else {False: users}
         for kind, group in groups.items():
             if len(group) >= MIN_USERS:
-                shards = described(around, self.public, secret, group, self.workers, random)
-                surrogate = Surrogate.fit([each.cases for each in shards], self.surrogates.get(kind), random)
+                taught = sample(mask_of(group, secret.user_count), MOST_USERS, random)
+                needed = group[taught[group] | ~self.given_up[group]]
+                shards = described(around, self.public, secret, needed, self.workers, random)
+                surrogate = Surrogate.fit(
+                    [each.cases[taught[each.users]] for each in shards], self.surrogates.get(kind)
+                )
                 self.surrogates[kind], pieces = surrogate, zip(shards, random.spawn(len(shards)), strict=True)
-                movers += Threads().map(self._movers, (progress, surrogate, turns), pieces)
+                movers += Threads().map(self._movers, (progress, surrogate, turns, too_high), pieces)
         shared = around, progress.ledger, self.public.labelled, self.public.value_count
         weighed = zip(movers, self.workers.map(weigh_options, shared, movers), strict=True)
         return Plans.joined(draw_moves(each, options, self.strata, turns, random) for each, options in weighed)
@@ -71,13 +83,18 @@ class Evening:
         """Where one guess in two is right by luck, a risk just below the limit still leaves the attacker ahead."""
         return self.min_risk * (1 if may_add_hidden_users(self.public, AuditOptions.min_risk) else _AIM)
 
-    def _movers(self, common: tuple[Progress, Surrogate, int], piece: tuple[Described, np.random.Generator]) -> Movers:
+    def _movers(
+        self, common: tuple[Progress, Surrogate, int, float], piece: tuple[Described, np.random.Generator]
+    ) -> Movers:
         """Those of a shard who edit in this round. It notes everyone's risk."""
-        (progress, surrogate, turns), ((users, candidates, cases), random) = common, piece
+        (progress, surrogate, turns, too_high), ((users, candidates, cases), random) = common, piece
         chances, leads, signs = surrogate.verdicts(cases)
         base, leads = self.public.shares[candidates[:, 0]], np.maximum(leads, LEAST_LEAD)
         self.risks[users] = risks = (chances - base) / np.maximum(1 - base, 1e-3)
-        moving = np.flatnonzero((risks > self._aim) & (random.random(len(users)) < leads * turns**0.5))
+        self.given_up[users[risks > too_high]] = True
+        moving = np.flatnonzero(
+            (risks > self._aim) & ~self.given_up[users] & (random.random(len(users)) < leads * turns**0.5)
+        )
         users, base = users[moving], base[moving]
         starts, stops = (np.searchsorted(progress.plans.users, users, side) for side in ("left", "right"))
         in_circles = progress.circled[users] & may_add_hidden_users(self.public, self.min_risk)

@@ -30,6 +30,10 @@ class Progress:
     def ledger(self) -> Ledger:
         return self.unspent.after(self.plans.edits)
 
+    def of(self, users: Mask) -> Progress:
+        """With their plans alone."""
+        return self if users[self.plans.users].all() else replace(self, plans=self.plans.of(users))
+
     def after(self, moves: Plans, random: np.random.Generator) -> Progress:
         """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
         moves = moves.of(~self.settled)

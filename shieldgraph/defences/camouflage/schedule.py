@@ -42,6 +42,10 @@ class Schedule:
         """How often to look for users whom the edits have exposed. Each look runs all the attackers."""
         return 2 if len(self.turns) >= _TURNS // 2 else 1
 
+    def share_left(self, done: int) -> float:
+        """Of the turns, after so many rounds."""
+        return sum(self.turns[done:]) / sum(self.turns)
+
     def late(self) -> Schedule:
         """For those who are taken on after the others."""
         return replace(self, turns=self.turns[min(_LATE_SHARE, len(self.turns)) // 2 :: _LATE_SHARE])

@@ -16,7 +16,7 @@ from shieldgraph.model import Floats, Ints
 from shieldgraph.runtime.workers import Threads
 
 MIN_USERS = 30
-_MOST_USERS = 2500
+MOST_USERS = 2500
 _LOOSENESS = 3.0
 _FIRST_STEPS, _LATER_STEPS = 30, 10
 _HALF = np.float32(0.5)
@@ -72,10 +72,8 @@ class Surrogate:
     weights: Floats
 
     @classmethod
-    def fit(cls, parts: Sequence[Cases], earlier: Surrogate | None, random: np.random.Generator) -> Surrogate:
-        share = _MOST_USERS / sum(len(each.sums) for each in parts)
-        samples = [(each, np.flatnonzero(random.random(len(each.sums)) < share)) for each in parts]
-        table = np.concatenate([*Threads().map(lambda _, sample: sample[0][sample[1]].table(), None, samples)])
+    def fit(cls, parts: Sequence[Cases], earlier: Surrogate | None) -> Surrogate:
+        table = np.concatenate([*Threads().map(lambda _, cases: cases.table(), None, parts)])
         scales = np.sqrt(np.einsum("ucf,ucf->f", table, table) / table[:, 1:, 0].size / 2) + np.float32(0.02)
         table /= scales
         right = np.broadcast_to(np.arange(table.shape[1]) == 0, table.shape[:2])
