@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -9,6 +11,7 @@ import typer
 
 from shieldgraph.cli import commands, study_gnn, study_sybil
 from shieldgraph.cli.printing import discard_output, print_failures, progress_bars, warn
+from shieldgraph.runtime.allocator import keep_freed_memory
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import compiling_listeners
 
@@ -53,6 +56,9 @@ app.add_typer(study, name="study")
 def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     _prepare_streams()
+    keep_freed_memory()
+    gc.set_threshold(200_000)  # Searching the libraries' objects for garbage, again and at the end, takes 0.4 s.
+    atexit.register(gc.freeze)
     compiling_listeners[:] = [lambda: warn(_COMPILING, "Note")]
     try:
         with progress_bars():

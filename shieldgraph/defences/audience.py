@@ -80,7 +80,9 @@ class Audience:
     def newly_exposed(self, edits: Edits) -> Secrets:
         after, among = self.auditor.before.edited(edits), self.asked | (not self.chosen)
         others = {name: among & ~each.labelled for name, each in self.secrets.items()}
-        return {name: self.original.newly_exposed(after, name, users) for name, users in others.items()}
+        return dict(
+            after.for_each(others, lambda name: self.original.newly_exposed(after, name, others[name]), "Checking")
+        )
 
 
 def everyone_exposed(auditor: Auditor, include_unknown: bool) -> Audience:
@@ -114,20 +116,26 @@ def just_these(auditor: Auditor, users: Ints, include_unknown: bool = False, fir
 
 def with_the_misjudged(audience: Audience) -> Audience:
     """To be left out of the advice tells an attacker that its confident guess is wrong. Take on whom that exposes."""
-    auditor, more, acted = audience.original, {}, audience.earlier.acted(len(audience.asked))
-    for name, assessor in auditor.assessors.items():
-        truth, base = (
-            auditor.private[name].of(~audience.secrets[name].labelled & ~acted),
-            auditor.before.view.public[name].shares,
-        )
-        if assessor.model and truth and audience.secrets[name]:
-            users, bars = np.flatnonzero(truth.labelled), base + assessor.min_risk * (1 - base)
-            beliefs = assessor.model.beliefs(auditor.evidence(auditor.before, name, truth.labelled), users)
-            left = 1 - (beliefs.chances * (beliefs.chances >= bars[beliefs.candidates])).sum(axis=1)
-            rows = np.searchsorted(users, truth.users)
-            exposed = beliefs.of(rows, truth.values, base) >= bars[truth.values] * left[rows]
-            more[name] = truth.of(mask_of(truth.users[exposed], truth.user_count))
-    return replace(audience, secrets=with_more(audience.secrets, more))
+    auditor, acted = audience.original, audience.earlier.acted(len(audience.asked))
+    others = {
+        name: auditor.private[name].of(~each.labelled & ~acted) for name, each in audience.secrets.items() if each
+    }
+    more = auditor.before.for_each(
+        others, lambda name: _misjudged(auditor, name, others[name]), "Choosing whom to advise"
+    )
+    return replace(audience, secrets=with_more(audience.secrets, dict(more)))
+
+
+def _misjudged(auditor: Auditor, attribute: str, truth: Labels) -> Labels:
+    assessor, base = auditor.assessors[attribute], auditor.before.view.public[attribute].shares
+    if not (assessor.model and truth):
+        return truth.of(np.zeros(truth.user_count, bool))
+    users, bars = np.flatnonzero(truth.labelled), base + assessor.min_risk * (1 - base)
+    beliefs = assessor.model.beliefs(auditor.evidence(auditor.before, attribute, truth.labelled), users)
+    left = 1 - (beliefs.chances * (beliefs.chances >= bars[beliefs.candidates])).sum(axis=1)
+    rows = np.searchsorted(users, truth.users)
+    exposed = beliefs.of(rows, truth.values, base) >= bars[truth.values] * left[rows]
+    return truth.of(mask_of(truth.users[exposed], truth.user_count))
 
 
 def _audience(auditor: Auditor, secrets: Secrets, chosen: bool) -> Audience:

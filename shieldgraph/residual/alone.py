@@ -1,15 +1,17 @@
 """Does a plan work when nobody else follows theirs? Measured on a sample, by the informed attacker."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.ranking import block_count
 from shieldgraph.audit.judges import Judge
 from shieldgraph.audit.share import Share
 from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.protocol import Advice
-from shieldgraph.model import Graph, Ints, Mask, Plans, Steps, in_parts
+from shieldgraph.model import Graph, Ints, Mask, Plans, Secrets, Steps, in_parts
 from shieldgraph.runtime.progress import track
 
 _WORK = 5e5  # Friendships times blocks of values that all runs together may cost; one is always allowed.
@@ -33,11 +35,15 @@ def alone_share(
         chosen = _apart(graph, plans, batch, each)
         steps = Steps.joined(first[chosen[first.users]], Steps.editing(graph, plans.of(chosen)))
         edited, safe = attack.on(steps.applied_to(attack.view)).rough(), chosen.copy()
-        for name, judge in judges.items():
-            if secret := advice.secrets[name].of(chosen):
-                safe[secret.labelled] &= ~judge.findings(edited, secret, doubtful).exposed
+        secrets = {name: secret for name in judges if (secret := advice.secrets[name].of(chosen))}
+        for name, exposed in edited.for_each(secrets, partial(_exposed, judges, edited, secrets, doubtful), "Judging"):
+            safe[secrets[name].labelled] &= ~exposed
         results.append(safe[chosen])
     return Share.of(np.concatenate(results))
+
+
+def _exposed(judges: Mapping[str, Judge], edited: Attack, secrets: Secrets, doubtful: Mask, attribute: str) -> Mask:
+    return judges[attribute].findings(edited, secrets[attribute], doubtful).exposed
 
 
 def _apart(graph: Graph, plans: Plans, users: Ints, most: int) -> Mask:

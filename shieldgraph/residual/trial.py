@@ -69,11 +69,11 @@ class Trial:
         acted = self.audience.earlier.acted(after.graph.user_count)
         taught = with_more(advice.secrets, {name: each.of(acted) for name, each in auditor.private.items()})
         practice = practise(auditor, after, self.request, replace(advice, secrets=taught), self.defence)
-        return {
-            name: judge(auditor, after, taught, name, advice.groups, practice[name], self.request.seed)
-            for name, secret in advice.secrets.items()
-            if secret
-        }
+
+        def of(name: str) -> Judge:
+            return judge(auditor, after, taught, name, advice.groups, practice[name], self.request.seed)
+
+        return dict(after.for_each([name for name, each in advice.secrets.items() if each], of, "Training the judges"))
 
     @cached_property
     def doubtful(self) -> Mask:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from shieldgraph.runtime.allocator import return_freed_memory
 from shieldgraph.runtime.errors import Refusal
 
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -14,6 +15,8 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 def require_memory(bytes_needed: float, job: str) -> None:
     """Refuse unless that many more bytes can be had. `job` opens the sentence, as in "Reading edges.csv"."""
+    if bytes_needed > available_memory():
+        return_freed_memory()  # What is kept for reuse counts as used.
     free = available_memory()
     if bytes_needed > free:
         raise Refusal(f"{job} needs about {_size(bytes_needed)} of memory, and only {_size(free)} is free.")

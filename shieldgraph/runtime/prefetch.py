@@ -7,6 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+CACHED = 1 << 20
+"""An array of so many numbers stays in the cache, and to fetch it ahead only costs time."""
 _INT = ir.IntType(32)
 
 

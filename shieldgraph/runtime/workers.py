@@ -1,8 +1,9 @@
 """Where independent pieces of work run. Results never depend on how many run at once."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol, TypeVar
@@ -10,6 +11,9 @@ from typing import ClassVar, Protocol, TypeVar
 Shared = TypeVar("Shared")
 Piece = TypeVar("Piece")
 Output = TypeVar("Output")
+
+_jobs: set[int] = set()
+"""The threads that are running a job of `side_by_side`."""
 
 
 class Shareable:
@@ -39,13 +43,31 @@ class Threads:
 
     count: int = field(default_factory=default_threads)
 
+    @property
+    def share(self) -> int:
+        """Of `count`, for one of the jobs that now run side by side."""
+        return max(self.count // max(len(_jobs), 1), 1)
+
+    def side_by_side(self, work: Callable[[Piece], Output], pieces: Sequence[Piece]) -> Iterator[Output]:
+        """For a few long jobs that start threads themselves. Two run at once, so memory at most doubles."""
+
+        def job(piece: Piece) -> Output:
+            _jobs.add(threading.get_ident())
+            try:
+                return work(piece)
+            finally:
+                _jobs.discard(threading.get_ident())
+
+        with ThreadPoolExecutor(min(self.count, 2)) as pool:
+            yield from pool.map(job, pieces)
+
     def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
-        if self.count == 1:
+        if (count := self.share) == 1:
             yield from (work(shared, piece) for piece in pieces)
             return
-        pool = ThreadPoolExecutor(self.count)
+        pool = ThreadPoolExecutor(count)
         try:
-            for future in in_order(lambda piece: pool.submit(work, shared, piece), pieces, self.count + 1):
+            for future in in_order(lambda piece: pool.submit(work, shared, piece), pieces, count + 1):
                 yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)

@@ -23,14 +23,19 @@ from shieldgraph.workflow.session import Session
 
 
 def audit(session: Session, names: Sequence[str], options: AuditOptions, advice_follows: bool = False) -> Audits:
-    """Each attribute's rankings are let go once it is stored, unless `advice_follows`."""
+    """Each attribute's rankings are let go once it is audited, unless `advice_follows`."""
     session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
     attributes, skipped = assessable(session, names, need_hidden=True, options=options)
-    attack, found = _attack(session, attributes, options, rankings=1), {}
-    for each in attributes:
-        own = attack if advice_follows else replace(attack)
-        exposed = exposure.audit(own, each, options, knowing_earlier(session, options))
-        found[each.name] = save_audit(session.stored, each, exposed)
+    attack, with_earlier = _attack(session, attributes, options, rankings=1), knowing_earlier(session, options)
+    covered = {each.name: each for each in attributes}
+
+    def of(name: str) -> exposure.Exposure:
+        return exposure.audit(attack if advice_follows else replace(attack), covered[name], options, with_earlier)
+
+    found = {
+        name: save_audit(session.stored, covered[name], exposed)
+        for name, exposed in attack.for_each(covered, of, "Auditing")
+    }
     if advice_follows:
         session.attacks[_key(attack.view, options)] = attack
     return Audits(found, skipped, options)
@@ -133,7 +138,8 @@ def audited(session: Session, attributes: Sequence[Attribute], like: Session) ->
 
 
 def knowing_earlier(session: Session, options: AuditOptions) -> Callable[[Auditor], Auditor]:
-    return lambda auditor: knowing(auditor, session.earlier, dict.fromkeys(auditor.known, options.seed))
+    earlier = session.earlier  # Read now, since only this thread may use the database.
+    return lambda auditor: knowing(auditor, earlier, dict.fromkeys(auditor.known, options.seed))
 
 
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:

@@ -17,6 +17,7 @@ from shieldgraph.attackers.learned.kinds import (
     known_friends,
     likeness,
     mark_user,
+    paths_to,
     unmark,
 )
 from shieldgraph.attackers.learned.pointers import POINTER_COUNT, POINTERS, SEEMING
@@ -70,7 +71,7 @@ def _add_up(around: Surroundings, marks: Marks, users: Ints, candidates: Ints, c
     (values, amounts, _), rows = around.pointers, marks.rows
     most = (1 + candidates.shape[1]) * POINTER_COUNT
     for row, user in enumerate(users):
-        marked = mark_user(around, marks, user, candidates[row])
+        shared = mark_user(around, marks, user, candidates[row])
         for at in range(len(rows)):
             store(rows, at, zeros(VECTOR))
         for friend in around.indices[around.indptr[user] : around.indptr[user + 1]]:
@@ -82,13 +83,13 @@ def _add_up(around: Surroundings, marks: Marks, users: Ints, candidates: Ints, c
                 at = most + wide(marks.places[values[friend, SEEMING, place]])
                 added = add_scaled(zeros(VECTOR), amounts[friend, SEEMING, place], load(marks.kinds, 0, VECTOR))
                 store(rows, at, larger(load(rows, at, VECTOR), added))
-        _add_missing(around, marks, user, marked)
+        _add_missing(around, marks, user, shared)
         for place in range(candidates.shape[1]):
             for kind in range(KIND_COUNT):
                 company.most[row, place, kind] = rows[most + place + 1, kind]
                 for pointer in range(POINTER_COUNT):
                     company.sums[row, place, pointer, kind] = rows[(place + 1) * POINTER_COUNT + pointer, kind]
-        unmark(marks, marked, candidates[row])
+        unmark(marks, candidates[row])
 
 
 @inner
@@ -102,15 +103,13 @@ def _add(around: Surroundings, marks: Marks, other: int) -> None:
 
 
 @inner
-def _add_missing(around: Surroundings, marks: Marks, user: int, marked: int) -> None:
+def _add_missing(around: Surroundings, marks: Marks, user: int, shared: int) -> None:
     """A dropped friend still shares many friends with the user."""
     indptr, circle = around.indptr, around.indptr[user + 1] - around.indptr[user] + 1
     store(marks.kinds, 0, zeros(VECTOR))
-    for other in marks.marked[:marked]:
-        mutual = known_friends(marks, wide(other))
-        # Two tests in one, which nearly all fail: each alone would be a branch that no processor can predict.
-        friends = indptr[other * (mutual > 1) + 1] - indptr[other * (mutual > 1)] + 1
-        if mutual * mutual * (mutual > 1) > _LEAST_SQUARE * friends * circle and not marks.paths[other] & 1:
+    for other in marks.shared[:shared]:
+        mutual, friends = known_friends(marks, wide(other)), indptr[other + 1] - indptr[other] + 1
+        if mutual * mutual > _LEAST_SQUARE * friends * circle and not paths_to(marks, wide(other)) & 1:
             marks.kinds[0, MISSING] = likeness(mutual, friends, circle)
             _add(around, marks, wide(other))
 

@@ -38,6 +38,8 @@ KIND_COUNT, MISSING = len(KINDS), KINDS.index("missing")
 VECTOR = (0,) * 32
 """The `width` of a machine vector that holds every kind."""
 CROWD = 256  # Sharing a friend who has more friends than this says little.
+_COUNT_BITS, _VALUE_BITS = 19, 23
+_COUNT, _TURN = (1 << _COUNT_BITS) - 1, 1 << _COUNT_BITS + _VALUE_BITS
 
 
 class Surroundings(NamedTuple):
@@ -59,10 +61,12 @@ class Marks(NamedTuple):
     """Working space that describes one user at a time."""
 
     paths: Ints
-    """For everyone, in the low half: twice the number of the user's friends whom they know, plus 1 if they are one.
-    In the high half: a bit for each value that those friends seem to hold."""
-    marked: Ints
-    """Whose `paths` are not zero."""
+    """For everyone, in the lowest bits: twice the number of the user's friends whom they know, plus 1 if they are one.
+    Then a bit for each value that those friends seem to hold, and then the `turn`. Read it with `paths_to`."""
+    turn: Ints
+    """One number, which grows with each user. What is less is an earlier user's, so nothing need be cleared."""
+    shared: Ints
+    """Who knows two of the user's friends, or more."""
     places: Ints
     """For each value, a spare one and `NONE` itself: its place among the user's candidates from 1, or else 0."""
     kinds: Floats
@@ -74,6 +78,7 @@ class Marks(NamedTuple):
     def sized(cls, user_count: int, value_count: int, candidates: int) -> Marks:
         return cls(
             np.zeros(user_count, np.int64),
+            np.zeros(1, np.int64),
             np.empty(user_count + 1, np.uint32),
             np.zeros(value_count + 2, np.uint32),
             *np.split(np.zeros((1 + (1 + candidates) * (POINTER_COUNT + 1), len(VECTOR)), np.float32), [1]),
@@ -82,49 +87,52 @@ class Marks(NamedTuple):
 
 @inner
 def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints) -> int:
-    """Mark a user's surroundings. Returns how many are `marked`."""
-    indptr, indices, paths, marked, count = around.indptr, around.indices, marks.paths, marks.marked, np.uint64(0)
+    """Mark a user's surroundings. Returns how many are `shared`."""
+    indptr, indices, paths, shared, count = around.indptr, around.indices, marks.paths, marks.shared, np.uint64(0)
+    marks.turn[0] = turn = marks.turn[0] + _TURN
     for place in range(len(candidates)):
         marks.places[candidates[place]] = place + 1
     for friend in indices[indptr[user] : indptr[user + 1]]:
         bit = _bit(around, wide(friend))
-        marked[count], count = friend, count + np.uint64(paths[friend] == 0)
-        paths[friend] |= 1 | bit
+        paths[friend] = max(paths[friend], turn) | 1 | bit
         if indptr[friend + 1] - indptr[friend] <= CROWD:
             for at in range(np.uint64(indptr[friend]), np.uint64(indptr[friend + 1])):
                 other = np.uint32(indices[at])
-                marked[count], count = other, count + np.uint64(paths[other] == 0)
-                paths[other] = paths[other] + 2 | bit
+                paths[other] = found = max(paths[other], turn) + 2 | bit
+                shared[count], count = other, count + np.uint64(found & _COUNT == 4)
     paths[user] = 0
     return wide(count)
 
 
 @inner
-def unmark(marks: Marks, count: int, candidates: Ints) -> None:
+def unmark(marks: Marks, candidates: Ints) -> None:
     for value in candidates:
         marks.places[value] = 0
-    for other in marks.marked[:count]:
-        marks.paths[other] = 0
+
+
+@inner
+def paths_to(marks: Marks, other: int) -> int:
+    return max(marks.paths[np.uint32(other)] - marks.turn[0], 0)
 
 
 @inner
 def known_friends(marks: Marks, other: int) -> int:
     """How many of the marked user's friends they know."""
-    return (marks.paths[np.uint32(other)] & 0xFFFFFFFF) >> 1
+    return (paths_to(marks, other) & _COUNT) >> 1
 
 
 @inner
 def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
     """Fill `marks.kinds` for the marked user's friendship with `other`, as it is or as it would be."""
-    start, stop, own = around.indptr[other], around.indptr[other + 1], marks.paths[other] & 1
+    start, stop, own = around.indptr[other], around.indptr[other + 1], paths_to(marks, other) & 1
     friends, circle = stop - start + 1 - own, around.indptr[user + 1] - around.indptr[user] + 1
-    mutual, foreign = known_friends(marks, other), ~_bit(around, other) >> 32 << 32
+    mutual, foreign = known_friends(marks, other), ~(_bit(around, other) | _COUNT)
     near = copied = across = inside = 0
     if friends <= CROWD:
         mutual = 0
         for at in range(np.uint64(start), np.uint64(stop)):  # Free of branches, so that it runs on vectors.
-            paths = marks.paths[np.uint32(around.indices[at])]
-            twice, elsewhere = paths & 0xFFFFFFFF, wide(paths & foreign != 0)
+            paths = paths_to(marks, wide(around.indices[at]))
+            twice, elsewhere = paths & _COUNT, wide(paths & foreign != 0)
             mutual, near, copied = mutual + (paths & 1), near + (twice >> 1), max(copied, twice >> 1)
             across, inside = across + elsewhere, inside + (twice + 1 >> 1 & elsewhere - 1)
         # A friend's own friends were all marked through that friend, which does not count.
@@ -167,7 +175,7 @@ def likeness(mutual: int, friends: int, circle: int) -> float:
 
 @inner
 def _bit(around: Surroundings, user: int) -> int:
-    return 1 << 32 + around.pointers.values[user, SEEMING, 0] % 29
+    return 1 << _COUNT_BITS + around.pointers.values[user, SEEMING, 0] % _VALUE_BITS
 
 
 @inner

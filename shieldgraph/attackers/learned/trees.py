@@ -11,14 +11,16 @@ from shieldgraph.attackers.learned.company import CIRCLE_SIZE
 from shieldgraph.attackers.learned.features import Features
 from shieldgraph.model import Floats, Mask
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.workers import default_threads
+from shieldgraph.runtime.workers import Threads
 
 _SETTINGS = {
     "num_leaves": 24,
     "lambda_l2": 10,
     "feature_fraction": 0.07,  # The features say much the same, and a tree costs only those that it draws.
     "max_bin": 31,
-    "bin_construct_sample_cnt": 4000,
+    "bin_construct_sample_cnt": 2000,
+    "use_missing": False,
+    "is_enable_sparse": False,
     "enable_bundle": False,
     "feature_pre_filter": False,
     "force_col_wise": True,
@@ -46,7 +48,7 @@ class TreeExamples:
 
     @classmethod
     def of(cls, features: Features, right: Mask) -> TreeExamples:
-        settings = {**_SETTINGS, "num_threads": default_threads()}
+        settings = {**_SETTINGS, "num_threads": Threads().share}
         return cls(load_lightgbm().Dataset(_table(features), right.ravel(), params=settings).construct(), right)
 
     def fit(self, users: Mask) -> Trees:

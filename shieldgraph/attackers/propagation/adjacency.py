@@ -12,7 +12,7 @@ from shieldgraph.attackers.propagation.kernel import Sources
 from shieldgraph.attackers.propagation.simd import add_scaled, load, store, zero_block, zeros
 from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, freeze
 from shieldgraph.runtime.compiled import compiled, inner
-from shieldgraph.runtime.prefetch import prefetch
+from shieldgraph.runtime.prefetch import CACHED, prefetch
 from shieldgraph.runtime.workers import Threads
 
 MUTUAL = np.arange(256, dtype=np.float32)
@@ -85,7 +85,7 @@ def clustering(graph: Graph) -> Floats:
 def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
     """Those who show any of `values`, and for each a row with 1 under those that they hold."""
     sources = Sources.of(public, values)
-    users = np.flatnonzero(sources.seats)
+    users = np.flatnonzero(sources.seats != 0)
     return users, sources.rows[1 : 1 + len(users)]
 
 
@@ -128,11 +128,14 @@ def _send(
         store(new, user, add_scaled(load(new, user, width), own, message))
         for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
             weight = np.float32(1) if mutual is None else weights[mutual[place]]
-            store(new, indices[place], add_scaled(load(new, indices[place], width), weight, message))
+            friend = indices[place]
+            store(new, friend, add_scaled(load(new, friend, width), weight, message))
 
 
 @inner
 def _fetch_ahead(indptr: Ints, indices: Ints, users: Ints, row: int, block: Floats) -> None:
+    if block.size <= CACHED:
+        return
     user = users[min(row + _LOOKAHEAD, len(users) - 1)]
     for place in range(np.uint64(indptr[user]), np.uint64(min(indptr[user + 1], indptr[user] + 24))):
         prefetch(block, indices[place])

@@ -19,17 +19,16 @@ from shieldgraph.attackers.propagation.simd import (
 from shieldgraph.model import Floats, Graph, Ints, Labels
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.prefetch import prefetch
+from shieldgraph.runtime.prefetch import CACHED, prefetch
 
 MAX_SWEEPS = 500
 _FAINTEST = np.float32(1e-12)  # Scores below this need not settle, or a long chain would take a sweep a link.
 _LOOKAHEAD = 192  # Friends fetched ahead of the sum, to keep the memory bus busy.
-_CACHED = 1 << 20  # Scores that stay in the cache, where fetching ahead only costs time.
 
 
 @dataclass(frozen=True)
 class Sources:
-    """A block that is zero for most users: row `seats[u]` of `rows` is user u's, and row 0 is all zero."""
+    """A block that is zero for most users. Row `seats[u]` of `rows` is user u's; after the zero row they are in order."""
 
     seats: Ints
     rows: Floats
@@ -55,8 +54,9 @@ class Sources:
         return cls(np.arange(1, len(rows), dtype=np.int32), rows)
 
     def block(self) -> Floats:
-        block = zero_block(len(self.seats), self.rows.shape[1])
-        return self.rows.take(self.seats, axis=0, out=block, mode="clip")
+        block, users = zero_block(len(self.seats), self.rows.shape[1]), np.flatnonzero(self.seats != 0)
+        block[users] = self.rows[1 : 1 + len(users)]
+        return block
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _sweep(
     tolerance: float,
 ) -> bool:
     last = np.uint64(max(len(indices) - 1, 0))
-    settled, far = True, old.size > _CACHED
+    settled, far = True, old.size > CACHED
     for user in range(first, end):
         received = zeros(width)
         if gains[user] != 0:

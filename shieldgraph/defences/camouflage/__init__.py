@@ -4,8 +4,9 @@ Making an attacker wrong is not privacy: the push leaves a mark, and the true va
 This makes it unsure.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -52,11 +53,12 @@ class Camouflage(Defence):
         random = keyed_random(request, request.private)
         attack, stand_ins = _stand_ins(request, random)
         private = with_more(with_more(secrets, request.private), stand_ins)
-        evenings = {
-            name: Evening.of(attack, name, private[name], holders(secrets, stand_ins), request.min_risk)
-            for name in secrets
-            if _has_rivals(attack, name)
-        }
+        advised, contested = holders(secrets, stand_ins), [name for name in secrets if _has_rivals(attack, name)]
+        evenings = dict(
+            attack.for_each(
+                contested, lambda name: Evening.of(attack, name, private[name], advised, request.min_risk), "Preparing"
+            )
+        )
         everyone, acted = with_more(secrets, stand_ins), request.earlier.acted(graph.user_count)
         progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
         evened = {name: everyone[name] for name in evenings}
@@ -134,15 +136,21 @@ def _evened_out(
     schedule: Schedule,
     random: np.random.Generator,
 ) -> Progress:
-    evenings = [each for each in evenings if secrets[each.attribute]]
-    for done, turns in enumerate(track(schedule.turns, "Evening out", len(schedule.turns))):
-        for each in evenings:
-            if schedule.refreshes(done) and len(progress.plans):
-                edited = attack.on(replace(attack.view, graph=progress.graph))
-                each.pointers = each.pointers.refreshed(edited, each.attribute, progress.advised)
-            moves = each.moves(progress, secrets[each.attribute], turns, schedule.share_left(done), random)
-            progress = progress.after(moves, random)
+    active = {each.attribute: each for each in evenings if secrets[each.attribute]}
+
+    def moves(progress: Progress, done: int, randoms: Mapping[str, np.random.Generator], name: str) -> Plans:
+        evening = active[name]
+        if schedule.refreshes(done) and len(progress.plans):
+            edited = attack.on(replace(attack.view, graph=progress.graph))
+            evening.pointers = evening.pointers.refreshed(edited, name, progress.advised)
+        return evening.moves(progress, secrets[name], schedule.turns[done], schedule.share_left(done), randoms[name])
+
+    for done in track(range(len(schedule.turns)), "Evening out", len(schedule.turns)):
+        randoms = dict(zip(active, random.spawn(len(active)), strict=True))
+        progress.graph, progress.ledger
+        made = attack.for_each(active, partial(moves, progress, done, randoms), "x")
+        progress = progress.after(Plans.joined(each for _, each in made), random)
         # Plans that will come to nothing use up other people's budgets, and mislead the surrogate.
-        hopeful = [secrets[each.attribute].labelled & ~each.given_up for each in evenings]
+        hopeful = [secrets[name].labelled & ~each.given_up for name, each in active.items()]
         progress = progress.of(np.any([progress.settled, *hopeful], axis=0))
     return progress

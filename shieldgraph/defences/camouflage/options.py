@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.attackers.learned.company import as_vectors, worth
-from shieldgraph.attackers.learned.kinds import Marks, Surroundings, mark_user, unmark
+from shieldgraph.attackers.learned.kinds import Marks, Surroundings, mark_user, paths_to, unmark
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
@@ -84,7 +84,7 @@ def _weigh_all(
             other = walk(indptr, indices, dice, user, 2 + (movers.in_circles[row] and roll(dice) < 0.5))
             count = _list(options, listed_for, user, other, count)
         options.starts[row + 1] = count
-        marked = mark_user(around, marks, user, movers.candidates[row])
+        mark_user(around, marks, user, movers.candidates[row])
         for place in range(options.starts[row], count):
             _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
             if options.groups[place] != OPEN and not movers.blind_edits:
@@ -92,8 +92,8 @@ def _weigh_all(
             if options.groups[place] != BARRED:
                 other = wide(options.others[place])
                 gain = worth(around, marks, movers.slopes[row], user, other)
-                options.gains[place] = gain if marks.paths[other] & 1 else -gain
-        unmark(marks, marked, movers.candidates[row])
+                options.gains[place] = gain if paths_to(marks, other) & 1 else -gain
+        unmark(marks, movers.candidates[row])
 
 
 @inner
@@ -109,7 +109,7 @@ def _admit(
     ledger: Ledger, public: Mask, marks: Marks, options: Options, user: int, place: int, in_circles: bool, own: bool
 ) -> None:
     other = wide(options.others[place])
-    friend, real = marks.paths[other] & 1 == 1, in_row(ledger.indptr, ledger.indices, user, other)
+    friend, real = paths_to(marks, other) & 1 == 1, in_row(ledger.indptr, ledger.indices, user, other)
     blind = not (public[other] or (in_circles and not real))
     if friend != real:  # Only a user's own edit can be taken back, and none that was made blind.
         allowed, options.appeals[place] = own and not blind, UNDOING

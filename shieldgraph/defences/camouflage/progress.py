@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.model import Graph, Mask, Plans
+from shieldgraph.model import Graph, Mask, Plans, distinct, pair_ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,10 @@ class Progress:
 
     def after(self, moves: Plans, random: np.random.Generator) -> Progress:
         """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
-        moves = moves.of(~self.settled)
-        steps, wanted = (plans.users.astype(np.int64) << 32 | plans.friends for plans in (self.plans, moves))
+        steps, wanted = (
+            each.users.astype(np.int64) << 32 | each.friends for each in (self.plans, moves.of(~self.settled))
+        )
+        moves = Plans(*pair_ends(wanted := distinct(wanted)))  # Two attributes may call for the same one.
         undoing = np.isin(wanted, steps, assume_unique=True)
         kept, new = (
             self.plans.where(~np.isin(steps, wanted[undoing], assume_unique=True)),
