@@ -26,12 +26,11 @@ MIN_EXAMPLES = 40
 """On fewer users than this it would learn too little for a low score to mean anything."""
 FOLDS = 5
 _MANY_VALUES, _MORE_CANDIDATES = 32, 12  # Decoys crowd a rare true value off a short list.
-_LINEAR, _BOOSTED = range(2)
 _CHUNK = 1 << 11
 
 
-def _scores(model: Ranker | Trees, features: Features) -> Floats:
-    return log_softmax(model.scores(features), axis=1) if isinstance(model, Ranker) else model.scores(features)
+def _linear(ranker: Ranker, features: Features) -> Floats:
+    return log_softmax(ranker.scores(features), axis=1)
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,8 @@ class InformedEvidence:
 class InformedModel:
     """For each fold of users, `learned`'s ranker, boosted trees and their mixture, all fitted without it."""
 
-    rankers: list[tuple[Ranker | Trees, Ranker | Trees]]
+    rankers: list[Ranker]
+    trees: list[Trees]
     mixtures: list[Mixture]
     held_out: Beliefs
     """Of its examples, each by the models that were fitted without it."""
@@ -101,31 +101,33 @@ class InformedModel:
         if min(np.count_nonzero(examples.right[~rows].any(axis=1)) for rows in tested) < MIN_EXAMPLES:
             return None
 
-        def fit_without(binned: TreeExamples, task: tuple[int, Mask]) -> Trees | Ranker:
-            part, rows = task
-            model = binned.fit(~rows) if part == _BOOSTED else Ranker.fit(examples[~rows])
-            if rows.any():
-                scores[rows, :, part] = _scores(model, examples.features[rows])
-            return model
+        def fit_ranker(features: Features, rows: Mask) -> tuple[Ranker, Floats]:
+            ranker = Ranker.fit(examples[~rows])
+            return ranker, _linear(ranker, features)
 
-        binned = TreeExamples.of(examples.features, examples.right)
-        tasks = [(part, rows) for part in (_BOOSTED, _LINEAR) for rows in tested]  # The slowest first.
+        def fit_trees(binned: TreeExamples, fold: int) -> Trees:
+            rows, linear = tested[fold], linears[fold]
+            trees = binned.fit(~rows, linear)
+            scores[rows] = np.dstack([linear[rows], trees.scores(examples.features[rows], linear[rows])])
+            return trees
+
         with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
-            fitting = Threads().map(fit_without, binned, tasks)
-            fitted = list(track(fitting, "Training the informed attacker", len(tasks)))
-            rankers = list(zip(fitted[count:], fitted[:count], strict=True))
+            rankers, linears = zip(*Threads().map(fit_ranker, examples.features, tested), strict=True)
+            binned = TreeExamples.of(examples.features, examples.right, linears)
+            trees = list(track(Threads().map(fit_trees, binned, range(count)), "Training the informed attacker", count))
             scored = Examples(_scored(examples.features, scores), examples.right)
             mixtures, chances = [Mixture.fit(scored[~rows]) for rows in tested], np.empty_like(scores[:, :, 0])
         for mixture, rows in zip(mixtures, tested, strict=True):
             chances[rows] = mixture.chances(scored.features[rows])
-        return cls(rankers, mixtures, Beliefs(examples.features.candidates, chances))
+        return cls(list(rankers), trees, mixtures, Beliefs(examples.features.candidates, chances))
 
     def beliefs(self, seen: InformedEvidence, users: Ints, folds: Ints) -> Beliefs:
         """Each of the sorted `users` is scored without the fold beside them."""
 
         def of_part(_: None, rows: Ints) -> Beliefs:
             features, fold = seen.features(users[rows]), folds[rows[0]]
-            scores = np.dstack([_scores(each, features) for each in self.rankers[fold]]).astype(np.float32)
+            linear = _linear(self.rankers[fold], features)
+            scores = np.dstack([linear, self.trees[fold].scores(features, linear)]).astype(np.float32)
             return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
         parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]

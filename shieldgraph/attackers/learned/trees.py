@@ -1,11 +1,16 @@
-"""Boosted trees, for the marks of advice that no weighted sum captures."""
+"""Boosted trees, for the marks of advice that no weighted sum captures.
+
+They start from the linear ranker's scores, and are spent only on the candidates that it leaves in doubt.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 
 from shieldgraph.attackers.learned.company import CIRCLE_SIZE
 from shieldgraph.attackers.learned.features import Features
@@ -28,6 +33,10 @@ _SETTINGS = {
     "num_threads": 1,
     "verbose": -1,
 }
+_RULED_OUT, _TRUSTED = 0.01, 4000  # A chance, and the examples from which the ranker may rule out so much.
+_HEAD_START = np.float32(0.3)  # Of the linear score. All of it would pass on that ranker's overfitting.
+_FEWEST_ROWS = 40
+_NEVER = np.float32(-50)
 
 
 def load_lightgbm() -> Any:
@@ -41,47 +50,67 @@ def load_lightgbm() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class TreeExamples:
-    """Binned once, for the trees of every fold."""
+    """Binned once, for the trees of every fold. A `linear` score is the log of a chance, by user and candidate."""
 
     binned: Any
+    rows: Mask
+    """By user and candidate: whether it is in `binned`."""
     right: Mask
+    least: float
+    """The linear score at which a candidate is ruled out."""
 
     @classmethod
-    def of(cls, features: Features, right: Mask) -> TreeExamples:
+    def of(cls, features: Features, right: Mask, linears: Sequence[Floats]) -> TreeExamples:
+        least = float(np.log(_RULED_OUT * min(len(right) / _TRUSTED, 1) ** 2))
+        rows = np.logical_or.reduce([_in_doubt(linear, least) for linear in linears])
+        if np.count_nonzero(rows) < _FEWEST_ROWS:
+            return cls(None, rows, right, least)
         settings = {**_SETTINGS, "num_threads": Threads().share}
-        return cls(load_lightgbm().Dataset(_table(features), right.ravel(), params=settings).construct(), right)
+        binned = load_lightgbm().Dataset(_table(features, rows), right[rows], params=settings).construct()
+        return cls(binned, rows, right, least)
 
-    def fit(self, users: Mask) -> Trees:
+    def fit(self, users: Mask, linear: Floats) -> Trees:
         """On these users alone, by a softmax over each one's candidates."""
-        truths = self.right[users].astype(np.float32)
-        ones = np.ones((truths.shape[1], 1), np.float32)
-        held = truths @ ones
+        chosen = _in_doubt(linear, self.least) & users[:, None]
+        if np.count_nonzero(chosen) < _FEWEST_ROWS:
+            return Trees(None, self.least)
+        owners, truths, start = np.nonzero(chosen)[0], self.right[chosen], _HEAD_START * linear[chosen]
+        held = np.bincount(owners, truths)[owners]
 
         def slopes(scores: Floats, _: Any) -> tuple[Floats, Floats]:
-            odds = np.exp(scores.reshape(truths.shape), dtype=np.float32)
-            chances = odds / (odds @ ones)
-            return (held * chances - truths).ravel(), (held * chances * (1 - chances)).ravel()
+            odds = np.exp(start + scores, dtype=np.float32)
+            chances = odds / np.bincount(owners, odds)[owners]
+            return held * chances - truths, held * chances * (1 - chances)
 
-        rows = self.binned.subset(np.flatnonzero(users.repeat(len(ones))).tolist())
-        return Trees(
-            load_lightgbm().train({**_SETTINGS, "objective": slopes}, rows, int(np.clip(len(held) // 7, 40, 110)))
-        )
+        rows = self.binned.subset(np.flatnonzero(chosen[self.rows]).tolist())
+        count = int(np.clip(np.count_nonzero(chosen.any(axis=1)) // 7, 40, 110))
+        return Trees(load_lightgbm().train({**_SETTINGS, "objective": slopes}, rows, count), self.least)
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
     booster: Any
+    """None where the ranker left too little in doubt."""
+    least: float
 
-    def scores(self, features: Features) -> Floats:
-        """By user and candidate."""
-        return self.booster.predict(_table(features), raw_score=True, num_threads=1).reshape(features.candidates.shape)
+    def scores(self, features: Features, linear: Floats) -> Floats:
+        """Like the `linear` ones, which stand where a candidate is ruled out."""
+        rows = _in_doubt(linear, self.least)
+        if self.booster is None or not rows.any():
+            return linear
+        scores = np.where(rows, _HEAD_START * linear, _NEVER)
+        scores[rows] += self.booster.predict(_table(features, rows), raw_score=True, num_threads=1)
+        return np.where(rows, log_softmax(scores, axis=1), linear)
 
 
-def _table(features: Features) -> Floats:
-    """A row for each candidate: its features as they are, and against those of the user's typical circle."""
-    own, width = features.table, len(features.names)
-    sizes = own[:, None, :, features.names.index(CIRCLE_SIZE)] + np.float32(0.01)
-    table = np.empty((*own.shape[:2], 2 * width + 1), np.float32)
-    table[:, :, :width], table[:, :, -1] = own, features.friends[:, None]
-    np.subtract(own, sizes / sizes.sum(axis=2, keepdims=True) @ own, out=table[:, :, width:-1])
-    return table.reshape(-1, table.shape[2])
+def _in_doubt(linear: Floats, least: float) -> Mask:
+    left = linear > least
+    return left & (np.count_nonzero(left, axis=1) > 1)[:, None]
+
+
+def _table(features: Features, rows: Mask) -> Floats:
+    """For each of these candidates: its features as they are, and against those of the user's typical circle."""
+    own, owners = features.table[rows], np.nonzero(rows)[0]
+    sizes = features.table[:, None, :, features.names.index(CIRCLE_SIZE)] + np.float32(0.01)
+    typical = (sizes / sizes.sum(axis=2, keepdims=True) @ features.table)[:, 0]
+    return np.hstack([own, own - typical[owners], features.friends[owners, None]])
