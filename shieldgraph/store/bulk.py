@@ -41,16 +41,13 @@ def insert(db: Database, table: str, **columns: Any) -> None:
 
 def integers(db: Database, expression: str, table: str, user: str) -> Iterator[Ints]:
     """An integer for each row of a table whose key starts with `user`, as text in chunks: twice a cursor's speed."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     (last,) = db.execute(f"SELECT coalesce(max({user}), -1) FROM {table}").fetchone()
     query = f"SELECT group_concat({expression}) FROM {table} WHERE {user} >= ? AND {user} < ?"
     yield np.empty(0, np.int64)
     for first in track(range(0, last + 1, _CHUNK_USERS), "Loading", last // _CHUNK_USERS + 1):
         (text,) = db.execute(query, [first, first + _CHUNK_USERS]).fetchone()
         if text:
-            yield pc.split_pattern(pa.array([text]), ",").flatten().cast(pa.int64()).to_numpy()
+            yield np.fromstring(text, np.int64, sep=",")
 
 
 class RowKeys:
