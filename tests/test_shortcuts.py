@@ -176,3 +176,22 @@ def test_followers_are_never_judged_by_stored_findings(advised):
         for audited in ({}, {"city": other})
     ]
     np.testing.assert_array_equal(*risks)
+
+
+def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_path, monkeypatch):
+    network, project = town(500, 900, public=0.4, private=0.3), Project(tmp_path / "a.db")
+    project.import_graph(*write_files(network, tmp_path))
+    project.audit()
+    kinds = query(project.path, "SELECT visibility, exposed, min(user) FROM exposure GROUP BY 1, 2")
+    assert len(kinds) == 5
+    fresh = {user: project.explain(user)["letter"] for *_, user in kinds}
+    monkeypatch.setattr("shieldgraph.workflow.explaining.explain", lambda *_: 1 / 0)
+    for visibility, exposed, user in kinds:
+        if exposed or visibility == "public":
+            with pytest.raises(ZeroDivisionError):
+                project.letter(user)
+        else:
+            assert project.letter(user)["text"] == fresh[user] and "nothing that you need to change" in fresh[user]
+    project.forget(["u499"])  # The audit no longer stands.
+    with pytest.raises(ZeroDivisionError):
+        project.letter(next(user for visibility, exposed, user in kinds if visibility == "private" and not exposed))

@@ -1,7 +1,7 @@
-"""The advised users' cases, from stored rows alone: no attacker runs, and the graph is not loaded."""
+"""Users' cases, from stored rows alone: no attacker runs, and the graph is not loaded."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from shieldgraph.residual.case import Case, Concern
 from shieldgraph.residual.summary import RunSummary
@@ -24,6 +24,26 @@ def load_cases(at: Snapshot, run: RunSummary, user: str | None = None) -> Iterat
         steps[key].append((action, target))
     for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
         yield Case(text, run.method, run.settings.budget, concerns[key], steps[key], run.by_panel_only)
+
+
+def load_unexposed(at: Snapshot, run: RunSummary | None, user: str, attributes: Sequence[str]) -> Case | None:
+    """For a user whom standing audits find exposed on none of these attributes, and whom the run does not expose."""
+    db, key, audits = at.db, summaries.key_of(at.db, user), summaries.audits(at)
+    query = """
+        SELECT visibility, exposed FROM finding_rows JOIN audit_rows ON audit_rows.key = audit
+        WHERE audit = ? AND user = ? AND model IS NOT NULL AND NOT outdated
+    """
+    found = {name: name in audits and db.execute(query, [audits[name].audit, key]).fetchone() for name in attributes}
+    touched = "run = ? AND attribute IN (SELECT key FROM attributes) AND user = ?"
+    if not (found and all(found.values())) or (run and db.table("residual_rows").count_where(touched, [run.run, key])):
+        return None
+    private = {name: each for name, each in found.items() if each[0] == "private"}
+    concerned = private or found
+    if any(visibility == "public" or exposed for visibility, exposed in concerned.values()):
+        return None
+    status = "hidden" if private else None
+    concerns = [Concern(name, visibility, False, None, None, status) for name, (visibility, _) in concerned.items()]
+    return Case(db.table("user_rows").get(key)["id"], "", 0, concerns, [])
 
 
 def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Concern]]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shieldgraph.defences import METHODS, PEOPLE
-from shieldgraph.defences.audience import just_these
+from shieldgraph.defences.audience import Audience, just_these
 from shieldgraph.defences.camouflage.circles import budget_for
 from shieldgraph.defences.minimal import Minimal
 from shieldgraph.defences.minimal.obstacles import Obstacle, find_obstacle
-from shieldgraph.defences.protocol import Request
+from shieldgraph.defences.protocol import Advice, Request
+from shieldgraph.model import Plans
 from shieldgraph.options import AdviceOptions, Seeded
 from shieldgraph.report.letter import letter
 from shieldgraph.residual.explanation import Explanation, explain_attribute, explain_steps
@@ -53,7 +54,11 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
     else:
         audience = replace(just_these(auditor, rows), earlier=session.earlier)
         limits = limits if budget is None else replace(limits, budget=budget)
-        trial = Trial.of(audience, audience.request(limits), METHODS.create(method))
+        request, defence = audience.request(limits), METHODS.create(method)
+        if budget is None and not outcomes and _is_safe(audience):
+            trial = Trial(audience, request, Advice(Plans.none(), audience.secrets), defence)
+        else:
+            trial = Trial.of(audience, request, defence)
         plan, outcomes = trial.advice.plans, {each: own.outcome(user) for each, own in trial.residuals.items()}
         statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()} | statuses
 
@@ -79,6 +84,14 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
     )
     case = stored_case(session, run, name, names) or explanation.case
     return replace(explanation, letter=letter(case).text)
+
+
+def _is_safe(audience: Audience) -> bool:
+    """As things stand, so that there is nothing to plan."""
+    auditor, secrets = audience.original, audience.secrets
+    return not len(audience.first_steps) and not any(
+        auditor.findings(auditor.before, name, secret).exposed.any() for name, secret in secrets.items() if secret
+    )
 
 
 def _obstacle(request: Request, user: int, method: str, run: RunSummary | None) -> Obstacle:

@@ -11,7 +11,7 @@ from shieldgraph.residual.case import Case
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.cases import load_cases
+from shieldgraph.store.cases import load_cases, load_unexposed
 from shieldgraph.workflow.session import Session
 
 _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "text"))
@@ -19,7 +19,7 @@ _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "te
 
 def letter_to(session: Session, user: str, names: Sequence[str], number: int | None, budget: int | None) -> Letter:
     run = summaries.run(session.snapshot, number)
-    if budget is None and (case := stored_case(session, run, user, names)):
+    if budget is None and (case := stored_case(session, run, user, names) or _unexposed(session, run, user, names)):
         return letter(case)
     from shieldgraph.workflow.explaining import explain
 
@@ -33,6 +33,12 @@ def stored_case(session: Session, run: RunSummary | None, user: str, names: Sequ
         wanted = {each.name for each in session.stored.attributes(names)}
         case = replace(case, concerns=[each for each in case.concerns if each.attribute in wanted])
     return case if case and case.status else None
+
+
+def _unexposed(session: Session, run: RunSummary | None, user: str, names: Sequence[str]) -> Case | None:
+    stored = session.stored
+    wanted = [each.name for each in stored.attributes(names)] if names else sorted(stored.attribute_keys)
+    return load_unexposed(session.snapshot, run, user, wanted)
 
 
 def advice_table(session: Session, run: RunSummary) -> pa.Table:

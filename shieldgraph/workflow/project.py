@@ -113,7 +113,7 @@ class Project:
         snapshot: str | None = None,
         budget: int | None = None,
     ) -> Result[Letter]:
-        """Just the text of `explain`. For a user whom the run advised, nothing is computed."""
+        """Just the text of `explain`. Nothing is computed for a user whom the run advised, or who is not exposed."""
         from shieldgraph.workflow.letters import letter_to
 
         with self.transaction("read", snapshot, run) as session:
