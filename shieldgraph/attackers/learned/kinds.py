@@ -9,6 +9,7 @@ import numpy as np
 from shieldgraph.attackers.learned.pointers import LINK, POINTER_COUNT, SEEMING, Pointers
 from shieldgraph.model import Floats, Graph, Ints, Mask
 from shieldgraph.runtime.compiled import inner, wide
+from shieldgraph.runtime.prefetch import CACHED, prefetch
 
 KINDS = (
     "any",
@@ -92,6 +93,7 @@ def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints) -
     marks.turn[0] = turn = marks.turn[0] + _TURN
     for place in range(len(candidates)):
         marks.places[candidates[place]] = place + 1
+    fetch(around, marks, indices[indptr[user] : indptr[user + 1]])
     for friend in indices[indptr[user] : indptr[user + 1]]:
         bit = _bit(around, wide(friend))
         paths[friend] = max(paths[friend], turn) | 1 | bit
@@ -102,6 +104,28 @@ def mark_user(around: Surroundings, marks: Marks, user: int, candidates: Ints) -
                 shared[count], count = other, count + np.uint64(found & _COUNT == 4)
     paths[user] = 0
     return wide(count)
+
+
+@inner
+def fetch(around: Surroundings, marks: Marks, others: Ints) -> None:
+    """Ask for all that it takes to describe them at once, and not for one thing after another."""
+    indptr, indices, (values, amounts, clustering) = around.indptr, around.indices, around.pointers
+    if values.size <= CACHED:
+        return
+    for other in others:
+        prefetch(indptr, other)
+        prefetch(around.advised, other)
+        prefetch(around.advised_friends, other)
+        prefetch(clustering, other)
+        for pointer in (0, POINTER_COUNT // 2, POINTER_COUNT - 1):
+            prefetch(values[other], pointer)
+            prefetch(amounts[other], pointer)
+    for other in others:
+        prefetch(indices, indptr[other])
+    for other in others:
+        if indptr[other + 1] - indptr[other] <= CROWD:
+            for third in indices[indptr[other] : indptr[other + 1]]:
+                prefetch(marks.paths, third)
 
 
 @inner

@@ -147,8 +147,7 @@ def _evened_out(
 
     for done in track(range(len(schedule.turns)), "Evening out", len(schedule.turns)):
         randoms = dict(zip(active, random.spawn(len(active)), strict=True))
-        progress.graph, progress.ledger
-        made = attack.for_each(active, partial(moves, progress, done, randoms), "x")
+        made = attack.for_each(active, partial(moves, progress, done, randoms), "Weighing edits")
         progress = progress.after(Plans.joined(each for _, each in made), random)
         # Plans that will come to nothing use up other people's budgets, and mislead the surrogate.
         hopeful = [secrets[name].labelled & ~each.given_up for name, each in active.items()]

@@ -36,6 +36,7 @@ class Evening:
     public: Labels
     pointers: Pointers
     strata: Ints
+    """Only `blind_edits` need them."""
     min_risk: float
     workers: Workers
     blind_edits: bool
@@ -49,9 +50,9 @@ class Evening:
     @classmethod
     def of(cls, attack: Attack, attribute: str, private: Labels, advised: Mask, min_risk: float) -> Evening:
         pointers = Pointers.of(attack, attribute, advised)
-        strata = strata_of(attack, attribute, pointers, private)
         public = attack.view.public[attribute]
         blind = not (friends_are_alike(attack.graph, public) or may_add_hidden_users(public, AuditOptions.min_risk))
+        strata = strata_of(attack, attribute, pointers, private) if blind else np.zeros(public.user_count, np.int64)
         risks, given_up = np.zeros(public.user_count), np.zeros(public.user_count, bool)
         return cls(attribute, public, pointers, strata, min_risk, attack.workers, blind, risks, given_up)
 

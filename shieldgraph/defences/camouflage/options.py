@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.attackers.learned.company import as_vectors, worth
-from shieldgraph.attackers.learned.kinds import Marks, Surroundings, mark_user, paths_to, unmark
+from shieldgraph.attackers.learned.kinds import Marks, Surroundings, fetch, mark_user, paths_to, unmark
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
@@ -80,11 +80,16 @@ def _weigh_all(
             count = _list(options, listed_for, user, wide(other), count)
         for other in ledger.listed_friends[ledger.listed_indptr[user] : ledger.listed_indptr[user + 1]]:
             count = _list(options, listed_for, user, wide(other), count)
-        for _ in range(_WALKS):
-            other = walk(indptr, indices, dice, user, 2 + (movers.in_circles[row] and roll(dice) < 0.5))
-            count = _list(options, listed_for, user, other, count)
+        ends = options.others[count : count + _WALKS]
+        for step in range(2 + movers.in_circles[row]):  # In step, so that they wait for memory together.
+            for at in range(_WALKS):
+                steps = wide(step < 2 or roll(dice) < 0.5)
+                ends[at] = walk(indptr, indices, dice, wide(ends[at]) if step else user, steps)
+        for other in ends:
+            count = _list(options, listed_for, user, wide(other), count)
         options.starts[row + 1] = count
         mark_user(around, marks, user, movers.candidates[row])
+        fetch(around, marks, options.others[options.starts[row] : count])
         for place in range(options.starts[row], count):
             _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
             if options.groups[place] != OPEN and not movers.blind_edits:
