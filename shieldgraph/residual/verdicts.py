@@ -39,12 +39,14 @@ def verdicts(residual: Residual, secret: Labels, further: Sequence[Verdict], jud
 def further_verdicts(
     sides: tuple[Attack, Attack], attribute: str, secret: Labels, wanted: Sequence[str], done: Sequence[str], seed: int
 ) -> list[Verdict]:
-    """Of the attackers that no user's figures rest on, on a sample."""
+    """Of the attackers that no user's figures rest on. Where the advised are many: on a sample, and roughly."""
     names = [name for name in dict.fromkeys([*ATTACKERS.with_role(RESIDUAL), *wanted]) if name not in done]
     attackers, truth = (
         [ATTACKERS.create(name, {"seed": seed}) for name in names],
         secret.sample(_SAMPLE, np.random.default_rng([seed, 5])),
     )
     users = np.flatnonzero(truth.labelled)
+    if len(truth) < len(secret):
+        attackers = [each.rough() for each in attackers]
     named = {side: rank(attackers, side.view, attribute, users, workers=side.workers).named(truth) for side in {*sides}}
     return Verdict.each(names, *(named[side] for side in sides))

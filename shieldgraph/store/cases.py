@@ -33,9 +33,11 @@ def load_unexposed(at: Snapshot, run: RunSummary | None, user: str, attributes: 
         SELECT visibility, exposed FROM finding_rows JOIN audit_rows ON audit_rows.key = audit
         WHERE audit = ? AND user = ? AND model IS NOT NULL AND NOT outdated
     """
-    found = {name: name in audits and db.execute(query, [audits[name].audit, key]).fetchone() for name in attributes}
+    found = {name: db.execute(query, [audits[name].audit, key]).fetchone() for name in attributes if name in audits}
+    if not found or not all(map(found.get, attributes)):
+        return None
     touched = "run = ? AND attribute IN (SELECT key FROM attributes) AND user = ?"
-    if not (found and all(found.values())) or (run and db.table("residual_rows").count_where(touched, [run.run, key])):
+    if run and db.table("residual_rows").count_where(touched, [run.run, key]):
         return None
     private = {name: each for name, each in found.items() if each[0] == "private"}
     concerned = private or found

@@ -28,7 +28,7 @@ _LOOKAHEAD = 192  # Friends fetched ahead of the sum, to keep the memory bus bus
 
 @dataclass(frozen=True)
 class Sources:
-    """A block that is zero for most users. Row `seats[u]` of `rows` is user u's; after the zero row they are in order."""
+    """A block that is zero for most users: row `seats[u]` of `rows` is user u's. Row 0 is zero, the rest in order."""
 
     seats: Ints
     rows: Floats

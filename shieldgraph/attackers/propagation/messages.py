@@ -44,7 +44,7 @@ class Propagating(Attacker):
 
 @dataclass(frozen=True)
 class Propagation:
-    """A scorer that runs a rule until it settles, or for at most so many `rounds` at once or `sweeps` in place."""
+    """A scorer that runs a rule until it settles, or for at most so many simultaneous `rounds`."""
 
     graph: Graph
     public: Labels
@@ -54,11 +54,15 @@ class Propagation:
     stride: float = 1.0
     weights: Floats | None = None
     sweeps: int | None = None
+    """For a rough answer: at most so many, in place."""
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         system = self.rule.system(self.graph, self.public, values, self.weights)
         if self.rounds is None:
             block = system.solve(self.tolerance, self.stride, self.sweeps)
+        elif self.sweeps:
+            # On the smooth part of the scores, which is all that moves for long, a sweep is 2s / (2 − s) rounds.
+            block = system.solve(self.tolerance, 2 * self.rounds / (self.rounds + 2 * self.sweeps), self.sweeps)
         else:
             block = system.iterate(self.rounds, tolerance=self.tolerance)
         scores = asked_part(block, values, users)

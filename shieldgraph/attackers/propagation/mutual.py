@@ -1,6 +1,6 @@
 """Propagation that trusts a friendship as far as mutual friends vouch for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,9 +20,13 @@ class Mutual(Attacker):
 
     unvouched: float = 0.1
     rounds: int = 10
+    sweeps: int | None = None
     zero_is_no_evidence = pools = True
+
+    def rough(self) -> "Mutual":
+        return replace(self, sweeps=4)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
         weights = mutual_counts(graph) + np.float32(self.unvouched)
-        return Propagation(graph, public, Harmonic().rule(graph), rounds=self.rounds, weights=weights)
+        return Propagation(graph, public, Harmonic().rule(graph), self.rounds, weights=weights, sweeps=self.sweeps)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.model import Graph, Mask, Plans, distinct, pair_ends
+from shieldgraph.model import Graph, Ints, Mask, Plans, distinct, pair_ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +36,9 @@ class Progress:
 
     def after(self, moves: Plans, random: np.random.Generator) -> Progress:
         """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
-        steps, wanted = (
-            each.users.astype(np.int64) << 32 | each.friends for each in (self.plans, moves.of(~self.settled))
-        )
-        moves = Plans(*pair_ends(wanted := distinct(wanted)))  # Two attributes may call for the same one.
+        # Two attributes may call for the same move.
+        steps, wanted = _keys(self.plans), distinct(_keys(moves.of(~self.settled)))
+        moves = Plans(*pair_ends(wanted))
         undoing = np.isin(wanted, steps, assume_unique=True)
         kept, new = (
             self.plans.where(~np.isin(steps, wanted[undoing], assume_unique=True)),
@@ -47,3 +46,7 @@ class Progress:
         )
         new = new[self.ledger.admits(moves.users[new], moves.friends[new])]
         return replace(self, plans=Plans.joined([kept, Plans(moves.users[new], moves.friends[new])]))
+
+
+def _keys(plans: Plans) -> Ints:
+    return plans.users.astype(np.int64) << 32 | plans.friends

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from shieldgraph.attackers.learned.choices import fit_choices
 from shieldgraph.attackers.learned.kinds import KINDS
 from shieldgraph.attackers.learned.pointers import SEEMING
-from shieldgraph.model import Floats, Ints
+from shieldgraph.model import Floats, Ints, Mask
 from shieldgraph.runtime.workers import Threads
 
 MIN_USERS = 30
@@ -32,7 +32,7 @@ class Cases:
     priors: Floats
     """By user and candidate: the log of the value's share."""
 
-    def __getitem__(self, rows: Ints | slice) -> Cases:
+    def __getitem__(self, rows: Ints | Mask) -> Cases:
         return Cases(self.sums[rows], self.friends[rows], self.priors[rows])
 
     @property
