@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from benchmarks.towns import campus, write_files
+from shieldgraph import Project
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.attackers.learned.company import Company
 from shieldgraph.attackers.learned.informed import Informed
@@ -202,11 +204,15 @@ def test_trained_on_a_sample_it_scores_everyone_alike_on_any_number_of_threads(t
     assert np.mean(risks[0] >= 0.2) > 0.85
 
 
-def test_no_worker_thread_searches_the_loaded_libraries(trial, monkeypatch):
+def test_no_worker_thread_searches_the_loaded_libraries(trial, monkeypatch, tmp_path):
     """It would hold the loader's lock and wait for the interpreter's, which a thread that imports holds."""
     searchers, search = set(), ThreadpoolController.__init__
     monkeypatch.setattr(
         ThreadpoolController, "__init__", lambda self: searchers.add(threading.current_thread()) or search(self)
     )
     monkeypatch.setenv("SHIELDGRAPH_THREADS", "2")
+    project = Project(tmp_path / "a.db")  # Its attributes are worked on side by side.
+    project.import_graph(*write_files(campus(300, 20), tmp_path))
+    project.audit()
+    project.recommend(rounds=2)
     assert replace(trial).residuals and searchers == {threading.current_thread()}

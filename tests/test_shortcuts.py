@@ -1,6 +1,7 @@
 """What saves time on large jobs must not change the answers, or only as far as the manual says."""
 
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,8 +16,12 @@ from shieldgraph import Project
 from shieldgraph.attackers import PANEL, pooling, ranking
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.learned.choices import fit_choices
+from shieldgraph.attackers.learned.company import CIRCLE_SIZE
+from shieldgraph.attackers.learned.features import Features
+from shieldgraph.attackers.learned.informed import InformedModel
+from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.audit.exposure import audit
-from shieldgraph.defences.camouflage import Camouflage
+from shieldgraph.defences.camouflage import Camouflage, evening
 from shieldgraph.model import PublicView
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
@@ -195,3 +200,66 @@ def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_pa
     project.forget(["u499"])  # The audit no longer stands.
     with pytest.raises(ZeroDivisionError):
         project.letter(next(user for visibility, exposed, user in kinds if visibility == "private" and not exposed))
+
+
+def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypatch):
+    files, results = write_files(campus(600, 30), tmp_path), []
+    for threads, small in ((1, 0), (2, 10**6), (5, 10**6)):
+        monkeypatch.setenv("SHIELDGRAPH_THREADS", str(threads))
+        monkeypatch.setattr("shieldgraph.attackers.attack._SMALL", small)
+        project = Project(tmp_path / f"{threads}.db")
+        project.import_graph(*files)
+        project.audit()
+        alone = project.recommend(rounds=6)["hidden_alone"]
+        results.append([alone, *(project.table(name).to_pylist() for name in ("exposure", "edits", "residual"))])
+    assert all(results[0]) and results[0] == results[1] == results[2]
+
+
+def test_giving_up_on_the_hopeless_weighs_fewer_options_and_hides_about_as_many(monkeypatch):
+    network, weighed, weigh = campus(2000, 90), [], evening.weigh_options
+    auditor = auditor_of(network.graph, network.attributes)
+    monkeypatch.setattr(evening, "weigh_options", lambda *given: weighed.append(given[1].users) or weigh(*given))
+
+    def outcome():
+        weighed.clear()
+        residuals = trial_of(auditor, Camouflage(rounds=6)).residuals.values()
+        return sum(map(len, weighed)), sum(np.count_nonzero(~each.after.exposed) for each in residuals)
+
+    work, hidden = outcome()
+    monkeypatch.setattr(evening, "_REACH", 99)
+    all_work, hidden_anyway = outcome()
+    assert work < 0.8 * all_work and hidden > 0.9 * hidden_anyway > 50
+
+
+@pytest.mark.parametrize("plain", [0, 0.8, 1])
+def test_trees_find_what_no_sum_can_among_the_users_left_in_doubt(plain):
+    """For a `plain` share of the users, one feature says it all. For the rest, it takes the product of two."""
+    random, count = np.random.default_rng(0), 4000
+    table, truths = random.choice([-1, 1], (count, 2, 4)).astype(np.float32), random.integers(2, size=count)
+    right, easy = truths[:, None] == np.arange(2), random.random(count) < plain
+    table[:, :, 0], table[:, :, 3] = right * easy[:, None], 1
+    table[:, :, 1] = np.where(right, 1, -1) * table[:, :, 2] + random.normal(0, 0.1, right.shape)
+    table[:, :, 2] += 0.3 * right  # A tree needs some gain from its first split.
+    names = (*(f"{copy}{name}" for copy in range(20) for name in "abcd"), CIRCLE_SIZE)
+    table = np.dstack([*[table] * 20, table[:, :, 3]])
+    candidates, base = np.tile(np.arange(2), (count, 1)), np.full(right.shape, 0.5, np.float32)
+    features = Features(candidates, base, names, table, np.zeros(count, np.float32))
+    model = InformedModel.fit(Examples(features, right), np.arange(count) % 2, 2)
+    assert np.mean(model.held_out.guesses == truths) > 0.97
+    assert [each.booster is None for each in model.trees] == [plain == 1] * 2
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc is told to keep it.")
+def test_memory_that_is_kept_for_reuse_does_not_count_against_a_job():
+    script = """
+import numpy, psutil
+from shieldgraph.runtime import allocator, memory
+allocator.keep_freed_memory()
+used = lambda: psutil.Process().memory_info().rss
+limit = used() + 4e8
+numpy.ones(300_000_000, "u1")
+memory.available_memory = lambda: limit - used()
+assert memory.available_memory() < 2e8
+memory.require_memory(3e8, "This")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers import ATTACKERS, PANEL
 from shieldgraph.attackers.protocol import Attacker
@@ -18,7 +17,7 @@ from shieldgraph.runtime.workers import Threads, Workers
 
 Result = TypeVar("Result")
 _FEW = 4
-_SMALL = 3_000_000  # Users and friendships up to which two attributes at once take little memory.
+_SMALL = 4_000_000  # Friendships, and ten for each user, up to which two attributes at once take little memory.
 
 
 def attackers_with(*roles: str, **settings: object) -> tuple[Attacker, ...]:
@@ -65,12 +64,11 @@ class Attack:
         self, attributes: Collection[str], work: Callable[[str], Result], label: str
     ) -> Iterable[tuple[str, Result]]:
         """Two at once on a small graph, where much of the work on one would keep only one core busy."""
-        size = self.graph.user_count + self.graph.friendship_count
+        size = 10 * self.graph.user_count + self.graph.friendship_count
         if len(attributes) < 2 or size > _SMALL or not isinstance(self.workers, Threads):
             return ((name, work(name)) for name in attributes)
         order = sorted(attributes, key=lambda name: -self.view.public[name].value_count)  # The slowest first.
-        # Set from within, the limit would be lifted by whichever thread finished first.
-        with threadpool_limits(1), stage(label):
+        with stage(label):
             found = dict(zip(order, self.workers.side_by_side(work, order), strict=True))
         return [(name, found[name]) for name in attributes]
 

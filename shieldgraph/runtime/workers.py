@@ -5,8 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Shared = TypeVar("Shared")
 Piece = TypeVar("Piece")
@@ -37,19 +40,26 @@ def default_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def serial_blas() -> AbstractContextManager[object]:
+    """A sum that BLAS shares between threads depends on their number.
+
+    Jobs that run side by side have it set for them. To search the loaded libraries while another thread imports can
+    hang for good, and the first job to finish would lift the limit for all.
+    """
+    return nullcontext() if threading.get_ident() in _jobs else threadpool_limits(1)
+
+
 @dataclass(frozen=True)
 class Threads:
     """This machine's cores."""
 
     count: int = field(default_factory=default_threads)
 
-    @property
-    def share(self) -> int:
-        """Of `count`, for one of the jobs that now run side by side."""
-        return max(self.count // max(len(_jobs), 1), 1)
-
-    def side_by_side(self, work: Callable[[Piece], Output], pieces: Sequence[Piece]) -> Iterator[Output]:
-        """For a few long jobs that start threads themselves. Two run at once, so memory at most doubles."""
+    def side_by_side(self, work: Callable[[Piece], Output], pieces: Sequence[Piece]) -> list[Output]:
+        """For a few long jobs that start threads themselves. Two run at once, and share the cores."""
+        if self.count == 1 or threading.get_ident() in _jobs:
+            with serial_blas():
+                return [work(piece) for piece in pieces]
 
         def job(piece: Piece) -> Output:
             _jobs.add(threading.get_ident())
@@ -58,11 +68,11 @@ class Threads:
             finally:
                 _jobs.discard(threading.get_ident())
 
-        with ThreadPoolExecutor(min(self.count, 2)) as pool:
-            yield from pool.map(job, pieces)
+        with serial_blas(), ThreadPoolExecutor(2) as pool:
+            return list(pool.map(job, pieces))
 
     def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
-        if (count := self.share) == 1:
+        if (count := self.count // max(len(_jobs), 1)) <= 1:
             yield from (work(shared, piece) for piece in pieces)
             return
         pool = ThreadPoolExecutor(count)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_softmax
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.company import Company
@@ -20,7 +19,7 @@ from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Ints, Labels, Mask, PublicView, in_parts
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
-from shieldgraph.runtime.workers import Threads
+from shieldgraph.runtime.workers import Threads, serial_blas
 
 MIN_EXAMPLES = 40
 """On fewer users than this it would learn too little for a low score to mean anything."""
@@ -111,7 +110,7 @@ class InformedModel:
             scores[rows] = np.dstack([linear[rows], trees.scores(examples.features[rows], linear[rows])])
             return trees
 
-        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+        with serial_blas():
             rankers, linears = zip(*Threads().map(fit_ranker, examples.features, tested), strict=True)
             binned = TreeExamples.of(examples.features, examples.right, linears)
             trees = list(track(Threads().map(fit_trees, binned, range(count)), "Training the informed attacker", count))
@@ -131,7 +130,7 @@ class InformedModel:
             return Beliefs(features.candidates, self.mixtures[fold].chances(_scored(features, scores)))
 
         parts = [rows for fold in np.unique(folds) for rows in in_parts(np.flatnonzero(folds == fold), _CHUNK)]
-        with threadpool_limits(1):
+        with serial_blas():
             found = track(Threads().map(of_part, None, parts), "Running the informed attacker", len(parts))
             return Beliefs.joined(found).at(np.argsort(np.concatenate(parts)))
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers import EVIDENCE
 from shieldgraph.attackers.attack import Attack, attackers_with
@@ -18,7 +17,7 @@ from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.attackers.ranking import Ranking, block_count, rank
 from shieldgraph.model import Floats, Ints, Labels, PublicView, in_parts
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.workers import Threads
+from shieldgraph.runtime.workers import Threads, serial_blas
 
 MIN_USERS = 50
 """With fewer public users than this, a fitted chance would be noise."""
@@ -110,7 +109,7 @@ class Model:
         )
         count = _FOLDS if len(examples) < _ENOUGH_USERS // 2 else 2  # Half of so many teach it as much as all.
         folds, scores = np.arange(len(examples)) % count, np.empty(examples.right.shape, np.float32)
-        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+        with serial_blas():
             for fold in range(count):
                 scores[folds == fold] = Ranker.fit(examples[folds != fold]).scores(examples.features[folds == fold])
             return cls(sources, Ranker.fit(examples), Calibration.fit(scores, examples.features.base, examples.right))

@@ -16,7 +16,6 @@ from shieldgraph.attackers.learned.company import CIRCLE_SIZE
 from shieldgraph.attackers.learned.features import Features
 from shieldgraph.model import Floats, Mask
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.workers import Threads
 
 _SETTINGS = {
     "num_leaves": 24,
@@ -30,7 +29,7 @@ _SETTINGS = {
     "feature_pre_filter": False,
     "force_col_wise": True,
     "deterministic": True,
-    "num_threads": 1,
+    "num_threads": 1,  # LightGBM keeps one such number for the whole process, where several models train at once.
     "verbose": -1,
 }
 _RULED_OUT, _TRUSTED = 0.01, 4000  # A chance, and the examples from which the ranker may rule out so much.
@@ -65,8 +64,7 @@ class TreeExamples:
         rows = np.logical_or.reduce([_in_doubt(linear, least) for linear in linears])
         if np.count_nonzero(rows) < _FEWEST_ROWS:
             return cls(None, rows, right, least)
-        settings = {**_SETTINGS, "num_threads": Threads().share}
-        binned = load_lightgbm().Dataset(_table(features, rows), right[rows], params=settings).construct()
+        binned = load_lightgbm().Dataset(_table(features, rows), right[rows], params=dict(_SETTINGS)).construct()
         return cls(binned, rows, right, least)
 
     def fit(self, users: Mask, linear: Floats) -> Trees:

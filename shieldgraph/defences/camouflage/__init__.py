@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.camouflage.circles import circles, friends_are_alike
@@ -25,6 +24,7 @@ from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.model import Edits, Mask, Plans, Secrets, holders, with_more
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
+from shieldgraph.runtime.workers import serial_blas
 
 _MOST_ROUNDS = 1000
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
@@ -63,7 +63,7 @@ class Camouflage(Defence):
         progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
         evened = {name: everyone[name] for name in evenings}
         schedule = Schedule.of(attack.view, evened, request.limits.budget, self.rounds)
-        with threadpool_limits(1):  # A sum that BLAS shares between threads depends on their number.
+        with serial_blas():
             if allows_strangers(request.limits):
                 progress = _with_circles(progress, evenings.values(), everyone, planned, request.limits.budget, random)
             progress = _evened_out(progress, attack, evenings.values(), everyone, schedule, random)
