@@ -33,7 +33,20 @@ CAMPUSES = {"campus": (), "schools-17": (17,), "schools-4000": (4000,)}
 ADVISED = {"twitter": 1000}  # Elsewhere, every private user.
 JOB = ("import", "audit", "recommend")
 USUAL = (*JOB, "explain", "export", "report")
-EVERY = (*USUAL, "letters", "simulate", "release", "pgd", "snapshot", "diff")
+EVERY = (
+    *USUAL,
+    "details",
+    "letters",
+    "edits",
+    "check",
+    "simulate",
+    "release",
+    "pgd",
+    "snapshot",
+    "diff",
+    "drop",
+    "forget",
+)
 STEPS = {"lastfm": EVERY, "200k": EVERY, "schools-17": JOB[:2], "schools-4000": JOB[:2], "twitter": JOB}
 THROUGH_API = ("lastfm", "campus", "200k", "2m")
 COMPARED = ("lastfm", "2m")
@@ -47,6 +60,9 @@ def steps(user, size=None):
         "audit": ("audit DB", "audit()"),
         "recommend": (f"recommend DB {flag}", f"recommend({keyword})"),
         "explain": (f"explain DB {user}", f"letter('{user}')"),
+        "details": (f"explain DB {user} --details", f"explain('{user}')"),
+        "edits": ("export DB edits edits.csv", "export('edits', 'edits.csv')"),
+        "check": ("check DB edits.csv", "check('edits.csv')"),
         "export": ("export DB exposure exposure.csv", "export('exposure', 'exposure.csv')"),
         "report": ("report DB report.html", "report('report.html')"),
         "letters": ("export DB advice advice.csv", "export('advice', 'advice.csv')"),
@@ -57,6 +73,8 @@ def steps(user, size=None):
             "import_graph('edges.csv', 'users.csv', snapshot='next')",
         ),
         "diff": ("diff DB", "diff()"),
+        "drop": ("drop DB next", "drop('next')"),
+        "forget": (f"forget DB {user}", f"forget(['{user}'])"),
         "pgd": ("recommend DB --only only.txt --method pgd", "recommend(only='only.txt', method='pgd')"),
     }
 
@@ -130,7 +148,7 @@ def advised_user(folder):
 def time_job(through, size, wanted, folder, loop):
     total = 0.0
     for name in wanted:
-        command, call = steps(name == "explain" and advised_user(folder), size)[name]
+        command, call = steps(name in ("explain", "details", "forget") and advised_user(folder), size)[name]
         if through == "cli":
             seconds, peak, _ = measured(["-m", "shieldgraph", *command.replace("DB", "town.db").split()], folder)
         else:
@@ -162,6 +180,8 @@ def time_start_up(folder):
     print(f"  run: {measured(whole, folder)[0]:.1f} s")
     commands = {"imports alone": ["-c", "import typer, sqlite_utils"], "--help": ["-m", "shieldgraph", "--help"]}
     commands["status"] = ["-m", "shieldgraph", "status", "town.db"]
+    (folder / "friends.csv").write_text("friend,city\n" + "".join(f"f{at},City {at % 7}\n" for at in range(500)))
+    commands["me"] = ["-m", "shieldgraph", "me", "friends.csv", "--value", "City 1"]
     for name, arguments in commands.items():
         print(f"  {name}: {min(measured(arguments, folder)[0] for _ in range(5)):.3f} s")
 

@@ -57,7 +57,7 @@ def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     _prepare_streams()
     keep_freed_memory()
-    gc.set_threshold(200_000)  # Searching the libraries' objects for garbage, again and at the end, takes 0.4 s.
+    gc.set_threshold(20_000)  # Searching the libraries' objects for garbage, again and at the end, takes 0.4 s.
     atexit.register(gc.freeze)
     compiling_listeners[:] = [lambda: warn(_COMPILING, "Note")]
     try:
