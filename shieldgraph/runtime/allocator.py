@@ -1,4 +1,4 @@
-"""glibc hands each large array back to the system when it is freed. Fresh pages then cost a seventh of a large job."""
+"""glibc hands each large array back to the system once freed. Fresh pages then cost up to a tenth of a large job."""
 
 import ctypes
 import platform
