@@ -145,7 +145,11 @@ def test_a_follower_whose_plan_has_lapsed_is_not_called_safe(months):
         each.audit()
     plainly = {user for (user,) in query(fresh.path, "SELECT user FROM exposure WHERE risk > 0.6")}
     assert len(plainly.intersection(undone)) > 10 and plainly.intersection(undone) <= exposed(project, "mar")
-    assert len(plainly.intersection(bare) - exposed(project, "mar")) <= 0.15 * len(plainly.intersection(bare))
+    showed = hiding & {row["user"] for row in rows(months.users) if row["city_public"] == "true"}
+    uncovered = {user for user in bare if (months.followed[user] - {*january[user]}) & showed}
+    assert len(plainly & uncovered) > 3 and plainly & uncovered <= exposed(project, "mar")
+    with project.transaction("read") as session:  # Even where those friends were a small part of the plan.
+        assert session.earlier.worn[session.stored.rows_of(sorted(uncovered))].all()
 
 
 def test_to_leave_and_come_back_is_not_to_follow_advice(advised, town_files):

@@ -110,6 +110,7 @@ def _worn(stored: StoredNetwork, earlier: EarlierAdvice, since: Ints) -> Mask:
     """Whose edits have lapsed, or are outweighed by new friends. No private value decides it: that would be a sign."""
     graph, done, count = stored.graph, earlier.done[earlier.done.aimed_at("friend")], len(since)
     lapsed, newcomers = graph.are_friends(done.users, done.targets) != (done.actions == ADD), np.zeros(count, np.int64)
+    added, changed = done.actions == ADD, np.zeros(len(done), bool)
     present = graph.keys(stored.users.keys(np.arange(count)))
     for key in np.unique(since[since != NONE]).tolist():
         pairs, labels = (stored.changed_since(kind, key) for kind in ("friendship", "label"))
@@ -117,7 +118,15 @@ def _worn(stored: StoredNetwork, earlier: EarlierAdvice, since: Ints) -> Mask:
         fresh = ~among(pair_keys(*ends), done.plans.edits.keys)
         newcomers += (since == key) * np.bincount(np.concatenate([each[fresh] for each in ends]), minlength=count)
         changed_what_they_show = np.isin(stored.users.keys(done.targets), labels[labels & 1 == 1] >> 32)
-        lapsed |= (since[done.users] == key) & (done.actions == ADD) & changed_what_they_show
-    lost, made = (np.bincount(users, minlength=count) + earlier.departed for users in (done.users[lapsed], done.users))
+        changed |= (since[done.users] == key) & added & changed_what_they_show
+    lost, made = (
+        np.bincount(users, minlength=count) + earlier.departed for users in (done.users[lapsed | changed], done.users)
+    )
+    # The new friends who show a value may be few, and yet be most of the cover.
+    showing = changed.copy()
+    for attribute in stored.attributes() if stored.attribute_keys else ():
+        showing |= added & attribute.public.labelled[done.targets]
+    faded, cover = (np.bincount(done.users[rows], minlength=count) for rows in (changed, showing))
     slack = 1 - NEARLY_ALL + 1e-9
-    return (lost > slack * made) | (newcomers >= np.maximum(_FEWEST_NEW, slack * graph.degrees))
+    outweighed = newcomers >= np.maximum(_FEWEST_NEW, slack * graph.degrees)
+    return (lost > slack * made) | (faded > slack * cover) | outweighed
