@@ -104,7 +104,7 @@ def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tm
     shown = dict(zip(graph, random.random(30) < 0.6, strict=True))
     users = {
         "user": holders,
-        "club": [f"{'open' if shown[user] else 'hush'},{random.integers(3)}" for user in holders],
+        "club": [f"{'open' if shown[user] else 'hush-hush'},{random.integers(3)}" for user in holders],
         "boss": [form.format(random.choice([0, 1, 2, 99])).upper() for _ in holders],
         "club_public": [bool(shown[user]) for user in holders],
     }
@@ -113,7 +113,7 @@ def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tm
         project.import_graph(graph, users)
         project.release(folder / name, key=folder / f"{name}.csv")
         text = "".join((folder / name / file).read_text("utf-8") for file in FILES)
-        assert not re.search("|".join(["hush", *map(re.escape, [*graph, form.format(99)])]), text, re.IGNORECASE)
+        assert not re.search("|".join(["hush-hush", *map(re.escape, [*graph, form.format(99)])]), text, re.IGNORECASE)
         clubs = [row["club"] for row in rows(folder / name / "users.csv") if row["club"]]
         assert len(clubs) == len({pair for pair in zip(holders, users["club"], strict=True) if shown[pair[0]]})
     assert not {*key_in(folder / "a.csv").values()} & {*key_in(folder / "b.csv").values()}
