@@ -140,7 +140,7 @@ def minimal(trial, seeds):
             result = (each := trial(seed, *CASES[title])).recommend(method="minimal")
             planned = len({step["user"] for step in each.rows("edits")})
             figures.append((planned / result["advised"], result["edits"] / planned, named(residual(result))))
-        row(title, *map(spread, zip(*figures, strict=True), (".1%", ".2f", ".2f")))
+        row(title, *map(spread, zip(*figures, strict=True), (".1%", ".2f", ".2f"), strict=True))
 
 
 def main():

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from shieldgraph.runtime.errors import Refusal
 
-PathLike = str | os.PathLike[str]
-Record = TypeVar("Record")
+type PathLike = str | os.PathLike[str]
 MOST_LAYERS = 16
 """By then a graph network has smoothed every user into the same."""
 ADD_FROM = ("anyone", "friends-of-friends")
@@ -26,7 +25,7 @@ def option_fields(record: Any) -> dict[str, Field[Any]]:
     return found
 
 
-def options_from(record: type[Record], given: Mapping[str, Any], *others: type) -> Record:
+def options_from[Record](record: type[Record], given: Mapping[str, Any], *others: type) -> Record:
     """The record for these keywords. Any that neither it nor the `others` have is refused."""
     for name in given.keys() - {name for each in (record, *others) for name in option_fields(each)}:
         raise Refusal(f"There is no option {name!r}.")

@@ -309,7 +309,9 @@ def test_row_order_changes_nothing(read):
 
     def outcome(order, seed=0):
         tables = ("".join(random.Random(order).sample(rows, len(rows))) for rows in (edges, users))
-        imported = read(*map(str.__add__, ("source,target\n", "user,city\n"), tables), public_share=0.25, seed=seed)
+        imported = read(
+            *map(str.__add__, ("source,target\n", "user,city\n"), tables, strict=True), public_share=0.25, seed=seed
+        )
         return (
             friendships(imported),
             held(imported, "public"),

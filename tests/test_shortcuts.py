@@ -40,7 +40,9 @@ def schools(alike):
     graph, random, users = campus(3000, 40).graph, np.random.default_rng(0), np.arange(3000)
     school = users * 700 // 3000 if alike else random.integers(700, size=3000)
     mates = np.flatnonzero(school[1:] == school[:-1])
-    pairs = map(np.append, graph.pairs(), (np.append(mates, mates[:-1]), np.append(mates + 1, mates[:-1] + 2)))
+    pairs = map(
+        np.append, graph.pairs(), (np.append(mates, mates[:-1]), np.append(mates + 1, mates[:-1] + 2)), strict=True
+    )
     return network_of(*pairs, {"school": school} | ({} if alike else {"town": school}), random)
 
 

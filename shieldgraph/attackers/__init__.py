@@ -1,11 +1,7 @@
 """Ways to infer hidden values from a public view."""
 
-from typing import TYPE_CHECKING
-
 from shieldgraph.runtime.registry import Entry, Registry
-
-if TYPE_CHECKING:
-    from shieldgraph.attackers.protocol import Attacker
+lazy from shieldgraph.attackers.protocol import Attacker
 
 PANEL = "planned against, and measured with"
 MEASURED = "measured with, in every audit and residual"
@@ -14,7 +10,7 @@ EVIDENCE = "weighed by `learned`, and measured with on request"
 RESIDUAL = "measured with, in every residual"
 OPTIONAL = "measured with on request"
 
-ATTACKERS: "Registry[Attacker]" = Registry(
+ATTACKERS: Registry[Attacker] = Registry(
     "attacker",
     __name__,
     Entry("linlbp", ".propagation.linlbp:LinLBP", PANEL, "Belief passing", "passes beliefs from friend to friend"),

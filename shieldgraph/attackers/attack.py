@@ -1,10 +1,7 @@
 """Some attackers, run on one public view."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +12,6 @@ from shieldgraph.model import Edits, Graph, Ints, Labels, Mask, PublicView, Secr
 from shieldgraph.runtime.progress import stage
 from shieldgraph.runtime.workers import Threads, Workers
 
-Result = TypeVar("Result")
 _FEW = 4
 _SMALL = 4_000_000  # Friendships, and ten for each user, up to which two attributes at once take little memory.
 
@@ -60,7 +56,7 @@ class Attack:
         """Any one attacker's ranking for all users, solved roughly."""
         return rank([attacker.rough()], self.view, attribute, depth=self.depth, workers=self.workers)
 
-    def for_each(
+    def for_each[Result](
         self, attributes: Collection[str], work: Callable[[str], Result], label: str
     ) -> Iterable[tuple[str, Result]]:
         """Two at once on a small graph, where much of the work on one would keep only one core busy."""

@@ -4,8 +4,6 @@ A rare value counts for few users, yet an iterating attacker goes over the whole
 columns, and each user's score in a column is dealt out to those of its values that are held near them.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -33,7 +33,7 @@ class Attacker(ABC):
         """Whether rare values may share a column: it iterates, and a column's score is the sum of its values'."""
         return False
 
-    def rough(self) -> "Attacker":
+    def rough(self) -> Attacker:
         """The same, solved to within a hundredth or two, where that is much quicker."""
         return self
 

@@ -1,7 +1,5 @@
 """Run attackers block by block, and keep each user's leading values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce

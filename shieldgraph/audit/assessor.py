@@ -1,7 +1,5 @@
 """How one attribute's evidence is read. An audit fits it, and every later measurement uses it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Reads any attack on a view as its audit would, so that exposure can be followed as the view changes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +14,7 @@ from shieldgraph.audit.causes import PROFILE, causes_of
 from shieldgraph.audit.findings import Findings
 from shieldgraph.model import Ints, Labels, Mask, Secrets, Steps, among, mask_of
 
-Revision = Callable[[Attack, Findings, Labels], Findings]
+type Revision = Callable[[Attack, Findings, Labels], Findings]
 """Puts a stronger attacker's findings on some users in place of `learned`'s, given the true values."""
 
 

@@ -1,7 +1,5 @@
 """How exposure changed between two snapshots, and why. Both are given in the same rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

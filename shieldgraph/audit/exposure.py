@@ -1,7 +1,5 @@
 """The audit of one attribute."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What an attacker's beliefs mean for each user: the inferred value, its confidence, the risk, the flag."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,11 +1,11 @@
 """The informed attacker as the judge of advice: it scores every advised user, and none whom it was trained on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.learned.informed import FOLDS, Informed, InformedEvidence, InformedModel
@@ -124,9 +124,6 @@ def judge(
 
 def deal(twins: Ints, groups: Ints | None, random: np.random.Generator, count: int = FOLDS) -> Ints:
     """A fold for each user. Twins and groups stay together: to learn a twin's value is to learn a wrong answer."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
     if groups is not None:
         _, first, group = np.unique(groups, return_index=True, return_inverse=True)
         links = csr_array((groups != NONE, (twins, twins[first][group])), (twins.max() + 1,) * 2)

@@ -1,7 +1,5 @@
 """Changes that a platform could make to what is public."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 

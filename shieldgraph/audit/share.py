@@ -1,13 +1,9 @@
 """A measured share, which never travels without its interval."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shieldgraph.model import Mask
+lazy from shieldgraph.model import Mask
 
 _Z = 1.959964
 
@@ -44,4 +40,4 @@ class Verdict:
     @classmethod
     def each(cls, attackers: Sequence[str], before: Mask, after: Mask) -> list[Verdict]:
         """From whom they name, by user and attacker."""
-        return list(map(cls, attackers, map(Share.of, before.T), map(Share.of, after.T)))
+        return list(map(cls, attackers, map(Share.of, before.T), map(Share.of, after.T), strict=True))

@@ -1,15 +1,9 @@
 """`diff`, as a person reads it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from shieldgraph.cli.printing import say, show_skipped, table, with_interval
+lazy from shieldgraph.audit.changes import Diff
 
-if TYPE_CHECKING:
-    from shieldgraph.audit.changes import Diff
-
-_GROUPS = {"followed": "followed their advice", "partly": "followed part of it", "ignored": "ignored it"}
+_GROUPS = frozendict({"followed": "followed their advice", "partly": "followed part of it", "ignored": "ignored it"})
 
 
 def show(result: Diff) -> None:

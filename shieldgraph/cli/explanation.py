@@ -1,38 +1,40 @@
 """`explain`, as a person reads it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from shieldgraph.cli.printing import paragraph, say, table
 from shieldgraph.cli.run_summary import STATUS_MEANINGS
+lazy from shieldgraph.report.letter import Letter
+lazy from shieldgraph.residual.explanation import AttributeExplanation, Explanation
 
-if TYPE_CHECKING:
-    from shieldgraph.report.letter import Letter
-    from shieldgraph.residual.explanation import AttributeExplanation, Explanation
-
-_STANDINGS = {
-    "public": "It is public. What follows supposes that it is hidden first.",
-    "private": "It is private.",
-    "unknown": "It is unknown here, so the inferred value stands in for it; that guess may be wrong.",
-}
-_CAUSES = {
-    None: "",
-    "friends": ", mostly by who their friends are",
-    "friend_count": ", mostly by how many friends they have",
-    "profile": ", mostly by their own public values",
-}
-_OBSTACLES = {
-    "other_users": "Alone, {budget} edits would fool the panel; the run had no room for them beside other plans.",
-    "budget": "The budget is too small for this much evidence; a budget of {budget} would fool the panel.",
-    "allowed_edits": "The edits that would fool the panel are ruled out; if any were allowed, {budget} would do.",
-    "max_loss": "To fool the panel would take more friends than the run lets anyone lose, and a budget of {budget}.",
-    "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan; a run of `camouflage` may.",
-    "many_friends": "With so many friends, it would take a budget of roughly {budget}. --budget {budget} tries that.",
-    "no_help": "No edits within the limits would leave an informed attacker unsure.",
-    "no_group": "No group of users with other values had room for these friends within the limits.",
-    "no_decoy": "No budget would do: too few public users hold any other value.",
-}
+_STANDINGS = frozendict(
+    {
+        "public": "It is public. What follows supposes that it is hidden first.",
+        "private": "It is private.",
+        "unknown": "It is unknown here, so the inferred value stands in for it; that guess may be wrong.",
+    }
+)
+_CAUSES = frozendict(
+    {
+        None: "",
+        "friends": ", mostly by who their friends are",
+        "friend_count": ", mostly by how many friends they have",
+        "profile": ", mostly by their own public values",
+    }
+)
+_OBSTACLES = frozendict(
+    {
+        "other_users": "Alone, {budget} edits would fool the panel; the run had no room for them beside other plans.",
+        "budget": "The budget is too small for this much evidence; a budget of {budget} would fool the panel.",
+        "allowed_edits": "The edits that would fool the panel are ruled out; if any were allowed, {budget} would do.",
+        "max_loss": "To fool the panel would take more friends than the run lets anyone lose, "
+        "and a budget of {budget}.",
+        "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan; a run of `camouflage` may.",
+        "many_friends": "With so many friends, it would take a budget of roughly {budget}. "
+        "--budget {budget} tries that.",
+        "no_help": "No edits within the limits would leave an informed attacker unsure.",
+        "no_group": "No group of users with other values had room for these friends within the limits.",
+        "no_decoy": "No budget would do: too few public users hold any other value.",
+    }
+)
 
 
 def show_letter(result: Letter) -> None:

@@ -20,8 +20,10 @@ Snapshot = Annotated[str | None, Option(metavar="NAME", help="The snapshot. Defa
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 
 # By a field's annotation, where Typer needs another.
-_TYPES = {Any: str, PathLike | None: Path | None, Sequence[str]: list[str], Sequence[int]: list[int]}
-_NAMES = {"methods": ", ".join(METHODS), "optional_attackers": ", ".join(ATTACKERS.with_role(EVIDENCE, OPTIONAL))}
+_TYPES = frozendict({Any: str, PathLike | None: Path | None, Sequence[str]: list[str], Sequence[int]: list[int]})
+_NAMES = frozendict(
+    {"methods": ", ".join(METHODS), "optional_attackers": ", ".join(ATTACKERS.with_role(EVIDENCE, OPTIONAL))}
+)
 
 
 def taking(*records: type) -> Callable[[Callable[..., None]], Callable[..., None]]:

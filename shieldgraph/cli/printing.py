@@ -1,7 +1,5 @@
 """Results on standard output, everything else on standard error. Users' text is never read as markup."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -12,16 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
 from shieldgraph.audit.share import Share
 from shieldgraph.readers.remarks import printable
 from shieldgraph.runtime import progress
-from shieldgraph.workflow.results import Answer, Result
+from shieldgraph.workflow.results import Result
 
 OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
 print_failures: list[str] = []
 
 
-def emit(result: Result[Answer], as_json: bool, show: Callable[[Answer], None]) -> None:
+def emit[Answer](result: Result[Answer], as_json: bool, show: Callable[[Answer], None]) -> None:
     """The work is done and stored by now, so a failure to print must not pass for a refusal."""
     try:
         if as_json:
@@ -66,8 +68,6 @@ def warn(text: str, label: str = "Warning") -> None:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
     """Words to the left, figures to the right. No cell is ever cut or wrapped."""
-    from rich.cells import cell_len
-
     body = [[printable(_cell(cell)) for cell in row] for row in rows]
     columns = []
     for header, *cells in zip(map(printable, headers), *body, strict=True):
@@ -97,9 +97,6 @@ def progress_bars() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
 

@@ -1,14 +1,8 @@
 """`simulate` and `release`, as a person reads them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from shieldgraph.cli.printing import say, show_skipped, table, with_interval
-
-if TYPE_CHECKING:
-    from shieldgraph.audit.scenarios import Simulation
-    from shieldgraph.workflow.releasing import Released
+lazy from shieldgraph.audit.scenarios import Simulation
+lazy from shieldgraph.workflow.releasing import Released
 
 
 def show_simulation(result: Simulation) -> None:

@@ -3,16 +3,18 @@
 from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, with_interval
 from shieldgraph.residual.summary import ResidualSummary, RunSummary
 
-STATUS_MEANINGS = {
-    "hidden": "the strongest attacker is unsure of the true value",
-    "blended": "exactly the same friends as the rest of a group",
-    "reduced": "still exposed, at no more than half the earlier risk",
-    "fools_panel": "the panel guesses wrong, but a stronger attacker is not stopped",
-    "guess_changed": "value unknown; the guess has changed, perhaps to the truth",
-    "still_named": "has steps, and is still exposed",
-    "out_of_reach": "no plan within the limits would help",
-    "newly_exposed": "was not exposed, and is now",
-}
+STATUS_MEANINGS = frozendict(
+    {
+        "hidden": "the strongest attacker is unsure of the true value",
+        "blended": "exactly the same friends as the rest of a group",
+        "reduced": "still exposed, at no more than half the earlier risk",
+        "fools_panel": "the panel guesses wrong, but a stronger attacker is not stopped",
+        "guess_changed": "value unknown; the guess has changed, perhaps to the truth",
+        "still_named": "has steps, and is still exposed",
+        "out_of_reach": "no plan within the limits would help",
+        "newly_exposed": "was not exposed, and is now",
+    }
+)
 
 
 def show_run(result: RunSummary) -> None:

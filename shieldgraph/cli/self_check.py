@@ -1,14 +1,8 @@
 """`me`, as the person reads it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from shieldgraph.cli.printing import paragraph, say
 from shieldgraph.readers.remarks import counted
-
-if TYPE_CHECKING:
-    from shieldgraph.defences.self_check import SelfCheck
+lazy from shieldgraph.defences.self_check import SelfCheck
 
 _MOST_NAMED, _MANY_ADDITIONS = 20, 20
 

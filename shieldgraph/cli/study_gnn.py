@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,9 +12,8 @@ from shieldgraph.cli.printing import emit, say, table
 from shieldgraph.options import options_from
 from shieldgraph.studies.options import GnnOptions
 from shieldgraph.workflow.results import Result
-
-if TYPE_CHECKING:
-    from shieldgraph.studies.gnn import Figures, Subject
+lazy from shieldgraph.studies.gnn import Figures, Subject, study_gnn
+lazy from shieldgraph.studies.gnn_data import read_dataset
 
 
 @taking(GnnOptions)
@@ -37,9 +36,6 @@ def gnn(
 
     Example: shieldgraph study gnn cora/edges.csv --users cora/users.csv --features cora/features.npz
     """
-    from shieldgraph.studies.gnn import study_gnn
-    from shieldgraph.studies.gnn_data import read_dataset
-
     settings = options_from(GnnOptions, options)
     measures = study_gnn(read_dataset(edges, users, features, attribute), settings)
     means = {subject: {key: fmean(run[key] for run in runs) for key in runs[0]} for subject, runs in measures.items()}
@@ -52,7 +48,7 @@ def gnn(
     emit(Result(means, {"settings": asdict(settings), **tables}), as_json, _show)
 
 
-def _show(means: "dict[Subject, Figures]") -> None:
+def _show(means: dict[Subject, Figures]) -> None:
     say("Each cell is the share of targets that lost their class / the share that became the wanted class.")
     variants, budgets, others = ([*filter(None, dict.fromkeys(column))] for column in [*zip(*means, strict=True)][2:])
     for victim in (subject for subject in means if not subject.variant):
@@ -78,5 +74,5 @@ def _show(means: "dict[Subject, Figures]") -> None:
             table(["variant", *others], [before, *([name, *map(_shares, rows[name])] for name in rows)], title)
 
 
-def _shares(row: "Figures") -> str:
+def _shares(row: Figures) -> str:
     return f"{row['lost_class']:.2f} / {row['became_wanted']:.2f}"

@@ -1,7 +1,7 @@
 """The commands for Wang and Gong's experiments."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,11 +11,11 @@ from shieldgraph.options import PathLike, ReadOptions, listed, options_from
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.studies.options import EvasionOptions, SybilOptions
 from shieldgraph.workflow.results import Result
-
-if TYPE_CHECKING:
-    from shieldgraph.model import Network
-    from shieldgraph.studies.attribute import AttributeOutcome
-    from shieldgraph.studies.sybil import Outcome
+lazy from shieldgraph.model import Network
+lazy from shieldgraph.readers.network import read_network
+lazy from shieldgraph.studies.attribute import AttributeOutcome, half_hidden, study_attribute
+lazy from shieldgraph.studies.evasion import method_for
+lazy from shieldgraph.studies.sybil import Outcome, study_sybil
 
 GraphFile = Annotated[Path, Argument(exists=True, dir_okay=False, help="The graph.")]
 
@@ -26,8 +26,6 @@ def sybil(edges: GraphFile, as_json: Json = False, **options: Any) -> None:
 
     Example: shieldgraph study sybil facebook/edges.csv --selection rand --transfer lbp
     """
-    from shieldgraph.studies.sybil import study_sybil
-
     settings = options_from(SybilOptions, options)
     emit(Result(study_sybil(_read(edges, settings.labels, settings.label_column), settings)), as_json, _show_sybil)
 
@@ -47,9 +45,6 @@ def attribute(
 
     Example: shieldgraph study attribute lastfm/edges.csv --users lastfm/users.csv
     """
-    from shieldgraph.studies.attribute import AttributeOutcome, half_hidden, study_attribute
-    from shieldgraph.studies.evasion import method_for
-
     settings = options_from(EvasionOptions, options)
     network = _read(edges, users, name, public_share=public_share, seed=settings.seed)
     (studied,) = network.attributes
@@ -59,10 +54,8 @@ def attribute(
     emit(Result(AttributeOutcome.of(settings.method, studied.name, outcomes)), as_json, _show_attribute)
 
 
-def _read(edges: Path, users: PathLike | None, column: str | None, **reading: Any) -> "Network":
+def _read(edges: Path, users: PathLike | None, column: str | None, **reading: Any) -> Network:
     """With `users`, the network has exactly one attribute."""
-    from shieldgraph.readers.network import read_network
-
     imported = read_network(edges, users, ReadOptions(attributes=listed(column), **reading))
     for warning in imported.summary.warnings:
         warn(warning)
@@ -72,7 +65,7 @@ def _read(edges: Path, users: PathLike | None, column: str | None, **reading: An
     return imported.network
 
 
-def _show_sybil(result: "Outcome") -> None:
+def _show_sybil(result: Outcome) -> None:
     say(
         "{method} for {targets:,} targets, among {users:,} users with {friendships:,} friendships.".format(
             **vars(result)
@@ -97,7 +90,7 @@ def _show_sybil(result: "Outcome") -> None:
     )
 
 
-def _show_attribute(result: "AttributeOutcome") -> None:
+def _show_attribute(result: AttributeOutcome) -> None:
     keys = "holders", "inferred", "targets", "edits", "fnr_after", "named_after"
     table(
         [result.attribute, "private holders", "inferred", "targets", "edits", "FNR after", "still the top score"],

@@ -1,18 +1,12 @@
 """Results as a person reads them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from shieldgraph.audit.summary import Audits, AuditSummary
 from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, warn, with_interval
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Job
-
-if TYPE_CHECKING:
-    from shieldgraph.store.erasure import Forgotten
+lazy from shieldgraph.store.erasure import Forgotten
 
 
 def show_job(result: Job) -> None:

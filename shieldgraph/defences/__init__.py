@@ -1,15 +1,11 @@
 """Ways to choose friendship edits that hide users' values."""
 
-from typing import TYPE_CHECKING
-
 from shieldgraph.runtime.registry import Entry, Registry
-
-if TYPE_CHECKING:
-    from shieldgraph.defences.protocol import Defence
+lazy from shieldgraph.defences.protocol import Defence
 
 PEOPLE, PUBLISHERS, RESEARCH = "for people who act on their own", "for whoever can apply all the edits", "for research"
 
-METHODS: "Registry[Defence]" = Registry(
+METHODS: Registry[Defence] = Registry(
     "method",
     __name__,
     Entry("camouflage", ".camouflage:Camouflage", PEOPLE, "Camouflage", "leaves even an informed attacker unsure"),

@@ -1,7 +1,5 @@
 """Who is advised, and which of their values are to be hidden."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 

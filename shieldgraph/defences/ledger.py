@@ -1,7 +1,5 @@
 """The limits applied to one graph: what each edit costs, and how much room each user has left."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

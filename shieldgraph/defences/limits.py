@@ -1,7 +1,5 @@
 """What may be suggested and at what cost: the same for every method."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from math import inf
 

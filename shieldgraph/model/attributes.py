@@ -1,7 +1,5 @@
 """Who holds which value, and who shows it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -115,7 +113,7 @@ class Labels:
         return Labels.from_pairs(self.user_count, self.value_count, users, values)
 
 
-Secrets = Mapping[str, Labels]
+type Secrets = Mapping[str, Labels]
 """Values that attackers are not given, by attribute."""
 
 

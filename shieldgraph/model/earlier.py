@@ -1,7 +1,5 @@
 """Advice that was given on earlier snapshots, and what became of it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,21 +1,17 @@
 """Who is friends with whom, and changes to that. Users are row numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets, ranges
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.prefetch import prefetch
 from shieldgraph.runtime.workers import Shareable
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 def pair_keys(first: Ints, second: Ints) -> Ints:
@@ -112,7 +108,7 @@ class Graph(Shareable):
     def shares_of_work(self, count: int) -> list[range]:
         """All users, in so many runs with about as many friendships each."""
         bounds = np.searchsorted(self.indptr, np.linspace(0, len(self.indices), count + 1)[:-1]).tolist()
-        return list(map(range, bounds, [*bounds[1:], self.user_count]))
+        return list(map(range, bounds, [*bounds[1:], self.user_count], strict=True))
 
     def keys(self, numbers: Ints | None = None) -> Ints:
         """The sorted `pair_keys` of all friendships, after giving each user the number in `numbers`."""
@@ -154,8 +150,6 @@ class Graph(Shareable):
         return Graph.from_keys(self.user_count, self.keys(numbers))
 
     def to_scipy(self, dtype: type = np.float64) -> csr_array:
-        from scipy.sparse import csr_array
-
         indptr = self.indptr.astype(np.int32 if len(self.indices) < 2**31 else np.int64)
         return csr_array((np.ones(len(self.indices), dtype), self.indices, indptr), (self.user_count,) * 2)
 

@@ -1,7 +1,5 @@
 """A graph with its users' ids and attributes: what readers produce and the store keeps."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a method answers: who should flip which friendships, in what order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Changes to a public view, each made by one user."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """All that an attacker sees."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

@@ -17,7 +17,7 @@ from shieldgraph.readers.splitting import Rows, sample, split
 from shieldgraph.readers.table import Layout, Sample, Table
 from shieldgraph.runtime.errors import Refusal
 
-_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
+_SPELLED = frozendict({"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"})
 _COMMENTS = re.compile(r"(?:[ \t]*([#%][^\r\n]*)?(?:\r\n?|\n))*")
 _EXCEL_DELIMITER = re.compile(r'"?sep=([^\w"])"?(?=[\r\n])', re.ASCII)
 _SAMPLE_CHARACTERS = 1 << 18

@@ -14,7 +14,7 @@ from shieldgraph.readers.remarks import listed
 from shieldgraph.readers.table import Table, lengths, named_column, plain, refuse_repeated, share_matching, unlisted
 from shieldgraph.runtime.errors import Refusal
 
-Pair = tuple[int, int]
+type Pair = tuple[int, int]
 _PERSON = r"(?:user|node|vertex|person|member|account|profile|friend|actor|screen)?(?:id|name)?"
 _ROLES = (
     ("source|src", "target|dst|dest|destination|tgt|trg"),

@@ -8,6 +8,10 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
+lazy import networkx
+lazy from scipy.io import mminfo, mmread
+lazy from scipy.sparse import coo_array
+
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_ties
 from shieldgraph.readers.records import cell_text
@@ -18,12 +22,10 @@ from shieldgraph.runtime.memory import require_memory
 
 _GROWTH = 25
 """About how many bytes of Python objects one byte of these files becomes."""
-_REQUIRED = {"node": ("id",), "edge": ("source", "target")}
+_REQUIRED = frozendict({"node": ("id",), "edge": ("source", "target")})
 
 
 def graphml_ties(source: Source) -> Ties:
-    import networkx
-
     with parsing(source.name, "GraphML"), warnings.catch_warnings(action="ignore"):
         root = ElementTree.parse(_checked_xml(source)).getroot()
         for key in root.iterfind("{*}key"):  # networkx gives nodes only the defaults that are for nodes alone.
@@ -109,8 +111,6 @@ def _checked_xml(source: Source) -> io.BytesIO:
 
 
 def gml_ties(source: Source) -> Ties:
-    import networkx
-
     # networkx refuses a repeated edge unless the file says that it may have some.
     text = re.sub(r"(?m)^([^\"#\n]*?\bgraph\s*\[)", r"\1 multigraph 1 ", source.text(_GROWTH), count=1)
     with parsing(source.name, "GML"):
@@ -156,9 +156,6 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def matrix_market_ties(source: Source) -> Ties:
-    from scipy.io import mminfo, mmread
-    from scipy.sparse import coo_array
-
     content = source.text(growth=8).replace("\r\n", "\n").replace("\r", "\n").strip().encode() + b"\n"
     with parsing(source.name, "Matrix Market"):
         rows, columns, entries, *_ = mminfo(io.BytesIO(content))

@@ -13,14 +13,18 @@ from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.values import folded
 from shieldgraph.runtime.errors import Refusal
 
-_ODD_IDS = {
-    r"\d([.,]\d+)?e\+\d\d+": "is in scientific notation, as when a spreadsheet rounds long ids, "
-    "so different people may have merged",
-    r"nan|null|n/a|<na>|\\n|undefined|#[a-z/0]+[!?]|#n/a": "may stand for a missing id, but was read as one person",
-    r"(grand |sub)?total:?|source|target|user(_?id)?": "may be a total or a repeated header, but was read as a person",
-    r"\d+([,;| ]+\d+)+|\d+:|\[.*,.*\]": "may be a list of friends or a formatted number, but was read as one person",
-    r".*[\r\n].*": "has a line break in it, so a stray quote may have joined several rows",
-}
+_ODD_IDS = frozendict(
+    {
+        r"\d([.,]\d+)?e\+\d\d+": "is in scientific notation, as when a spreadsheet rounds long ids, "
+        "so different people may have merged",
+        r"nan|null|n/a|<na>|\\n|undefined|#[a-z/0]+[!?]|#n/a": "may stand for a missing id, but was read as one person",
+        r"(grand |sub)?total:?|source|target|user(_?id)?": "may be a total or a repeated header, "
+        "but was read as a person",
+        r"\d+([,;| ]+\d+)+|\d+:|\[.*,.*\]": "may be a list of friends or a formatted number, "
+        "but was read as one person",
+        r".*[\r\n].*": "has a line break in it, so a stray quote may have joined several rows",
+    }
+)
 
 
 def check_ids(name: str, ids: pa.Array, remarks: Remarks) -> None:

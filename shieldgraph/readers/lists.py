@@ -146,7 +146,7 @@ class _Listing:
     """Whether the header says whose row it is."""
 
     @classmethod
-    def of(cls, table: Table, columns: dict[str, int]) -> "_Listing":
+    def of(cls, table: Table, columns: dict[str, int]) -> _Listing:
         where = table.name
         lines: list[Ints] = [np.empty(0, np.int64)]
         parts = {role: [pa.array([], pa.large_string())] for role in columns}
@@ -158,7 +158,7 @@ class _Listing:
         cells = {role: pa.concat_arrays(arrays) for role, arrays in parts.items()}
         return cls(Block(where, np.concatenate(lines), list(cells.values()).__getitem__), cells)
 
-    def where(self, kept: Mask) -> "_Listing":
+    def where(self, kept: Mask) -> _Listing:
         block = replace(self.block, lines=self.block.lines[kept])
         return replace(self, block=block, cells={role: cells.filter(kept) for role, cells in self.cells.items()})
 

@@ -31,13 +31,15 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import stage
 
-_GRAPH_READERS = {
-    "graphml": graph_files.graphml_ties,
-    "gexf": graph_files.gexf_ties,
-    "gml": graph_files.gml_ties,
-    "matrix market": graph_files.matrix_market_ties,
-    "pajek": pajek_ties,
-}
+_GRAPH_READERS = frozendict(
+    {
+        "graphml": graph_files.graphml_ties,
+        "gexf": graph_files.gexf_ties,
+        "gml": graph_files.gml_ties,
+        "matrix market": graph_files.matrix_market_ties,
+        "pajek": pajek_ties,
+    }
+)
 _BYTES_A_TIE = 24
 _DEFAULTS = ReadOptions()
 

@@ -18,8 +18,8 @@ from shieldgraph.readers.table import TOO_LONG, Table, lengths
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
-Nodes = Mapping[Any, Mapping[Any, Any]]
-Link = tuple[Hashable, Hashable, Mapping[Any, Any]]
+type Nodes = Mapping[Any, Mapping[Any, Any]]
+type Link = tuple[Hashable, Hashable, Mapping[Any, Any]]
 _LABELS = ("label", "name")
 _DRAWING = frozenset(
     {"x", "y", "z", "r", "g", "b", "vx", "vy", "fx", "fy", "pos", "size", "viz", "graphics", "shape_type", "index"}

@@ -12,7 +12,7 @@ import pyarrow as pa
 from shieldgraph.readers.table import Block, Layout, Table
 from shieldgraph.runtime.errors import Refusal
 
-Opener = Callable[[Path, Layout], AbstractContextManager[Table]]
+type Opener = Callable[[Path, Layout], AbstractContextManager[Table]]
 
 
 def part_files(folder: Path) -> list[Path]:

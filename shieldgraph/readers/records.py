@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow.parquet import ParquetFile
 
 from shieldgraph.model import Ints
 from shieldgraph.readers import limits
@@ -100,8 +101,6 @@ def columns_of(name: str, records: Sequence[Mapping[Any, Any]]) -> dict[Any, lis
 
 
 def parquet_table(source: Source) -> Table:
-    from pyarrow.parquet import ParquetFile
-
     name = source.name
     with parsing(name, "Parquet"):
         file = ParquetFile(content := source.seekable())

@@ -1,14 +1,12 @@
 """A file or standard input, unpacked and decoded piece by piece."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
+import re
 import sys
-import zlib
 from collections.abc import Callable, Iterator
+from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +20,15 @@ from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import track
 
 PIECE_BYTES = 1 << 20
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
-_UNPACKERS |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
+_UNPACKERS: frozendict[bytes, Callable[..., Any]] = frozendict(
+    {
+        rb"\x1f\x8b": gzip.open,
+        rb"\xfd7zXZ": lzma.open,
+        rb"BZh[1-9]1AY&SY": bz2.open,
+        rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,  # pzstd starts with a frame to skip.
+    }
+)
+"""By the pattern of a packed file's first bytes."""
 
 
 @dataclass(frozen=True)
@@ -100,17 +105,17 @@ def opened(path: PathLike, encoding: str) -> Iterator[Source]:
     """Open a file, or standard input for "-"."""
     try:
         "a".encode(encoding)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Refusal(f"--encoding {shown(encoding)} is no known text encoding; try cp1252 or utf-16.") from None
     piped = os.fspath(path) == "-"
     name = "standard input" if piped else os.fspath(path)
-    suffix = Path(name.lower().removesuffix(".gz").removesuffix(".bz2").removesuffix(".xz")).suffix
+    suffix = Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower())).suffix
     with ExitStack() as stack:
         with _reading(name):
             file: Any = sys.stdin.buffer if piped else stack.enter_context(open(path, "rb"))
             size = 0 if piped else os.fstat(file.fileno()).st_size
             raw = _Counted(file)
-        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if raw.start.startswith(magic)), None)
+        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, raw.start)), None)
         pieces = _pieces(name, unpack(raw) if unpack else io.BufferedReader(raw), raw)
         yield Source(name, suffix, encoding, next(pieces, b""), pieces, file if size and not unpack else None, size)
 
@@ -150,7 +155,7 @@ def too_packed(name: str) -> Refusal:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise Refusal(f"{name} cannot be read: {cause.lower()}.") from None
 
@@ -160,7 +165,7 @@ def parsing(name: str, kind: str) -> Iterator[None]:
     """Around another library's parser, which may raise anything at all on a damaged file."""
     try:
         yield
-    except (Refusal, MemoryError):
+    except Refusal, MemoryError:
         raise
     except Exception as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0]

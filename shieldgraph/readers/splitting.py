@@ -4,8 +4,6 @@ Arrow's CSV reader knows neither comments nor runs of spaces, loses line numbers
 the rest of a file, so a compiled loop fills Arrow's buffers instead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 

@@ -15,7 +15,7 @@ from shieldgraph.readers import limits
 from shieldgraph.readers.remarks import listed, shown
 from shieldgraph.runtime.errors import Refusal
 
-Sample = Sequence[Sequence[str]]
+type Sample = Sequence[Sequence[str]]
 _TEXT = pa.large_string()
 TOO_LONG = f"longer than the limit of {limits.FIELD_BYTES:,} bytes"
 
@@ -30,7 +30,7 @@ class Block:
     rounded: Callable[[int], bool] = lambda _: False
     """Whether a column holds floats too large for each whole number to have its own."""
 
-    def only(self, kept: Mask) -> "Block":
+    def only(self, kept: Mask) -> Block:
         return replace(self, lines=self.lines[kept], column=lambda place: self.column(place).filter(kept))
 
     def refuse(self, faulty: Mask | pa.BooleanArray, cause: str, cells: pa.Array | None = None) -> None:
@@ -78,7 +78,7 @@ class Table:
         """The `sample`, less the columns of lists."""
         return {at: cells for at, cells in enumerate(self.sample) if cells is not None and cells.type == _TEXT}
 
-    def sampled(self, cells: int = 1) -> "Table":
+    def sampled(self, cells: int = 1) -> Table:
         """With a `sample` of at least so many cells, in whole blocks."""
         first: list[Block] = []
         for block in self.blocks:

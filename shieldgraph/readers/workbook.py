@@ -9,6 +9,8 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+lazy from openpyxl import load_workbook
+lazy from openpyxl.utils import range_boundaries
 
 from shieldgraph.readers import limits
 from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
@@ -26,8 +28,6 @@ _SHEET_ROWS = 1 << 20
 
 
 def workbook_table(source: Source, layout: Layout, wanted: str | None, remarks: Remarks) -> Table:
-    from openpyxl import load_workbook
-
     name, file = source.name, source.seekable()
     with parsing(name, _KIND), warnings.catch_warnings(action="ignore"):
         parts = zipfile.ZipFile(file).infolist()
@@ -44,8 +44,6 @@ def workbook_table(source: Source, layout: Layout, wanted: str | None, remarks: 
 
 def _merged_ranges(name: str, sheet: Any) -> list[tuple[int, ...]]:
     """While it streams, openpyxl shows neither these nor formulas that have no result, so the XML is searched."""
-    from openpyxl.utils import range_boundaries
-
     with parsing(name, _KIND), sheet._get_source() as file:
         xml = file.read()
         results = re.findall(_FORMULA, xml)

@@ -58,7 +58,7 @@ def by_value(values: Ints, names: dict[int, str], hits: Mask) -> tuple[Group, ..
     sizes = np.bincount(codes)
     found, named = np.bincount(codes[hits], minlength=len(sizes)), worth_naming(sizes, list(names))
     labels = [*(names[value] for value in named), "All others, together" if named else "All, together"]
-    return _groups(labels, *([*each[named], each.sum() - each[named].sum()] for each in (sizes, found)))
+    return _groups(labels, *(np.append(each[named], each.sum() - each[named].sum()) for each in (sizes, found)))
 
 
 def singled_out(users: Ints, inferred: Ints, confidence: Floats, truth: Labels) -> Mask:
@@ -84,7 +84,7 @@ def calibration(curve: Sequence[CalibrationPoint]) -> tuple[CalibrationPoint, ..
         np.add.reduceat(users * [getattr(point, name) for point in curve], starts) / sizes
         for name in ("confidence", "accuracy")
     )
-    return tuple(map(CalibrationPoint, stated.tolist(), seen.tolist(), sizes.tolist()))
+    return tuple(map(CalibrationPoint, stated.tolist(), seen.tolist(), sizes.tolist(), strict=True))
 
 
 def by_plan_length(protected: dict[int, int], advised: int) -> tuple[Group, ...]:

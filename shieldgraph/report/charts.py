@@ -20,7 +20,9 @@ _INK, _GREY, _FAINT, _BLUE, _RUST = "#1d2733", "#566270", "#e1e5ea", "#2b5f8e", 
 _WIDTH, _TICKS = 400, (0, 0.25, 0.5, 0.75, 1)
 _LABEL, _BAR, _GAP = 16, 10, 5  # Heights, in points.
 _TEXT = "{http://www.w3.org/2000/svg}text"
-_SETTINGS = {"svg.fonttype": "none", "font.size": 12, "text.color": _INK, "xtick.color": _GREY, "ytick.color": _GREY}
+_SETTINGS = frozendict(
+    {"svg.fonttype": "none", "font.size": 12, "text.color": _INK, "xtick.color": _GREY, "ytick.color": _GREY}
+)
 
 
 def bars(title: str, labels: Sequence[str], *series: Sequence[Share | Group], mark: float | None = None) -> Markup:

@@ -8,9 +8,9 @@ from typing import Any
 from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, option_fields
 from shieldgraph.report.facts import Report, Run
 
-Command = tuple[str, ...]
+type Command = tuple[str, ...]
 """In pieces that are best not broken across lines."""
-_FLAGS = {"attributes": "attribute", "attackers": "attacker"}
+_FLAGS = frozendict({"attributes": "attribute", "attackers": "attacker"})
 
 
 def to_repeat(report: Report) -> list[Command]:

@@ -1,7 +1,5 @@
 """All that the page may say. A figure about too few users never gets into these records."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,8 +11,8 @@ from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
 from shieldgraph.residual.summary import Outlook, ResidualSummary, RunSettings, RunSummary
 
-Finding = Literal["leaks", "unclear", "near blind"]
-Obstacle = Literal["none public", "all public", "unaudited"]
+type Finding = Literal["leaks", "unclear", "near blind"]
+type Obstacle = Literal["none public", "all public", "unaudited"]
 NEAR = 0.1  # How far above the baseline an interval may reach, for an attack to count as near a blind guess.
 NOTICEABLE = 0.05  # A smaller fall in a share is not called a gain, however many users it is measured on.
 

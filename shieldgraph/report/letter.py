@@ -7,40 +7,48 @@ from itertools import groupby
 from shieldgraph.readers.remarks import printable
 from shieldgraph.residual.case import Case, Concern
 
-_CAUSES = {
-    None: "",
-    "friends": " What gives it away is mostly who your friends are.",
-    "friend_count": " What gives it away is mostly how many friends you have.",
-    "profile": " What gives it away is mostly what else you show on your profile.",
-}
-_STEPS = {
-    "hide": ("Hide your {} on your profile.", "What you show can be read, and used to guess what you do not."),
-    "unlist": (
-        "Keep your friendships, but have them shown neither on your profile nor on your friends'.",
-        "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
-    ),
-    "remove": (
-        "Remove from your friends: {}.",
-        "That leaves a stranger less to go on, and is no judgement of anyone.",
-    ),
-    "add": ("Add as friends: {}.", "New friends make other answers look likely too."),
-}
+_CAUSES = frozendict(
+    {
+        None: "",
+        "friends": " What gives it away is mostly who your friends are.",
+        "friend_count": " What gives it away is mostly how many friends you have.",
+        "profile": " What gives it away is mostly what else you show on your profile.",
+    }
+)
+_STEPS = frozendict(
+    {
+        "hide": ("Hide your {} on your profile.", "What you show can be read, and used to guess what you do not."),
+        "unlist": (
+            "Keep your friendships, but have them shown neither on your profile nor on your friends'.",
+            "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
+        ),
+        "remove": (
+            "Remove from your friends: {}.",
+            "That leaves a stranger less to go on, and is no judgement of anyone.",
+        ),
+        "add": ("Add as friends: {}.", "New friends make other answers look likely too."),
+    }
+)
 _BLENDING = "This leaves you with exactly the same friends as a few other people, whose answers differ."
-_OUTCOMES = {
-    "hidden": "a stranger could do little better than guess your {} blindly, even one who knows about this advice",
-    "blended": "your friends no longer tell your {} from that of the others, but only if all of them act too",
-    "reduced": "your {} is much harder to guess, but not out of danger",
-    "fools_panel": "simple ways of guessing your {} fail, but a determined stranger can still work it out",
-    "still_named": "your {} can still be guessed",
-    "guess_changed": "the guess at your {} changes or fades; we cannot check whether that protects you",
-    "newly_exposed": "with other people's changes, your {} is easier to guess than it is now",
-}
-_WITHOUT_STEPS = {
-    "newly_exposed": "Once other people follow their advice, your {} becomes easier to guess.",
-    "hidden": "Once other people follow their advice, your {} is hard to guess. Until then, nothing changes.",
-    "blended": "Once other people follow their advice, some have the same friends as you, which covers your {}.",
-    "reduced": "Once other people follow their advice, your {} is harder to guess, but not out of danger.",
-}
+_OUTCOMES = frozendict(
+    {
+        "hidden": "a stranger could do little better than guess your {} blindly, even one who knows about this advice",
+        "blended": "your friends no longer tell your {} from that of the others, but only if all of them act too",
+        "reduced": "your {} is much harder to guess, but not out of danger",
+        "fools_panel": "simple ways of guessing your {} fail, but a determined stranger can still work it out",
+        "still_named": "your {} can still be guessed",
+        "guess_changed": "the guess at your {} changes or fades; we cannot check whether that protects you",
+        "newly_exposed": "with other people's changes, your {} is easier to guess than it is now",
+    }
+)
+_WITHOUT_STEPS = frozendict(
+    {
+        "newly_exposed": "Once other people follow their advice, your {} becomes easier to guess.",
+        "hidden": "Once other people follow their advice, your {} is hard to guess. Until then, nothing changes.",
+        "blended": "Once other people follow their advice, some have the same friends as you, which covers your {}.",
+        "reduced": "Once other people follow their advice, your {} is harder to guess, but not out of danger.",
+    }
+)
 _LIMITS = (
     "This is a measurement, not a promise. Nothing here helps against someone who has already seen your friend list, "
     "or who knows about you from elsewhere."

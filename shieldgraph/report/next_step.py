@@ -9,7 +9,7 @@ from shieldgraph.report.commands import Command
 from shieldgraph.report.facts import Report, Run
 from shieldgraph.report.verdict import Ruling
 
-Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "release"]
+type Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "release"]
 _AUDIT = ("shieldgraph audit DB",)
 
 

@@ -1,7 +1,5 @@
 """Users in all, each counted once however many attributes expose them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

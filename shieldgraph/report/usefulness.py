@@ -1,7 +1,5 @@
 """What a changed graph is still good for, beside the one that it was made from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

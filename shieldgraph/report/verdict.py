@@ -7,10 +7,12 @@ from typing import Literal, get_args
 from shieldgraph.options import AuditOptions
 from shieldgraph.report.facts import NEAR, NOTICEABLE, Report, Run, Topic
 
-Answer = Literal["no", "not shown", "yes"]
-Doubt = Literal["outdated", "earlier release", "too few", "unassessed", "flagged", "lenient", "imprecise", "unadvised"]
+type Answer = Literal["no", "not shown", "yes"]
+type Doubt = Literal[
+    "outdated", "earlier release", "too few", "unassessed", "flagged", "lenient", "imprecise", "unadvised"
+]
 """The gravest comes first. "too few" precedes "flagged", which would describe those few."""
-Gain = Literal["unmeasured", "harm", "none", "slight", "partial", "full"]
+type Gain = Literal["unmeasured", "harm", "none", "slight", "partial", "full"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def _answer(leaks: bool, doubts: list[Doubt]) -> Answer:
 
 
 def _gravest(doubts: list[Doubt]) -> Doubt | None:
-    return min(doubts, key=get_args(Doubt).index, default=None)
+    return min(doubts, key=get_args(Doubt.__value__).index, default=None)
 
 
 def _general_doubts(report: Report) -> Iterator[Doubt]:

@@ -20,7 +20,7 @@ from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labe
 from shieldgraph.residual.case import Case, Concern
 from shieldgraph.residual.summary import ResidualRow
 
-Ids = Callable[[Ints], list[str]]
+type Ids = Callable[[Ints], list[str]]
 _LEADING_FRIENDS = 10
 
 
@@ -33,7 +33,7 @@ class Standing:
     named_by: list[str]
 
     @classmethod
-    def of(cls, found: Findings) -> "Standing":
+    def of(cls, found: Findings) -> Standing:
         return cls(_figure(found.risk[0]), bool(found.exposed[0]), list(compress(found.attackers, found.named[0])))
 
 
@@ -202,7 +202,11 @@ def _informants(
     rest = shown.copy()
     rest[leading] = False
     further, others = (GroupShare(int(each.sum()), round(float(shares[each].sum()), DIGITS)) for each in (rest, ~shown))
-    return list(map(FriendShare, ids_of(friends[leading]), shares[leading].round(DIGITS).tolist())), further, others
+    return (
+        list(map(FriendShare, ids_of(friends[leading]), shares[leading].round(DIGITS).tolist(), strict=True)),
+        further,
+        others,
+    )
 
 
 def _figure(number: float) -> float | None:

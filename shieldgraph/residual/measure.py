@@ -1,7 +1,5 @@
 """A run: its steps, the residual of everyone whom they concern, and its figures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

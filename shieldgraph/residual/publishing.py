@@ -1,7 +1,5 @@
 """What a publisher can do, who is bound by no budget, and whether that is enough."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Where each user ends up, by what the strongest attacker makes of the view after everyone's steps."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import compress
 

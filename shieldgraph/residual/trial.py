@@ -1,7 +1,5 @@
 """Put advice to the informed attacker."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -4,8 +4,6 @@ What many tasks share travels as a worker plugin: Dask gives that to each worker
 gives it again to a worker that restarts. An edited graph travels as its edits.
 """
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import io
@@ -28,7 +26,7 @@ import numpy as np
 from distributed import Client, Future, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
 
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.workers import Output, Piece, Shareable, Shared, in_order
+from shieldgraph.runtime.workers import Shareable, in_order
 
 _CONNECT_SECONDS = 5
 _IDLE_SECONDS = 60  # How long a job waits with no worker at all.
@@ -77,7 +75,9 @@ class Cluster:
             self._check_workers()
             client.register_plugin(_Sweeper(client.id, self._prefix), name=self._prefix)
 
-    def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
+    def map[Shared, Piece, Output](
+        self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]
+    ) -> Iterator[Output]:
         with self._plain_errors():
             self._drop_unused()
             name = self._send((work, shared))

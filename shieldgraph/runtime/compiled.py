@@ -19,7 +19,7 @@ from numba.core import event
 
 from shieldgraph.runtime.progress import compiling_listeners
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = frozendict({"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True})
 
 wide = cast(Callable[[Any], int], np.int64)
 """An integer as 64 bits. A function is compiled again for each width, and each constant, that it is called with."""
@@ -59,7 +59,7 @@ def _fingerprint(file: Path) -> int:
     source = file.read_bytes()
     checksum = zlib.crc32(source)
     if re.search(rb"^@(compiled|inner)", source, re.MULTILINE):
-        for name in re.findall(rb"^from shieldgraph\.(\S+) import", source, re.MULTILINE):
+        for name in re.findall(rb"^(?:lazy )?from shieldgraph\.(\S+) import", source, re.MULTILINE):
             path = Path(__file__).parents[1].joinpath(*name.decode().split("."))
             modules = sorted(path.glob("*.py")) if name == b"model" else path.parent.glob(f"{path.name}.py")
             for module in modules:

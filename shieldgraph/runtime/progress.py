@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+type Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
@@ -14,7 +13,7 @@ compiling_listeners: list[Callable[[], None]] = []
 """Each is called once, from any thread, when code first has to be compiled."""
 
 
-def track(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+def track[Item](items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     display = _display.get()
     return display(items, label, total) if display else items
 

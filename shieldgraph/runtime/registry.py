@@ -3,11 +3,9 @@
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from shieldgraph.runtime.errors import Refusal
-
-Made = TypeVar("Made")
 
 
 class Entry(NamedTuple):
@@ -20,7 +18,7 @@ class Entry(NamedTuple):
     """Completes a sentence that starts with the title."""
 
 
-class Registry(Generic[Made]):
+class Registry[Made]:
     def __init__(self, kind: str, package: str, *entries: Entry) -> None:
         self.kind, self.package, self.entries = kind, package, {entry.name: entry for entry in entries}
 

@@ -7,13 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol
 
 from threadpoolctl import threadpool_limits
-
-Shared = TypeVar("Shared")
-Piece = TypeVar("Piece")
-Output = TypeVar("Output")
 
 _jobs: set[int] = set()
 """The threads that are running a job of `side_by_side`."""
@@ -27,7 +23,9 @@ class Shareable:
 
 
 class Workers(Protocol):
-    def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
+    def map[Shared, Piece, Output](
+        self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]
+    ) -> Iterator[Output]:
         """Yield `work(shared, piece)` for each piece, in order, holding only a few results at a time."""
         ...
 
@@ -55,7 +53,7 @@ class Threads:
 
     count: int = field(default_factory=default_threads)
 
-    def side_by_side(self, work: Callable[[Piece], Output], pieces: Sequence[Piece]) -> list[Output]:
+    def side_by_side[Piece, Output](self, work: Callable[[Piece], Output], pieces: Sequence[Piece]) -> list[Output]:
         """For a few long jobs that start threads themselves. Two run at once, and share the cores."""
         if self.count == 1 or threading.get_ident() in _jobs:
             with serial_blas():
@@ -71,7 +69,9 @@ class Threads:
         with serial_blas(), ThreadPoolExecutor(2) as pool:
             return list(pool.map(job, pieces))
 
-    def map(self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]) -> Iterator[Output]:
+    def map[Shared, Piece, Output](
+        self, work: Callable[[Shared, Piece], Output], shared: Shared, pieces: Iterable[Piece]
+    ) -> Iterator[Output]:
         if (count := self.count // max(len(_jobs), 1)) <= 1:
             yield from (work(shared, piece) for piece in pieces)
             return
@@ -83,7 +83,7 @@ class Threads:
             pool.shutdown(cancel_futures=True)
 
 
-def in_order(start: Callable[[Piece], Output], pieces: Iterable[Piece], window: int) -> Iterator[Output]:
+def in_order[Piece, Output](start: Callable[[Piece], Output], pieces: Iterable[Piece], window: int) -> Iterator[Output]:
     """Yield what `start` returns for each piece, keeping `window` pieces started ahead."""
     started: deque[Output] = deque()
     for piece in pieces:

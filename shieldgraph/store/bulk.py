@@ -1,7 +1,5 @@
 """Columns in and out of SQLite, many rows at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -14,19 +14,21 @@ from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrate
 from shieldgraph.store.summaries import has_graph
 from shieldgraph.writers.files import draft_beside
 
-Access = Literal["read", "write", "create"]
+type Access = Literal["read", "write", "create"]
 CACHE_KIB = 200_000
 _OLDEST_SQLITE = (3, 37)  # For strict tables.
 _PATIENCE = 3.0  # Seconds to wait for another program's lock.
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is locked by another program; try again when that has finished",
-    sqlite3.SQLITE_NOTADB: "is not a shieldgraph database",
-    sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a copy, or import into a new file",
-    sqlite3.SQLITE_FULL: "cannot grow because the disk is full; it is as it was",
-    sqlite3.SQLITE_IOERR: "could not be read or written, perhaps because the disk is full; it is as it was",
-    sqlite3.SQLITE_READONLY: "or its folder is read-only",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that it is a file, and that you may use it and its folder",
-}
+_CAUSES = frozendict(
+    {
+        sqlite3.SQLITE_BUSY: "is locked by another program; try again when that has finished",
+        sqlite3.SQLITE_NOTADB: "is not a shieldgraph database",
+        sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a copy, or import into a new file",
+        sqlite3.SQLITE_FULL: "cannot grow because the disk is full; it is as it was",
+        sqlite3.SQLITE_IOERR: "could not be read or written, perhaps because the disk is full; it is as it was",
+        sqlite3.SQLITE_READONLY: "or its folder is read-only",
+        sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that it is a file, and that you may use it and its folder",
+    }
+)
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """The graph, its users and their values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 
@@ -15,7 +13,7 @@ from shieldgraph.store.bulk import RowKeys, integers
 from shieldgraph.store.summaries import Snapshot, imported, key_of, snapshots
 
 LABEL = "user << 32 | value * 2 + public"
-_PACKED = {"friendship": ("low << 32 | high", "low"), "label": (LABEL, "user")}
+_PACKED = frozendict({"friendship": ("low << 32 | high", "low"), "label": (LABEL, "user")})
 
 
 def stored_ids(db: Database, condition: str = "1") -> pa.Array:

@@ -17,7 +17,7 @@ from shieldgraph.store.migrations import our_tables
 from shieldgraph.store.network import LABEL, StoredNetwork, stored_ids
 from shieldgraph.store.summaries import Snapshot, to_text
 
-_KEYS = {"friendship": ("low", "high"), "label": ("user", "value", "public")}
+_KEYS = frozendict({"friendship": ("low", "high"), "label": ("user", "value", "public")})
 """By kind: the columns of KIND_rows, and of KIND_change_rows."""
 
 

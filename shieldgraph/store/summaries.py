@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cattrs
 from sqlite_utils import Database
@@ -13,7 +13,6 @@ from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 
-Stored = TypeVar("Stored")
 FIRST_NAME = "initial"
 
 
@@ -29,7 +28,7 @@ def to_text(record: Any) -> str:
     return json.dumps(asdict(record))
 
 
-def from_text(kind: type[Stored], text: str, **columns: object) -> Stored:
+def from_text[Stored](kind: type[Stored], text: str, **columns: object) -> Stored:
     return cattrs.structure(json.loads(text) | columns, kind)
 
 
@@ -128,7 +127,7 @@ class Status:
     snapshots: list[str]
 
     @classmethod
-    def of(cls, at: Snapshot, number: int | None) -> "Status":
+    def of(cls, at: Snapshot, number: int | None) -> Status:
         chosen, names = run(at, number), [each.name for each in snapshots(at.db)]
         return cls(imported(at), audits(at, chosen if number else None), methods(at), chosen, at.name, names)
 

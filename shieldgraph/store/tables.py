@@ -5,9 +5,9 @@ from sqlite_utils import Database
 
 from shieldgraph.runtime.progress import track
 
-_KINDS = {"TEXT": pa.large_string(), "INTEGER": pa.int64(), "REAL": pa.float64()}
+_KINDS = frozendict({"TEXT": pa.large_string(), "INTEGER": pa.int64(), "REAL": pa.float64()})
 _FLAGS = ("exposed", "outdated")
-_ORDERS = {"edits": ("user", "step")}
+_ORDERS = frozendict({"edits": ("user", "step")})
 
 
 def read_view(db: Database, view: str, column: str, wanted: int | str) -> pa.Table:

@@ -40,7 +40,7 @@ class AttributeOutcome(ValueOutcome):
     values: list[ValueOutcome]
 
     @classmethod
-    def of(cls, method: str, attribute: str, values: list[ValueOutcome]) -> "AttributeOutcome":
+    def of(cls, method: str, attribute: str, values: list[ValueOutcome]) -> AttributeOutcome:
         counts = [sum(getattr(each, key) for each in values) for key in ("holders", "inferred", "targets", "edits")]
         shares = [
             sum(getattr(each, key) * each.targets for each in values if each.targets) / counts[2] if counts[2] else None

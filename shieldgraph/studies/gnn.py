@@ -1,11 +1,9 @@
 """The experiments of the influence paper (section 4): success and time by budget, and transfer to other models."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from shieldgraph.runtime.progress import track
 from shieldgraph.studies.gnn_attacks import VARIANTS, ranked_classes
 from shieldgraph.studies.gnn_data import Dataset
 from shieldgraph.studies.options import VICTIMS, GnnOptions
-
-if TYPE_CHECKING:
-    from shieldgraph.studies.gnn_models import GnnModel
+lazy from shieldgraph.studies.gnn_models import GnnModel
 
 TRANSFER_MODELS = (*VICTIMS, "gat", "jknet")
 TRANSFER_LAYERS = 2
@@ -34,8 +30,8 @@ class Subject(NamedTuple):
     to: str | None = None
 
 
-Figures = dict[str, float]
-Measures = dict[Subject, list[Figures]]
+type Figures = dict[str, float]
+type Measures = dict[Subject, list[Figures]]
 """With each seed's figures."""
 
 
@@ -85,8 +81,6 @@ class GnnTrial:
         self._models: dict[tuple[str, int], GnnModel] = {}
 
     def model(self, name: str, layers: int) -> GnnModel:
-        from shieldgraph.studies.gnn_models import GnnModel
-
         if (name, layers) not in self._models:
             trained = GnnModel.train(name, layers, self.dataset, self._training, self.study.epochs, self.seed)
             self._models[name, layers] = trained

@@ -1,7 +1,5 @@
 """The influence attack on a node classifier: its variants, and what each of them knows. No PyTorch is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -75,14 +73,16 @@ class Variant:
         return plans
 
 
-VARIANTS = {
-    "ota-kl": Variant(_true_labels, iterative=False),
-    "ota-ul": Variant(_predicted_labels, iterative=False),
-    "iter-kl": Variant(_true_labels, iterative=True),
-    "iter-ul": Variant(_predicted_labels, iterative=True),
-    "ours-scores": Variant(_scores, iterative=True),
-    "ours-weights": Variant(_weights, iterative=True, retries=True),
-}
+VARIANTS = frozendict(
+    {
+        "ota-kl": Variant(_true_labels, iterative=False),
+        "ota-ul": Variant(_predicted_labels, iterative=False),
+        "iter-kl": Variant(_true_labels, iterative=True),
+        "iter-ul": Variant(_predicted_labels, iterative=True),
+        "ours-scores": Variant(_scores, iterative=True),
+        "ours-weights": Variant(_weights, iterative=True, retries=True),
+    }
+)
 """The paper's four, then two that put real numbers in the place of its one-hot labels."""
 
 

@@ -1,7 +1,5 @@
 """A node-classification data set: a graph, a class for each node, and node features."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile

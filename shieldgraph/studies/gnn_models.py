@@ -1,7 +1,5 @@
 """Graph neural networks from PyTorch Geometric: trained once, then asked about edited graphs."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,12 +15,14 @@ from shieldgraph.studies.gnn_data import Dataset
 
 # Edge weights come normalised, so that a part of the graph keeps the degrees of the whole.
 _convolutions = partial(GCN, hidden_channels=16, normalize=False, bias=False)
-ARCHITECTURES = {
-    "gcn": partial(_convolutions, dropout=0.5),  # The paper's Eq. 3.
-    "sgc": partial(_convolutions, act=None),  # Its Eq. 5.
-    "gat": partial(GAT, hidden_channels=64, heads=8, act="elu", dropout=0.6),
-    "jknet": partial(_convolutions, dropout=0.5, jk="cat"),
-}
+ARCHITECTURES = frozendict(
+    {
+        "gcn": partial(_convolutions, dropout=0.5),  # The paper's Eq. 3.
+        "sgc": partial(_convolutions, act=None),  # Its Eq. 5.
+        "gat": partial(GAT, hidden_channels=64, heads=8, act="elu", dropout=0.6),
+        "jknet": partial(_convolutions, dropout=0.5, jk="cat"),
+    }
+)
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 5e-4
 _BATCH = 20  # Edited graphs in one pass.
 

@@ -14,6 +14,10 @@ from shieldgraph.workflow.letters import advice_table
 from shieldgraph.workflow.results import Written, WrittenGraph
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
+lazy from shieldgraph.store.runs import load_steps
+lazy from shieldgraph.store.statistics import standing
+lazy from shieldgraph.workflow.auditing import as_audited, auditor_for
+lazy from shieldgraph.writers.graphs import write_graph
 
 TABLES = ("exposure", "edits", "residual", "advice", "changes")
 
@@ -52,9 +56,6 @@ def export(session: Session, what: str, file: Path, number: int | None) -> Writt
 
 
 def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> WrittenGraph:
-    from shieldgraph.store.runs import load_steps
-    from shieldgraph.writers.graphs import write_graph
-
     steps = load_steps(session.stored, run.run) if run else Steps.joined()
     graph, (private, exposed) = steps.visible(session.stored.graph), _private_and_exposed(session, run, steps)
     write_graph(session.stored.ids, graph, file, protected)
@@ -65,9 +66,6 @@ def _export_graph(session: Session, run: RunSummary | None, file: Path, protecte
 
 def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps) -> tuple[int, int]:
     """Users, on any attribute. One that has no stored figures for this graph is audited now."""
-    from shieldgraph.store.statistics import standing
-    from shieldgraph.workflow.auditing import as_audited, auditor_for
-
     private, exposed = np.zeros((2, session.stored.graph.user_count), bool)
     audits = summaries.audits(session.snapshot, run)
     for each in as_audited(session, run=run) if session.stored.attribute_keys else ():

@@ -1,10 +1,8 @@
 """Jobs of one call: the whole of it on a graph, or one person's own check."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -24,22 +22,21 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.workflow.project import Project
 from shieldgraph.workflow.results import Job, Result, job_result
-
-if TYPE_CHECKING:
-    from shieldgraph.defences.self_check import SelfCheck
-    from shieldgraph.readers.network import Imported
+lazy from shieldgraph.defences.self_check import SelfCheck, self_check
+lazy from shieldgraph.model.synthetic import town
+lazy from shieldgraph.readers.network import Imported, counts_of, read_network
+lazy from shieldgraph.readers.own_friends import read_own_friends
+lazy from shieldgraph.workflow import advising, auditing, importing
 
 DEMO_FOLDER, DATABASE, REPORT = "shieldgraph-demo", "shieldgraph.db", "report.html"
 _STEPS = ReadOptions, AuditOptions, AdviceOptions
-_TABLES = {"exposure": "exposure.csv", "edits": "edits.csv", "residual": "residual.csv"}
+_TABLES = frozendict({"exposure": "exposure.csv", "edits": "edits.csv", "residual": "residual.csv"})
 
 
 def run(
     edges: Any, users: Any = None, *, out: PathLike, replace: bool = False, client: Any = None, **options: Any
 ) -> Result[Job]:
     """Import, audit, recommend, export and report into the folder `out`. `options` are those of the first three."""
-    from shieldgraph.readers.network import read_network
-
     if not replace:
         _refuse_used(Path(out), "; --replace overwrites them")
     for given in (edges, users, options.get("only"), *map(options.get, option_fields(LimitFiles))):
@@ -51,8 +48,6 @@ def run(
 
 def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
     """The whole job on a synthetic town. It replaces an earlier demo, and nothing else."""
-    from shieldgraph.model.synthetic import town
-    from shieldgraph.readers.network import Imported, counts_of
 
     def make_town(db: Database) -> Imported:
         if summaries.has_graph(db) and not summaries.imported(summaries.snapshot(db)).synthetic:
@@ -68,16 +63,11 @@ def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
 
 def me(friends: PathLike, value: str, **options: Any) -> Result[SelfCheck]:
     """What a file of one person's friends, and the value that each shows, says about their own `value`."""
-    from shieldgraph.defences.self_check import self_check
-    from shieldgraph.readers.own_friends import read_own_friends
-
     own = read_own_friends(friends, str(value), options_from(FriendListOptions, options))
     return Result(self_check(own.shown, own.value, [*own.remarks.warnings, *own.remarks.notes]))
 
 
 def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: Mapping[str, Any]) -> Result[Job]:
-    from shieldgraph.workflow import advising, auditing, importing
-
     auditing_options, advice_options = (
         options_from(AuditOptions, options, *_STEPS),
         options_from(AdviceOptions, options, *_STEPS),

@@ -13,6 +13,7 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.cases import load_cases, load_unexposed
 from shieldgraph.workflow.session import Session
+lazy from shieldgraph.workflow.explaining import explain
 
 _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "text"))
 
@@ -21,8 +22,6 @@ def letter_to(session: Session, user: str, names: Sequence[str], number: int | N
     run = summaries.run(session.snapshot, number)
     if budget is None and (case := stored_case(session, run, user, names) or _unexposed(session, run, user, names)):
         return letter(case)
-    from shieldgraph.workflow.explaining import explain
-
     return letter(explain(session, user, names, number, budget).case)
 
 

@@ -1,11 +1,12 @@
 """One database, and everything that can be asked of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pyarrow as pa
+lazy from sqlite_utils import Database
 
 from shieldgraph.audit.summary import Audits
 from shieldgraph.options import (
@@ -26,18 +27,23 @@ from shieldgraph.store import summaries
 from shieldgraph.store.database import Access, erasing, transaction
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Result, Written, status_result
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-    from sqlite_utils import Database
-
-    from shieldgraph.audit.changes import Diff
-    from shieldgraph.audit.scenarios import Simulation
-    from shieldgraph.report.letter import Letter
-    from shieldgraph.residual.explanation import Explanation
-    from shieldgraph.store.erasure import Dropped, Forgotten
-    from shieldgraph.workflow.releasing import Released
-    from shieldgraph.workflow.session import Session
+lazy from shieldgraph.audit.changes import Diff
+lazy from shieldgraph.audit.scenarios import Simulation
+lazy from shieldgraph.readers.network import read_network
+lazy from shieldgraph.report.letter import Letter
+lazy from shieldgraph.residual.explanation import Explanation
+lazy from shieldgraph.store.erasure import Dropped, Forgotten, drop, erase
+lazy from shieldgraph.workflow.advising import check, recommend
+lazy from shieldgraph.workflow.auditing import audit
+lazy from shieldgraph.workflow.comparing import diff
+lazy from shieldgraph.workflow.explaining import explain
+lazy from shieldgraph.workflow.exporting import export, table
+lazy from shieldgraph.workflow.importing import import_graph
+lazy from shieldgraph.workflow.letters import letter_to
+lazy from shieldgraph.workflow.releasing import Released, release
+lazy from shieldgraph.workflow.reporting import report
+lazy from shieldgraph.workflow.session import Session, workers_for
+lazy from shieldgraph.workflow.simulating import simulate
 
 
 class Project:
@@ -54,10 +60,6 @@ class Project:
         self, edges: Any, users: Any = None, *, replace: bool = False, snapshot: str | None = None, **options: Any
     ) -> Result[ImportSummary]:
         """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
-        from shieldgraph.readers.network import read_network
-        from shieldgraph.workflow.importing import import_graph
-        from shieldgraph.workflow.session import Session
-
         reading, name = options_from(ReadOptions, options), None if snapshot is None else str(snapshot).strip()
         with self.transaction("create") as session:
             summary = import_graph(session, lambda: read_network(edges, users, reading), name, replace)
@@ -66,8 +68,6 @@ class Project:
 
     def audit(self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any) -> Result[Audits]:
         """Find whose hidden values can be inferred, and store each user's exposure; `options` are `AuditOptions`."""
-        from shieldgraph.workflow.auditing import audit
-
         with self.transaction("write", snapshot) as session:
             return Result(audit(session, listed(attributes), options_from(AuditOptions, options)))
 
@@ -75,8 +75,6 @@ class Project:
         self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
     ) -> Result[RunSummary]:
         """Plan edits, measure what is left after them, and store both as a run; `options` are `AdviceOptions`."""
-        from shieldgraph.workflow.advising import recommend
-
         with self.transaction("write", snapshot) as session:
             return Result(recommend(session, options_from(AdviceOptions, options | {"attributes": attributes})))
 
@@ -84,8 +82,6 @@ class Project:
         self, edits: PathLike, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
     ) -> Result[RunSummary]:
         """Measure what is left after the edits in a file, and store that as a run; `options` are `RunOptions`."""
-        from shieldgraph.workflow.advising import check
-
         with self.transaction("write", snapshot) as session:
             return Result(check(session, edits, options_from(RunOptions, options | {"attributes": attributes})))
 
@@ -99,8 +95,6 @@ class Project:
         budget: int | None = None,
     ) -> Result[Explanation]:
         """What gives one user away and what they can do, fit to show to that user."""
-        from shieldgraph.workflow.explaining import explain
-
         with self.transaction("read", snapshot, run) as session:
             return Result(explain(session, user, listed(attributes), run, budget))
 
@@ -114,15 +108,11 @@ class Project:
         budget: int | None = None,
     ) -> Result[Letter]:
         """Just the text of `explain`. Nothing is computed for a user whom the run advised, or who is not exposed."""
-        from shieldgraph.workflow.letters import letter_to
-
         with self.transaction("read", snapshot, run) as session:
             return Result(letter_to(session, user, listed(attributes), run, budget))
 
     def table(self, name: str, *, run: int | None = None, snapshot: str | None = None) -> pa.Table:
         """The `exposure`, `edits`, `residual`, `advice` or `changes` table."""
-        from shieldgraph.workflow.exporting import table
-
         with self.transaction("read", snapshot, run) as session:
             return table(session, name, run)
 
@@ -130,8 +120,6 @@ class Project:
         self, what: str, file: PathLike, *, run: int | None = None, snapshot: str | None = None
     ) -> Result[Written]:
         """Write a `table`, or the edited `graph`, in the format that the file's suffix names."""
-        from shieldgraph.workflow.exporting import export
-
         with self.transaction("read", snapshot, run) as session:
             return Result(export(session, what, Path(file), run))
 
@@ -139,8 +127,6 @@ class Project:
         self, file: PathLike, *, run: int | None = None, snapshot: str | None = None, title: str | None = None
     ) -> Result[Written]:
         """Write one HTML page that names no user."""
-        from shieldgraph.workflow.reporting import report
-
         with self.transaction("read", snapshot, run) as session:
             return Result(report(session, Path(file), run, title))
 
@@ -148,16 +134,12 @@ class Project:
         self, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
     ) -> Result[Simulation]:
         """Audit what some product changes would leave public; `options` are `ScenarioOptions` and `AuditOptions`."""
-        from shieldgraph.workflow.simulating import simulate
-
         asked = options_from(ScenarioOptions, options | {"attributes": attributes}, AuditOptions)
         with self.transaction("read", snapshot) as session:
             return Result(simulate(session, asked, options_from(AuditOptions, options, ScenarioOptions)))
 
     def release(self, folder: PathLike, *, snapshot: str | None = None, **options: Any) -> Result[Released]:
         """Write a package that can be published, unless it would leak; `options` are `ReleaseOptions`."""
-        from shieldgraph.workflow.releasing import release
-
         with self.transaction("write", snapshot, options.get("run")) as session:
             return Result(release(session, Path(folder), options_from(ReleaseOptions, options)))
 
@@ -168,22 +150,16 @@ class Project:
 
     def diff(self, old: str | None = None, new: str | None = None) -> Result[Diff]:
         """How exposure changed, and who followed their advice. Default: from the last snapshot but one to the last."""
-        from shieldgraph.workflow.comparing import diff
-
         with self.transaction("write") as session:
             return Result(diff(session, old, new))
 
     def drop(self, snapshot: str) -> Result[Dropped]:
         """Erase a snapshot and its results from the file's bytes."""
-        from shieldgraph.store.erasure import drop
-
         with self._erasing("drop") as db:
             return Result(drop(summaries.snapshot(db, snapshot)))
 
     def forget(self, users: Sequence[str]) -> Result[Forgotten]:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
-        from shieldgraph.store.erasure import erase
-
         with self._erasing("forget") as db:
             return Result(erase(db, listed(users)))
 
@@ -197,8 +173,6 @@ class Project:
         self, access: Access = "create", snapshot: str | None = None, run: int | None = None
     ) -> Iterator[Session]:
         """Calls made inside this block are stored together, or not at all."""
-        from shieldgraph.workflow.session import Session, workers_for
-
         with ExitStack() as stack:
             if self._held:
                 stack.enter_context(self._held.db.atomic())

@@ -3,17 +3,15 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from shieldgraph.audit.summary import Audits
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.residual.summary import RunSummary
 from shieldgraph.store.summaries import Status
 
-Answer = TypeVar("Answer")
 
-
-class Result(dict[str, Any], Generic[Answer]):
+class Result[Answer](dict[str, Any]):
     """What the command prints with `--json`. `record` holds the same, typed."""
 
     def __init__(self, record: Answer, plain: Mapping[str, Any] | None = None) -> None:

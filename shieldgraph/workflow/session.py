@@ -1,7 +1,5 @@
 """What the steps of one transaction share."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Hashable, Iterator
@@ -9,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -20,9 +18,9 @@ from shieldgraph.runtime.workers import Threads, Workers
 from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.summaries import Snapshot
-
-if TYPE_CHECKING:
-    from shieldgraph.attackers.attack import Attack
+lazy from shieldgraph.attackers.attack import Attack
+lazy from shieldgraph.runtime.cluster import cluster
+lazy from shieldgraph.store.earlier import load_earlier
 
 
 @dataclass
@@ -44,8 +42,6 @@ class Session:
 
     @cached_property
     def earlier(self) -> EarlierAdvice:
-        from shieldgraph.store.earlier import load_earlier
-
         return load_earlier(self.stored)
 
     @cached_property
@@ -81,7 +77,5 @@ def workers_for(client: Any) -> Iterator[Workers]:
         yield Threads()
         return
     require("distributed", "distributed")
-    from shieldgraph.runtime.cluster import cluster
-
     with cluster(client) as workers:
         yield workers

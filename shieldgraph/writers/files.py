@@ -14,7 +14,7 @@ from shieldgraph.options import PathLike
 from shieldgraph.runtime.errors import Refusal
 
 _SQLITE = b"SQLite format 3\0"
-_STREAMS = {"-": "/dev/fd/1", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
+_STREAMS = frozendict({"-": "/dev/fd/1", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"})
 _STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _SIDE_FILES = ("-journal", "-wal", "-shm")
 _drafts: list[Path] = []

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import networkx as nx
 
 from shieldgraph.model import Graph, Ints, pair_ends
 from shieldgraph.options import PathLike
@@ -19,7 +20,7 @@ from shieldgraph.writers.tables import format_suffix, json_cells, packing, respe
 
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _NETWORKX_BYTES = 1500  # For each user and friendship.
-Pairs = tuple[Ints, Ints]
+type Pairs = tuple[Ints, Ints]
 
 
 def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable[Path] = ()) -> None:
@@ -84,8 +85,6 @@ def _pajek(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
 
 
 def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
-    import networkx as nx
-
     require_memory(_NETWORKX_BYTES * (len(ids) + len(pairs[0])), "This format, unlike .csv and .graphml,")
     names = ids.to_pylist()
     graph, written = nx.empty_graph(names), io.BytesIO()
@@ -95,11 +94,17 @@ def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> No
     file.write(re.sub(rb'<meta lastmodifieddate="[\d-]+">', b"<meta>", written.getvalue()))
 
 
-_FORMATS: dict[str, tuple[str, str, Callable[[pa.Array, Pairs, BinaryIO], None]]] = {
-    ".graphml": ("GraphML", _NOT_XML, _graphml),
-    ".json": ("JSON", r"\x00", _node_link),
-    ".gexf": ("GEXF", _NOT_XML, partial(_by_networkx, "write_gexf")),
-    ".gml": ("GML", r"^(\(\)|\[\])$", partial(_by_networkx, "write_gml")),  # These two read back as a tuple and a list.
-    ".net": ("Pajek", r'["\r\n]', _pajek),
-}
+_FORMATS: frozendict[str, tuple[str, str, Callable[[pa.Array, Pairs, BinaryIO], None]]] = frozendict(
+    {
+        ".graphml": ("GraphML", _NOT_XML, _graphml),
+        ".json": ("JSON", r"\x00", _node_link),
+        ".gexf": ("GEXF", _NOT_XML, partial(_by_networkx, "write_gexf")),
+        ".gml": (
+            "GML",
+            r"^(\(\)|\[\])$",
+            partial(_by_networkx, "write_gml"),
+        ),  # These two read back as a tuple and a list.
+        ".net": ("Pajek", r'["\r\n]', _pajek),
+    }
+)
 """By suffix: the name, a pattern for the ids that it cannot hold, and the writer."""

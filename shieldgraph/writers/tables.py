@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow.parquet import ParquetWriter
 
 from shieldgraph.options import PathLike
 from shieldgraph.runtime.errors import Refusal
@@ -20,8 +21,8 @@ from shieldgraph.writers.files import replacing
 from shieldgraph.writers.formulas import escaped
 
 BATCH_ROWS = 1 << 19
-Speller = Callable[[pa.Array], pa.Array]
-_DELIMITERS = {".tsv": "\t", ".tab": "\t"}
+type Speller = Callable[[pa.Array], pa.Array]
+_DELIMITERS = frozendict({".tsv": "\t", ".tab": "\t"})
 _JSON_LINES = (".jsonl", ".ndjson")
 # Other programs would not open CSV under these names.
 _FOREIGN = {".xlsx", ".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst", ".feather", ".arrow"}
@@ -129,8 +130,6 @@ def respelled(cells: pa.Array, pattern: str, spell: Callable[[str], str], usual:
 
 
 def _write_parquet(table: pa.Table, file: BinaryIO, label: str) -> None:
-    from pyarrow.parquet import ParquetWriter
-
     # A dictionary would be stored whole, and give away ids and values that no row has.
     def batch(start: int, count: int) -> pa.Table:
         return pa.table([_decoded(column) for column in table.slice(start, count).columns], table.column_names)

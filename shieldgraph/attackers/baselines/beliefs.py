@@ -10,7 +10,7 @@ from shieldgraph.attackers.propagation.messages import asked_part
 from shieldgraph.attackers.protocol import Scorer
 from shieldgraph.model import NONE, Floats, Graph, Ints, Labels, Mask
 
-Classifier = Callable[[Floats], Floats]
+type Classifier = Callable[[Floats], Floats]
 """From each user's entry in `signs` to a belief, which is positive for a likely holder."""
 
 

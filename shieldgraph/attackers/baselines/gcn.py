@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy import torch
+lazy from torch_geometric.nn import models
 
 from shieldgraph.attackers.baselines.beliefs import reached
 from shieldgraph.attackers.protocol import Attacker, Scorer
@@ -26,8 +28,6 @@ class GCN(Attacker):
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
-        import torch
-
         if not len(public):
             return _Table(np.zeros((graph.user_count, public.value_count), np.float32))
         threads = torch.get_num_threads()
@@ -40,9 +40,6 @@ class GCN(Attacker):
             torch.set_num_threads(threads)
 
     def _chances(self, graph: Graph, public: Labels) -> Floats:
-        import torch
-        from torch_geometric.nn import models
-
         count = graph.user_count
         edges = torch.tensor(np.stack(graph.to_scipy().nonzero()), dtype=torch.long)
         one_hot = torch.sparse_coo_tensor(torch.arange(count).repeat(2, 1), torch.ones(count), check_invariants=True)

@@ -51,7 +51,9 @@ class FriendsValues(Attacker):
         adjacency, public = Adjacency.of(view.graph), view.public[attribute]
         friends = np.bincount(view.graph.friends_of(np.flatnonzero(public.labelled)), minlength=public.user_count)
         degrees, sizes = weighted_degrees(view.graph, None), (groups.T @ friends).astype(np.float32)
-        return partial(_through_friends, adjacency, groups, sizes, degrees, degrees[public.labelled].sum(), public)
+        return partial(
+            _through_friends, adjacency, groups, sizes, degrees, float(degrees[public.labelled].sum()), public
+        )
 
     def _read(self, view: PublicView, attribute: str) -> Set[str]:
         return {attribute}
@@ -81,7 +83,7 @@ class _Lookup:
     trust: float
 
     @classmethod
-    def of(cls, groupings: list[Labels], public: Labels, trust: float) -> "_Lookup":
+    def of(cls, groupings: list[Labels], public: Labels, trust: float) -> _Lookup:
         priors = [_best_prior(grouping, public) for grouping in groupings]
         kept = [grouping for grouping, prior in zip(groupings, priors, strict=True) if prior]
         groups = _matrix(kept, public.user_count)
@@ -114,7 +116,7 @@ def _through_friends(
     taught, answers = held_block(public, values)
     counts = groups.T @ adjacency.sent(taught, answers)
     usual = np.einsum("u,uv->v", degrees[taught], answers) / ends + np.float32(1e-9)
-    sums = adjacency.received(users, groups @ _log_ratios(counts, sizes[:, None], 2 * degrees.mean(), usual))
+    sums = adjacency.received(users, groups @ _log_ratios(counts, sizes[:, None], 2 * float(degrees.mean()), usual))
     sums /= np.sqrt(degrees if users is None else degrees[users])[:, None]
     return _odds(sums[:, : len(values)], public.shares[values].astype(np.float32))
 

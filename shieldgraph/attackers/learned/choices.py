@@ -35,7 +35,7 @@ def fit_choices(
         weights = basis @ point.reshape(width, -1).astype(np.float32)
         # One product a context is quicker than a matrix of two columns, and numpy sums fastest with the users last.
         parts = (np.ascontiguousarray((rows @ column).reshape(users, count).T) for column in weights.T.copy())
-        scores = reduce(np.add, map(np.multiply, parts, contexts))
+        scores = reduce(np.add, map(np.multiply, parts, contexts, strict=True))
         scores -= scores.max(axis=0)
         odds = np.exp(scores.clip(-40))
         totals = odds.sum(axis=0)

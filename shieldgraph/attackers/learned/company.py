@@ -1,7 +1,5 @@
 """The company that users keep: which values their friends point to, summed over each kind of friendship."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

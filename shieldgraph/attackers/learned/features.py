@@ -1,7 +1,5 @@
 """What the attackers make of each of a user's plausible values. Nothing here sees a private one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

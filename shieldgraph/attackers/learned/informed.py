@@ -1,7 +1,5 @@
 """`informed`: `learned` with more to learn from. It knows who was advised, and is trained on others who were."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

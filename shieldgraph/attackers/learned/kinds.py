@@ -1,7 +1,5 @@
 """The kinds of friendship. Those that are made or kept on advice are of telling kinds."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

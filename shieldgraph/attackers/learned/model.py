@@ -1,7 +1,5 @@
 """`learned`: one calibrated model over all the evidence in a public view, trained on public users treated as hidden."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

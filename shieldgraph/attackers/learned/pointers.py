@@ -1,7 +1,5 @@
 """The values to which each user points, as somebody's friend. Nothing here sees a private value."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The model that picks a user's value from their candidates, and says how sure it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -3,8 +3,6 @@
 They start from the linear ranker's scores, and are spent only on the candidates that it leaves in doubt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,21 +15,23 @@ from shieldgraph.attackers.learned.features import Features
 from shieldgraph.model import Floats, Mask
 from shieldgraph.runtime.errors import Refusal
 
-_SETTINGS = {
-    "num_leaves": 24,
-    "lambda_l2": 10,
-    "feature_fraction": 0.07,  # The features say much the same, and a tree costs only those that it draws.
-    "max_bin": 31,
-    "bin_construct_sample_cnt": 2000,
-    "use_missing": False,
-    "is_enable_sparse": False,
-    "enable_bundle": False,
-    "feature_pre_filter": False,
-    "force_col_wise": True,
-    "deterministic": True,
-    "num_threads": 1,  # LightGBM keeps one such number for the whole process, where several models train at once.
-    "verbose": -1,
-}
+_SETTINGS = frozendict(
+    {
+        "num_leaves": 24,
+        "lambda_l2": 10,
+        "feature_fraction": 0.07,  # The features say much the same, and a tree costs only those that it draws.
+        "max_bin": 31,
+        "bin_construct_sample_cnt": 2000,
+        "use_missing": False,
+        "is_enable_sparse": False,
+        "enable_bundle": False,
+        "feature_pre_filter": False,
+        "force_col_wise": True,
+        "deterministic": True,
+        "num_threads": 1,  # LightGBM keeps one such number for the whole process, where several models train at once.
+        "verbose": -1,
+    }
+)
 _RULED_OUT, _TRUSTED = 0.01, 4000  # A chance, and the examples from which the ranker may rule out so much.
 _HEAD_START = np.float32(0.3)  # Of the linear score. All of it would pass on that ranker's overfitting.
 _FEWEST_ROWS = 40
@@ -40,7 +40,7 @@ _NEVER = np.float32(-50)
 
 def load_lightgbm() -> Any:
     try:
-        import lightgbm
+        import lightgbm  # Not a lazy import, whose failure would surface far from here.
     except OSError as error:
         remedy = "`brew install libomp` on macOS, `apt install libgomp1` on Debian"
         raise Refusal(f"LightGBM cannot be loaded, most likely for lack of OpenMP ({remedy}): {error}.") from None

@@ -1,7 +1,5 @@
 """Sums over the friendships of chosen users, each friendship weighed by its count of mutual friends."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary

@@ -16,7 +16,7 @@ class Harmonic(Propagating):
     sweeps: int | None = None
     pools = True
 
-    def rough(self) -> "Harmonic":
+    def rough(self) -> Harmonic:
         return replace(self, tolerance=0.1, sweeps=7)
 
     def rule(self, graph: Graph) -> MessageRule:

@@ -1,7 +1,5 @@
 """The one propagation kernel: x = source + gain · (the sum of x over friends), for a block of values."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

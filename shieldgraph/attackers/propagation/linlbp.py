@@ -33,7 +33,7 @@ class LinLBP(Propagating):
     sweeps: int | None = None
 
     @staticmethod
-    def among(attackers: Sequence[Attacker]) -> "LinLBP":
+    def among(attackers: Sequence[Attacker]) -> LinLBP:
         """The one with these attackers' settings, else the default one."""
         return cast(LinLBP, {attacker.name: attacker for attacker in attackers}.get(LinLBP().name, LinLBP()))
 
@@ -41,7 +41,7 @@ class LinLBP(Propagating):
     def pools(self) -> bool:
         return self.weight is None
 
-    def rough(self) -> "LinLBP":
+    def rough(self) -> LinLBP:
         return replace(self, sweeps=3)
 
     def rule(self, graph: Graph) -> MessageRule:

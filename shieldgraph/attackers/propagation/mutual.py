@@ -23,7 +23,7 @@ class Mutual(Attacker):
     sweeps: int | None = None
     zero_is_no_evidence = pools = True
 
-    def rough(self) -> "Mutual":
+    def rough(self) -> Mutual:
         return replace(self, sweeps=4)
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:

@@ -17,7 +17,7 @@ class Spreading(Propagating):
     sweeps: int | None = None
     pools = True
 
-    def rough(self) -> "Spreading":
+    def rough(self) -> Spreading:
         return replace(self, sweeps=6)
 
     def rule(self, graph: Graph) -> MessageRule:

@@ -1,7 +1,5 @@
 """Which values a group holds, and whether they hide one another."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """An edited graph in the making, whose changes are journalled so that a move can be tried and taken back."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

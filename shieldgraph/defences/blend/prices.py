@@ -1,7 +1,5 @@
 """The ledger's prices in the search's unit, which is one ordinary edit."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Decoy circles: where friends are alike and few, thin out the real circle, and add others like it for other values."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

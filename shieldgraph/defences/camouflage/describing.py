@@ -1,7 +1,5 @@
 """What the surrogate sees of the users whose plans are being made, shard by shard."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Evening out: fit the surrogate, let each user whom it still leans toward make one edit, and fit it again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The edits that a user could make next, and what each would take off the surrogate's lead."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Everyone's plans so far, and the graph that they make."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

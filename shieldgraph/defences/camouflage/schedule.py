@@ -1,7 +1,5 @@
 """How evening out spreads its edits over rounds. Many small rounds protect a little better, and cost far more."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

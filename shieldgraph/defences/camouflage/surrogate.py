@@ -1,7 +1,5 @@
 """The informed attacker in small: quick to fit again, with a slope that says what each friendship is worth to it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The influence attack as advice."""
 
-from __future__ import annotations
-
 from array import array
 from dataclasses import dataclass
 

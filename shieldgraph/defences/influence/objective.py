@@ -5,8 +5,6 @@ that count the self loop, the influence is √d_v times the mean of g/√d at th
 Only users within L steps of the target are read, and the edited graph is never built.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Choose one target's edits: shortlist candidates by a cheap estimate, then rank them by their exact influence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf

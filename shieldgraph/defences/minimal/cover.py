@@ -4,8 +4,6 @@ Greedy choice and swaps lower the sum of the squared remaining deficits, which k
 attacker that is hardest to beat. Each answer is then challenged by a search for a cheaper one.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -5,8 +5,6 @@ attacker does. So each friend's message is taken less its echo of the user, and 
 with one friend more. Both corrections use only the nearest loops in the graph; the attackers check the result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, cast
 

@@ -1,7 +1,5 @@
 """One round of planning: users in shards that are planned independently, then checked against each other."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the compiled planner reads, and the scratch space in which it plans one user at a time."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

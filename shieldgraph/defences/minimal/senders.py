@@ -1,7 +1,5 @@
 """For each value, queues of its public holders: the strongest senders first, sinking as they are used."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

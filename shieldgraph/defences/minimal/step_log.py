@@ -1,7 +1,5 @@
 """Everyone's steps while they are being planned. A pair that both ends need is charged once."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

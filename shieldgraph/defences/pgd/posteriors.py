@@ -1,7 +1,5 @@
 """Step I: LinLBP's posteriors for the values to hide, advanced one round at a time (Eq. 12)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Evading Sybil detection: Wang and Gong 2019, sections 5 and 6.1."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

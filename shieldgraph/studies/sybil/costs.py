@@ -16,11 +16,13 @@ def _categorical(network: SybilGraph, random: np.random.Generator) -> Costs:
     return Costs(user_factors=np.select([network.sybils, sample(network.benign, _COMPROMISED, random)], [1, 10], 100))
 
 
-COST_MODELS: dict[str, Callable[[SybilGraph, np.random.Generator], Costs]] = {
-    "equal": lambda *_: Costs(),
-    "uniform": lambda _, random: Costs(spread=10, seed=int(random.integers(2**31))),
-    "categorical": _categorical,
-}
+COST_MODELS: frozendict[str, Callable[[SybilGraph, np.random.Generator], Costs]] = frozendict(
+    {
+        "equal": lambda *_: Costs(),
+        "uniform": lambda _, random: Costs(spread=10, seed=int(random.integers(2**31))),
+        "categorical": _categorical,
+    }
+)
 
 
 def papers_multiplier(cost_model: str) -> float:

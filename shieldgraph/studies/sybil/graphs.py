@@ -1,7 +1,5 @@
 """A graph in which it is known who is a Sybil."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

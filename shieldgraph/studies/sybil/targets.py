@@ -62,11 +62,13 @@ def _closest(network: SybilGraph, random: np.random.Generator) -> Iterator[int]:
     return iter(sybils[np.argsort(sums[sybils], kind="stable")])
 
 
-SELECTIONS: dict[str, Callable[[SybilGraph, np.random.Generator], Iterator[int]]] = {
-    "rand": lambda network, random: iter(random.permutation(np.flatnonzero(network.sybils))),
-    "cc": lambda network, random: breadth_first(network.graph, network.sybils, random),
-    "close": _closest,
-}
+SELECTIONS: frozendict[str, Callable[[SybilGraph, np.random.Generator], Iterator[int]]] = frozendict(
+    {
+        "rand": lambda network, random: iter(random.permutation(np.flatnonzero(network.sybils))),
+        "cc": lambda network, random: breadth_first(network.graph, network.sybils, random),
+        "close": _closest,
+    }
+)
 
 
 def choose_targets(
