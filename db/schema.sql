@@ -1,4 +1,4 @@
--- Format 2, as the migrations in shieldgraph/store/sql leave it. A test holds the two together.
+-- Format 3, as the migrations in shieldgraph/store/sql leave it. A test holds the two together.
 
 CREATE TABLE imports (
     key INTEGER PRIMARY KEY CHECK (key = 1),
@@ -9,8 +9,6 @@ CREATE TABLE "user_rows" (
     key INTEGER PRIMARY KEY,
     id TEXT NOT NULL
 ) STRICT;
-
-CREATE UNIQUE INDEX users_by_id ON "user_rows" (id);
 
 CREATE TABLE friendship_rows (
     low INTEGER NOT NULL REFERENCES "user_rows",
@@ -41,7 +39,7 @@ CREATE TABLE runs (
     method TEXT NOT NULL,
     summary TEXT NOT NULL,  -- JSON, with the settings
     outdated INTEGER NOT NULL DEFAULT 0
-, snapshot INTEGER REFERENCES snapshot_rows) STRICT;
+, snapshot INTEGER REFERENCES snapshot_rows, model_version TEXT) STRICT;
 
 CREATE TABLE cost_rows (
     run INTEGER NOT NULL REFERENCES runs,
@@ -65,7 +63,7 @@ CREATE TABLE edit_rows (
     action TEXT NOT NULL,
     friend INTEGER REFERENCES "user_rows",  -- for add and remove
     cost REAL,
-    attribute INTEGER REFERENCES attributes,  -- for hide
+    attribute INTEGER REFERENCES attributes, shown_after INTEGER,  -- for hide
     PRIMARY KEY (run, user, step)
 ) STRICT, WITHOUT ROWID;
 
@@ -87,7 +85,6 @@ CREATE TABLE snapshot_rows (
     key INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     summary TEXT NOT NULL,  -- JSON
-    kept_method TEXT,  -- of the advice in kept_step_rows, which outlives the snapshots that it was given on
     compared INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
@@ -119,7 +116,7 @@ CREATE TABLE audit_rows (
     model TEXT,  -- JSON: what it fitted
     summary TEXT NOT NULL,  -- JSON, with the settings
     outdated INTEGER NOT NULL DEFAULT 0
-) STRICT;
+, model_version TEXT) STRICT;
 
 CREATE TABLE finding_rows (
     audit INTEGER NOT NULL REFERENCES audit_rows,
@@ -133,17 +130,6 @@ CREATE TABLE finding_rows (
     linlbp_score REAL,
     cause TEXT,
     PRIMARY KEY (audit, user)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE kept_step_rows (
-    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
-    user INTEGER NOT NULL REFERENCES user_rows,
-    step INTEGER NOT NULL,
-    action TEXT NOT NULL,
-    friend INTEGER REFERENCES user_rows,
-    attribute INTEGER REFERENCES attributes,
-    taken INTEGER NOT NULL,
-    PRIMARY KEY (snapshot, user, step)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE change_rows (
@@ -162,6 +148,35 @@ CREATE TABLE run_audit_rows (
     audit INTEGER NOT NULL REFERENCES audit_rows,
     PRIMARY KEY (run, audit)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kept_run_rows (
+    key INTEGER PRIMARY KEY,
+    method TEXT NOT NULL,
+    given_after INTEGER NOT NULL,  -- the key of the last snapshot before it, or 0
+    round INTEGER NOT NULL,  -- from 1 after that snapshot, and equal for runs that were made on the same one
+    worn_since INTEGER NOT NULL REFERENCES snapshot_rows  -- the snapshot up to which kept_wear_rows counts
+) STRICT;
+
+CREATE TABLE kept_step_rows (
+    run INTEGER NOT NULL REFERENCES kept_run_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    step INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    friend INTEGER REFERENCES user_rows,
+    attribute INTEGER REFERENCES attributes,
+    shown_after INTEGER,
+    PRIMARY KEY (run, user, step)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kept_wear_rows (
+    run INTEGER NOT NULL REFERENCES kept_run_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    departed INTEGER NOT NULL DEFAULT 0,  -- friends to add, who have been erased
+    faded INTEGER NOT NULL DEFAULT 0,  -- added friends who changed what they show
+    newcomers INTEGER NOT NULL DEFAULT 0  -- other friends gained
+) STRICT;
+
+CREATE UNIQUE INDEX users_by_id ON "user_rows" (id);
 
 CREATE VIEW users AS
 SELECT key, id FROM user_rows

@@ -84,6 +84,14 @@ class ReadOptions(Encoded, Seeded, Scope):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SnapshotOptions:
+    """Ways to insist on a snapshot that looks like a mistake."""
+
+    same_ids: bool = option(False, "The ids mean the same people, however much their friends changed.", "--same-ids")
+    now_public: Sequence[str] = option((), "This attribute's private values have become public.", metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
 class FriendListOptions(Encoded):
     column: str | None = option(None, "The values' column, by name or number, if there are several.")
     header: bool | None = option(None, "Whether the file has a header.")

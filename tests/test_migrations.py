@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from shieldgraph import Project
+from shieldgraph import Project, store
 from tests.files import dump, query, rows
 
 DOCUMENTED = {
@@ -48,7 +48,7 @@ def test_format_1_opens_whole_and_goes_on_working(cli, old, advised, tmp_path):
     for run in (1, 2, 3):
         cli("report", old, tmp_path / "report.html", "--run", run)
         cli("status", old, "--run", run)
-    assert "earlier release" in cli("explain", old, before["edits"][-1][1]).out
+    assert cli("explain", old, before["edits"][-1][1], "--json").json["run_outdated"]
     assert "earlier release" in cli("status", old).out
     assert cli("recommend", old, "--json").json["run"] == 4
     cli("forget", old, "u02")
@@ -72,17 +72,48 @@ def test_a_read_only_file_is_read_as_it_is(old, monkeypatch):
     assert old.read_bytes() == before
 
 
-def test_the_released_database_exports_the_same(cli, shared, tmp_path):
-    folder = shared / "released" / "format-1"
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_released_database_opens_whole_and_exports_the_same(cli, shared, tmp_path, release):
+    folder = shared / "released" / release
     database = shutil.copyfile(folder / "town.db", tmp_path / "town.db")
+    names = [*(DOCUMENTED.keys() - {"notes", "flagged", "runs"}), "my_notes"]
+
+    def stored():
+        return {name: set(query(database, f"SELECT {DOCUMENTED.get(name, '*')} FROM {name}")) for name in names}
+
+    before = stored()
     for file in folder.glob("*.csv"):
         what, _, run = file.stem.partition("-")
         cli("export", database, what, tmp_path / "now.csv", *["--run", run] * bool(run))
         then, now = rows(file), rows(tmp_path / "now.csv")
         assert [{column: row[column] for column in then[0]} for row in now] == then
-    assert query(database, "SELECT count(*) FROM my_notes") == [(1,)]
+    assert stored() == before and all(before.values()) and dump(database)
+    for run in (1, 2, 3):
+        assert "earlier release" in cli("status", database, "--run", run).out
+        cli("report", database, tmp_path / "report.html", "--run", run)
+    assert not query(database, "SELECT 1 FROM runs WHERE json_extract(summary, '$.run') != run")
+    assert not cli("recommend", database, "--json").json["outdated"]
 
 
-def test_the_released_program_runs(shared, capsys):
-    runpy.run_path(shared / "released" / "format-1" / "program.py")
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_released_program_runs(shared, capsys, release):
+    runpy.run_path(shared / "released" / release / "program.py")
     assert capsys.readouterr().out == "works\n"
+
+
+def test_advice_that_format_2_kept_is_still_remembered(old):
+    with closing(sqlite3.connect(old)) as db, db:
+        db.executescript((Path(store.__file__).parent / "sql" / "format_2.sql").read_text())
+        db.execute("INSERT INTO _sqlite_migrations (migration_set, name) VALUES ('shieldgraph', 'format_2')")
+        db.execute("PRAGMA user_version = 2")
+        db.execute("UPDATE snapshot_rows SET kept_method = 'camouflage'")
+        (low, high), (other, stranger) = (
+            db.execute("SELECT low, high FROM friendship_rows LIMIT 1").fetchone(),
+            (20, 38),
+        )
+        steps = [(low, 1, "add", high, 1), (low, 0, "gone", None, 0), (other, 1, "add", stranger, 0)]
+        db.executemany("INSERT INTO kept_step_rows VALUES (1, ?, ?, ?, ?, NULL, ?)", steps)
+    with Project(old).transaction("read") as session:
+        earlier, users = session.earlier, session.stored.users
+    assert users.keys(earlier.steps.users).tolist() == [low, other] and earlier.taken.tolist() == [True, False]
+    assert earlier.method == "camouflage" and users.keys(earlier.worn.nonzero()[0]).tolist() == [low]

@@ -7,6 +7,7 @@ import io
 import lzma
 import random
 import sys
+from compression import zstd
 from dataclasses import replace
 
 import numpy as np
@@ -98,6 +99,7 @@ def parquet(**columns):
         gzip.compress(EDGES.encode()),
         bz2.compress(EDGES.encode()),
         lzma.compress(EDGES.encode()),
+        zstd.compress(EDGES.encode()),
     ],
     ids=request,
 )

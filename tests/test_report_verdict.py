@@ -35,7 +35,6 @@ def audited(right=0.9, exposed=950, users=1000, **changes):
         evidence={},
         flags=bool(exposed),
         suspects=False,
-        earlier_release=False,
         ranges=[],
         settings=AuditOptions(),
         outdated=False,
@@ -59,7 +58,7 @@ def advised(after, left, exposed=950, users=1000, wrong=0, guessed=False, **chan
         breakdowns=None,
     )
     cost = Cost(exposed, 800, 200, 0, 1000, None, None, None)
-    run = replace(Run(1, "camouflage", SETTINGS, False, False, True, (), {}, cost, None), **changes)
+    run = replace(Run(1, "camouflage", SETTINGS, False, True, (), {}, cost, None), **changes)
     people = People(users, exposed, 0, Outcome(max(exposed - left, 0), left, None, True))
     return replace(report, topics=(topic,), people=people, run=run)
 
@@ -115,12 +114,10 @@ def with_audit(report, **changes):
         (audited(0.25, 0, calibrated=False), "may still guess better than by chance"),
         (audited(0.25, 0, settings=AuditOptions(min_risk=0.9)), "set to overlook more risk"),
         (audited(0.25, 0, outdated=True), "must be measured again"),
-        (audited(0.25, 0, earlier_release=True), "from an earlier release"),
         (replace(audited(0.25, 0), unassessed={"age": "unaudited"}), "Not everything"),
         (advised(0.25, 0, exposed=20, users=20), "may still guess better than by chance"),
         (advised(0.25, 0, exposed=500), "Too many people got no advice"),
         (advised(0.25, 0, guessed=True), "could not be established"),
-        (advised(0.25, 0, by_panel_only=True), "from an earlier release"),
         (advised(0.25, 0, outdated=True), "must be measured again"),
         (with_audit(advised(0.25, 0), suspects=True), "appear to be given away"),
     ],

@@ -1,5 +1,7 @@
 """Ways to infer hidden values from a public view."""
 
+import zlib
+
 from shieldgraph.runtime.registry import Entry, Registry
 lazy from shieldgraph.attackers.protocol import Attacker
 
@@ -40,3 +42,12 @@ ATTACKERS: Registry[Attacker] = Registry(
     Entry("node2vec", ".baselines.node2vec:Node2Vec", OPTIONAL, "node2vec", "learns vectors from walks that stay near"),
     Entry("gcn", ".baselines.gcn:GCN", OPTIONAL, "GCN", "is a graph neural network"),
 )
+
+_REVISION = 1
+"""Raise it with any change to the evidence, the model or the reckoning of risk."""
+
+
+def model_version() -> str:
+    """Stored with each result, which is outdated under any other. To register more evidence changes it too."""
+    names = " ".join(ATTACKERS.with_role(PANEL, MEASURED, LEARNED, EVIDENCE))
+    return f"{_REVISION}-{zlib.crc32(names.encode()):08x}"

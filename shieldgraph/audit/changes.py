@@ -22,7 +22,8 @@ REASONS = (
     "elsewhere",
 )
 ADVICE = ("followed", "partly", "ignored")
-_Z, _LEAST_RISE = 2.33, 0.01  # One false alarm in a hundred; and on a large graph, no alarm over a trifle.
+_Z = 2.33  # One false alarm in a hundred.
+_LEAST_RISE = 0.001  # Among millions of users, any trifle is beyond chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,8 @@ class Diff:
     advice: dict[str, int]
     """Users, by what they made of their plans."""
     not_assessed: dict[str, str]
+    no_longer_assessed: list[str]
+    """The attributes that had private users, and of which nothing can be said now."""
 
 
 def advice_taken(shares: Floats) -> Ints:
@@ -142,13 +145,17 @@ def compared(old: State, new: State, events: Events, baseline: float, worse: boo
     )
 
 
-def has_risen(before: Share, after: Share) -> bool:
-    """By more than two samples of these sizes would differ by chance."""
-    if not (before.users and after.users):
-        return bool(after.share)
-    pooled = (before.share * before.users + after.share * after.users) / (before.users + after.users)
-    error = (pooled * (1 - pooled) * (1 / before.users + 1 / after.users)) ** 0.5
-    return after.share - before.share > max(_Z * error, _LEAST_RISE)
+def has_risen(old: State, new: State) -> bool:
+    """Whether the share exposed has, beyond chance. On the same users this is McNemar's test.
+
+    Each user adds one term to the variance, so whoever is private in both and stays as they were adds next to nothing.
+    """
+    before, after = np.count_nonzero(old.private), np.count_nonzero(new.private)
+    if not (before and after):
+        return bool(new.exposed.any())
+    pooled = (old.exposed.sum() + new.exposed.sum()) / (before + after)
+    terms = (new.exposed - pooled) * new.private / after - (old.exposed - pooled) * old.private / before
+    return bool(terms.sum() > max(_Z * np.linalg.norm(terms), _LEAST_RISE))
 
 
 def _with_both(old: State, new: State, events: Events) -> list[Mask]:

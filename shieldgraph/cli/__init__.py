@@ -14,6 +14,7 @@ from shieldgraph.cli.printing import discard_output, print_failures, progress_ba
 from shieldgraph.runtime.allocator import keep_freed_memory
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import compiling_listeners
+from shieldgraph.runtime.stopping import stop_when_told
 
 NOT_PRINTED = 4
 _COMPILING = "Compiling for this machine, which takes up to 10 seconds. Later runs reuse the result."
@@ -56,6 +57,7 @@ app.add_typer(study, name="study")
 def main() -> None:
     logging.disable()  # Libraries log tracebacks for failures that end in one sentence of ours.
     _prepare_streams()
+    stop_when_told()
     keep_freed_memory()
     gc.set_threshold(20_000)  # Searching the libraries' objects for garbage, again and at the end, takes 0.4 s.
     atexit.register(gc.freeze)

@@ -24,6 +24,7 @@ from shieldgraph.options import (
     ScenarioOptions,
     Scope,
     Seeded,
+    SnapshotOptions,
 )
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.workflow import Project
@@ -83,7 +84,7 @@ def run(
     emit(result, as_json, summaries.show_job)
 
 
-@taking(ReadOptions)
+@taking(ReadOptions, SnapshotOptions)
 def import_(
     database: Database,
     edges: Edges,
@@ -285,7 +286,10 @@ def diff(
     worse = [name for name, each in result.record.attributes.items() if each.worse and fail_if_worse]
     for name in worse:
         warn(f"{name}: the share exposed has risen beyond chance.", "Failed")
-    if worse:
+    unmeasured = result.record.no_longer_assessed if fail_if_worse else []
+    for name in unmeasured:
+        warn(f"{name}: it had private users in {result.record.old}, and cannot be assessed now.", "Failed")
+    if worse or unmeasured:
         raise Exit(TOO_EXPOSED)
 
 

@@ -19,7 +19,10 @@ from shieldgraph.readers.remarks import printable
 from shieldgraph.runtime import progress
 from shieldgraph.workflow.results import Result
 
-OUTDATED = "These results are outdated: a user has been forgotten since. Run audit and recommend again."
+OUTDATED = (
+    "These results are outdated: they come from an earlier release, or a user has since been forgotten "
+    "or an earlier snapshot advised. Run audit and recommend again."
+)
 print_failures: list[str] = []
 
 

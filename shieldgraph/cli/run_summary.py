@@ -29,13 +29,11 @@ def show_run(result: RunSummary) -> None:
     say(f"{heading}.")
     for name, residual in result.residual.items():
         _show_headline(name, residual)
-    if result.by_panel_only:
-        say("This run is from an earlier release, where hidden meant only that the panel guesses wrong. Run it again.")
     say(f"{result.advised:,} advised, of whom {result.protected:,} are protected.")
     _show_cost(result)
     _show_remarks(result)
     for name, residual in result.residual.items():
-        _show_details(name, residual, result.by_panel_only)
+        _show_details(name, residual, result.outdated)
     show_skipped(result.not_assessed)
 
 
@@ -78,8 +76,6 @@ def _show_remarks(result: RunSummary) -> None:
         say(f"LinLBP here is the clamped variant with --weight {weight:g}, as in the audit; the usual one was not run.")
     if result.checked_for_harm:
         say(f"Not protected, and checked only for harm: {', '.join(result.checked_for_harm)}.")
-    if result.unchecked:
-        say(f"Not checked, and these edits may expose them: {', '.join(result.unchecked)}.")
     if result.taken_on:
         say(f"The advised include {result.taken_on:,} whom the advice to others would have exposed.")
     if alone := result.hidden_alone:
@@ -88,8 +84,8 @@ def _show_remarks(result: RunSummary) -> None:
         say(f"These edits break the limits: {limit.replace('_', ' ')}: {broken:,}.")
 
 
-def _show_details(name: str, residual: ResidualSummary, by_panel_only: bool) -> None:
-    meanings = STATUS_MEANINGS | ({"hidden": "no panel attacker names them"} if by_panel_only else {})
+def _show_details(name: str, residual: ResidualSummary, outdated: bool) -> None:
+    meanings = STATUS_MEANINGS | ({"hidden": "counted as protected then, which may no longer hold"} if outdated else {})
     if counts := [[status, count, meanings[status]] for status, count in residual.statuses.items() if count]:
         table([f"status for {name}", "users", "meaning"], counts)
     if residual.advised:

@@ -35,6 +35,8 @@ def show_status(result: Status) -> None:
         show_run(result.run)
         if result.audited_since:
             say(f"This run was made on an earlier audit, which --run {result.run.run} shows.")
+    elif result.earlier_advice:
+        say(f"{result.earlier_advice}. None has been made on this one yet.")
     else:
         say("No advice yet.")
     if len(result.methods) > 1:
@@ -95,8 +97,6 @@ def _show_exposure(name: str, found: AuditSummary) -> None:
         say("On public users treated as hidden, the learned attacker does no better than a blind guess.")
     if found.understated:
         say("Private users are easier to guess than public ones, so the attackers that show it count for more.")
-    if not found.causes:
-        say("This audit is from an earlier release, which missed some leaks. Run audit again.")
 
 
 def show_forgotten(result: Forgotten) -> None:

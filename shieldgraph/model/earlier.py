@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shieldgraph.model.arrays import Floats, Ints, Mask, mask_of
-from shieldgraph.model.graph import pair_keys
+from shieldgraph.model.graph import Graph, pair_keys
 from shieldgraph.model.plans import Plans
-from shieldgraph.model.steps import Steps
+from shieldgraph.model.steps import ADD, Steps
 
 NEARLY_ALL = 0.8  # Friendships come and go by themselves, so a whole plan is seldom seen whole.
+_FEWEST_NEWCOMERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,6 @@ class EarlierAdvice:
     """Beside `steps`: whether any snapshot since has shown it, even if it has lapsed."""
     method: str | None = None
     """That of the latest advice."""
-    departed: Ints | int = 0
-    """For each user, the friends that they were to add and who have since left. Those steps are not in `steps`."""
     worn: Mask | bool = False
     """Whose plan no longer stands as it was made."""
 
@@ -34,6 +33,10 @@ class EarlierAdvice:
     @property
     def done(self) -> Steps:
         return self.steps[self.taken]
+
+    @property
+    def done_edits(self) -> Steps:
+        return self.steps[self.taken & self.steps.aimed_at("friend")]
 
     @property
     def waiting(self) -> Plans:
@@ -73,3 +76,45 @@ class EarlierAdvice:
         edits, kept = self.steps.aimed_at("friend"), np.ones(len(self), bool)
         kept[edits] = ~self.done.unlisted(user_count)[self.steps.targets[edits]]
         return replace(self, steps=self.steps[kept], taken=self.taken[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Wear:
+    """For each user, what has eaten at their plan. No private value counts: that would be a sign."""
+
+    departed: Ints
+    """The friends that they were to add, and who have left."""
+    faded: Ints
+    """The added friends who changed what they show."""
+    newcomers: Ints
+    """The other friends that they gained."""
+
+    @classmethod
+    def none(cls, user_count: int) -> Wear:
+        return cls(*np.zeros((3, user_count), int))
+
+    def renewed(self, users: Ints, later: Wear) -> Wear:
+        """After these users got a later plan, which allows for the friends that they had by then."""
+        own = mask_of(users, len(self.departed))
+        return Wear(
+            np.maximum(self.departed, own * later.departed),
+            np.where(own, later.faded, self.faded),
+            np.where(own, later.newcomers, self.newcomers),
+        )
+
+    def worn(self, graph: Graph, edits: Steps, faded: Mask, shows_any: Mask) -> Mask:
+        """Whose `edits` have lapsed, or are outweighed by new friends. Those marked `faded` are not yet counted."""
+
+        def count(rows: Mask) -> Ints:
+            return np.bincount(edits.users[rows], minlength=graph.user_count)
+
+        slack = 1 - NEARLY_ALL + 1e-9
+        added = edits.actions == ADD
+        lapsed = graph.are_friends(edits.users, edits.targets) != added
+        lost = count(lapsed | faded) + self.faded + self.departed
+        made = count(np.ones(len(edits), bool)) + self.departed
+        # The new friends who show a value may be few, and yet be most of the cover.
+        cover = count(faded | added & shows_any[edits.targets])
+        uncovered = count(faded) + self.faded > slack * cover
+        outweighed = self.newcomers >= np.maximum(_FEWEST_NEWCOMERS, slack * graph.degrees)
+        return (lost > slack * made) | uncovered | outweighed

@@ -26,7 +26,7 @@ from shieldgraph.readers.source import opened
 from shieldgraph.readers.summary import AttributeCounts, ImportSettings, ImportSummary
 from shieldgraph.readers.table import find_column
 from shieldgraph.readers.user_columns import ID_NAMES, users_layout
-from shieldgraph.readers.users import UsersTable, attributes_of, read_users_table
+from shieldgraph.readers.users import UsersTable, attributes_of, flags_of, read_users_table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import stage
@@ -97,6 +97,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         header=ties.header,
         users_header=table.header if table and users is not None else None,
         settings=ImportSettings(options.public_share, options.seed, options.mutual_only),
+        flags=flags_of(table, attributes, options) if table else {},
         notes=remarks.notes,
         warnings=remarks.warnings,
     )

@@ -32,6 +32,8 @@ class ImportSummary:
     users_header: bool | None = None
     settings: ImportSettings | None = None
     synthetic: bool = False
+    flags: dict[str, str | None] = field(default_factory=dict)
+    """By attribute, what says who shows it: a column, `--public-share`, or nothing."""
     notes: list[str] = field(default_factory=list)
     """What was assumed. Like `warnings`, they may quote ids, and are never stored."""
     warnings: list[str] = field(default_factory=list)

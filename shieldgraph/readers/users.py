@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -177,6 +178,16 @@ def attributes_of(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."
         )
     return tuple(sorted(attributes, key=lambda attribute: attribute.name))
+
+
+def flags_of(table: UsersTable, attributes: Sequence[Attribute], options: ReadOptions) -> dict[str, str | None]:
+    """By attribute, what says who shows it."""
+    otherwise = None if options.public_share is None else "--public-share"
+    flags = {
+        table.columns[place].name: otherwise if flag is None else table.columns[flag].name
+        for place, flag in table.flags.items()
+    }
+    return {each.name: flags[each.name] for each in attributes}
 
 
 def _identifies(column: Column, holders: Ints) -> bool:

@@ -9,7 +9,7 @@ from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
-from shieldgraph.residual.summary import Outlook, ResidualSummary, RunSettings, RunSummary
+from shieldgraph.residual.summary import EarlierRun, Outlook, ResidualSummary, RunSettings, RunSummary
 
 type Finding = Literal["leaks", "unclear", "near blind"]
 type Obstacle = Literal["none public", "all public", "unaudited"]
@@ -58,7 +58,6 @@ class AuditFacts:
     """Whether anyone is exposed."""
     suspects: bool
     """Whether anyone appears exposed whose value is not on record."""
-    earlier_release: bool
     ranges: list[str]
     settings: AuditOptions
     outdated: bool
@@ -83,7 +82,6 @@ class AuditFacts:
             audit.evidence,
             bool(audit.exposed),
             bool(audit.unknown.exposed),
-            not audit.causes,
             audit.ranges,
             audit.settings,
             audit.outdated,
@@ -232,7 +230,6 @@ class Run:
     method: str
     settings: RunSettings
     outdated: bool
-    by_panel_only: bool
     advised_anyone: bool
     breaches: tuple[str, ...]
     harmed: dict[str, int]
@@ -260,6 +257,7 @@ class Report:
     version: str
     trend: dict[str, dict[str, AuditFacts]] = field(default_factory=dict)
     """By snapshot, oldest first, and by attribute."""
+    earlier_advice: EarlierRun | None = None
 
     @property
     def outdated(self) -> bool:

@@ -71,8 +71,6 @@ def letter(case: Case) -> Letter:
         paragraphs += ["\n".join(_what_to_do(case)), "\n".join(_what_it_achieves(case.concerns))]
     else:
         paragraphs += filter(None, (_without_steps(each, case.budget) for each in case.concerns))
-    if case.earlier_release:
-        paragraphs.append("This advice comes from an earlier release, which missed some leaks. Ask for new advice.")
     return Letter(case.user, case.status, "\n\n".join([*paragraphs, _LIMITS]))
 
 

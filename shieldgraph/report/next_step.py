@@ -21,7 +21,7 @@ class NextStep:
 
 def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
     run, last = report.run, later or now
-    if last.doubt in ("outdated", "earlier release"):
+    if last.doubt == "outdated":
         again = [_afresh(run)] if run else []
         return NextStep("renew", [*(commands.audits(report) or [_AUDIT]), *again])
     if now.answer == "yes":

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from shieldgraph.options import AuditOptions
-from shieldgraph.report.facts import NEAR, NOTICEABLE, Report, Run, Topic
+from shieldgraph.report.facts import NEAR, NOTICEABLE, Report, Topic
 
 type Answer = Literal["no", "not shown", "yes"]
-type Doubt = Literal[
-    "outdated", "earlier release", "too few", "unassessed", "flagged", "lenient", "imprecise", "unadvised"
-]
+type Doubt = Literal["outdated", "too few", "unassessed", "flagged", "lenient", "imprecise", "unadvised"]
 """The gravest comes first. "too few" precedes "flagged", which would describe those few."""
 type Gain = Literal["unmeasured", "harm", "none", "slight", "partial", "full"]
 
@@ -34,7 +32,7 @@ def after_advice(report: Report) -> Ruling | None:
         return None
     doubts = [*_general_doubts(report), *(doubt for each in report.topics for doubt in _doubts_after(each))]
     answer = _answer(any(map(_still_leaks, report.topics)), doubts)
-    return Ruling(answer, _gravest(doubts), _gain(report, report.run, answer))
+    return Ruling(answer, _gravest(doubts), _gain(report, answer))
 
 
 def _answer(leaks: bool, doubts: list[Doubt]) -> Answer:
@@ -49,8 +47,6 @@ def _general_doubts(report: Report) -> Iterator[Doubt]:
     audits = [each.exposure for each in report.topics if each.exposure]
     if report.outdated:
         yield "outdated"
-    if any(each.earlier_release for each in audits) or (report.run and report.run.by_panel_only):
-        yield "earlier release"
     if any(not each.attack for each in audits):
         yield "too few"
     if not audits or len(audits) < len(report.topics) or {*report.unassessed.values()} - {"all public"}:
@@ -91,11 +87,11 @@ def _still_leaks(topic: Topic) -> bool:
     return topic.leaks and (not topic.residual or bool(topic.exposed_after))
 
 
-def _gain(report: Report, run: Run, answer: Answer) -> Gain:
+def _gain(report: Report, answer: Answer) -> Gain:
     """It takes both: an attacker who is right less often, and fewer users exposed."""
     people = report.people
     measured = [each.residual for each in report.topics if each.residual and not each.residual.on_a_guess]
-    if not (measured and people and people.after) or run.by_panel_only:
+    if not (measured and people and people.after):
         return "unmeasured"
     before, after = people.exposed, people.after.exposed
     if after > before:

@@ -37,7 +37,6 @@ class Case:
     concerns: list[Concern]
     steps: list[tuple[str, str | None]]
     """Each action, with its friend or attribute."""
-    earlier_release: bool = False
 
     @property
     def status(self) -> str | None:

@@ -73,8 +73,6 @@ class RunSummary:
     not_assessed: dict[str, str]
     checked_for_harm: list[str] = field(default_factory=list)
     """The attributes that were left out of the advice. Any that it exposes someone on is in `residual`."""
-    unchecked: list[str] = field(default_factory=list)
-    """The same, in a run of release 0.1.0, which did not check them."""
     residual: dict[str, ResidualSummary]
     audits: dict[str, int] = field(default_factory=dict)
     """By attribute, the number of the audit that it was made on."""
@@ -85,10 +83,18 @@ class RunSummary:
         """The attributes that it was to protect."""
         return [name for name in self.residual if name not in self.checked_for_harm]
 
-    @property
-    def by_panel_only(self) -> bool:
-        """Whether it is a run of release 0.1.0, where `hidden` meant what `fools_panel` means now."""
-        return any("fools_panel" not in each.statuses for each in self.residual.values())
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """Advice from before a snapshot. It has no number and no snapshot once that has been dropped or replaced."""
+
+    run: int | None
+    snapshot: str | None
+
+    def __str__(self) -> str:
+        if self.run is None:
+            return "Advice was given on a snapshot that has since been dropped or replaced"
+        return f"Advice was given on the snapshot {self.snapshot}, as run {self.run}"
 
 
 @dataclass(frozen=True)

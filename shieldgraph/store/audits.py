@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from shieldgraph.attackers import ATTACKERS, LEARNED, MEASURED, PANEL
+from shieldgraph.attackers import model_version
 from shieldgraph.audit.assessor import Assessor
 from shieldgraph.audit.causes import CAUSES
 from shieldgraph.audit.exposure import Exposure
@@ -28,8 +28,10 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
     ):
         return latest  # The same audit again, so the runs that were made on it still stand.
     key = stored.attribute_keys[attribute.name]
-    query = f"INSERT INTO audit_rows (snapshot, attribute, model, summary) VALUES ({stored.snapshot.key}, ?, ?, ?)"
-    audit = db.execute(query, [key, to_text(exposure.assessor), to_text(summary)]).lastrowid or 0
+    (audit,) = db.execute("SELECT coalesce(max(key), 0) + 1 FROM audit_rows").fetchone()
+    summary = replace(summary, audit=audit)
+    query = "INSERT INTO audit_rows (key, snapshot, attribute, model, summary, model_version) VALUES (?, ?, ?, ?, ?, ?)"
+    db.execute(query, [audit, stored.snapshot.key, key, to_text(exposure.assessor), to_text(summary), model_version()])
     if latest and not db.table("run_audit_rows").count_where("audit = ?", [latest.audit]):
         db.execute("DELETE FROM finding_rows WHERE audit = ?", [latest.audit])
         db.execute("DELETE FROM audit_rows WHERE key = ?", [latest.audit])
@@ -47,14 +49,12 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
         cause=texts((*CAUSES, None), exposure.causes),
         linlbp_score=exposure.linlbp_score,
     )
-    return replace(summary, audit=audit)
+    return summary
 
 
 def load_assessor(stored: StoredNetwork, audit: AuditSummary) -> Assessor | None:
     """What an audit fitted, unless that no longer holds."""
-    model = stored.db.table("audit_rows").get(audit.audit)["model"]
-    same_attackers = list(audit.attackers) == ATTACKERS.with_role(PANEL, MEASURED) + ATTACKERS.with_role(LEARNED)
-    return from_text(Assessor, model) if model and same_attackers and not audit.outdated else None
+    return None if audit.outdated else from_text(Assessor, stored.db.table("audit_rows").get(audit.audit)["model"])
 
 
 def load_private(stored: StoredNetwork, attribute: Attribute, audit: AuditSummary) -> tuple[Findings, Ints]:

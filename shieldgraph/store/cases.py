@@ -23,17 +23,15 @@ def load_cases(at: Snapshot, run: RunSummary, user: str | None = None) -> Iterat
     for key, action, target in db.execute(query):
         steps[key].append((action, target))
     for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
-        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key], run.by_panel_only)
+        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key])
 
 
 def load_unexposed(at: Snapshot, run: RunSummary | None, user: str, attributes: Sequence[str]) -> Case | None:
     """For a user whom standing audits find exposed on none of these attributes, and whom the run does not expose."""
     db, key, audits = at.db, summaries.key_of(at.db, user), summaries.audits(at)
-    query = """
-        SELECT visibility, exposed FROM finding_rows JOIN audit_rows ON audit_rows.key = audit
-        WHERE audit = ? AND user = ? AND model IS NOT NULL AND NOT outdated
-    """
-    found = {name: db.execute(query, [audits[name].audit, key]).fetchone() for name in attributes if name in audits}
+    standing = [name for name in attributes if name in audits and not audits[name].outdated]
+    query = "SELECT visibility, exposed FROM finding_rows WHERE audit = ? AND user = ?"
+    found = {name: db.execute(query, [audits[name].audit, key]).fetchone() for name in standing}
     if not found or not all(map(found.get, attributes)):
         return None
     touched = "run = ? AND attribute IN (SELECT key FROM attributes) AND user = ?"
@@ -66,7 +64,6 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
         ):
             if visibility in ("public", None):  # The audit has no figures for a value that is shown.
                 visibility, exposed = "public", risk is None or risk >= least
-            status = "fools_panel" if run.by_panel_only and status == "hidden" else status
             chance = sure if "learned" in (named_by or "").split() else None
             concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status))
     return concerns

@@ -10,6 +10,7 @@ from typing import Literal
 from sqlite_utils import Database
 
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.stopping import stops_held_back
 from shieldgraph.store.migrations import APPLICATION_ID, FORMAT, migrate
 from shieldgraph.store.summaries import has_graph
 from shieldgraph.writers.files import draft_beside
@@ -60,18 +61,24 @@ def erasing(path: Path) -> Iterator[Database]:
         db.execute("PRAGMA locking_mode = EXCLUSIVE")  # A reader would keep the old pages alive.
         db.execute("BEGIN EXCLUSIVE")
         yield _up_to_date(db, path, "write")
-        db.commit()
-        try:
-            # A plain VACUUM makes its copy in the system's temporary folder, perhaps outside an encrypted volume.
-            with draft_beside(path.resolve()) as draft:
-                db.execute("VACUUM INTO ?", [str(draft)])
-                with closing(sqlite3.connect(draft)) as copy:
-                    copy.backup(db.conn)
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        except (sqlite3.Error, OSError) as error:
-            raise Refusal(
-                f"The rows were deleted, but stale bytes may stay until {path} is vacuumed: {error}."
-            ) from None
+        with stops_held_back():  # Once the rows are gone, the command could not be given again.
+            db.commit()
+            _rewrite(db, path)
+
+
+def _rewrite(db: Database, path: Path) -> None:
+    try:
+        # A plain VACUUM makes its copy in the system's temporary folder, perhaps outside an encrypted volume.
+        with draft_beside(path.resolve()) as draft:
+            db.execute("VACUUM INTO ?", [str(draft)])
+            # Read-only, or SQLite would put an empty database in place of a draft that has gone.
+            with closing(sqlite3.connect(f"{draft.as_uri()}?mode=ro", uri=True)) as copy:
+                if not _is_ours(Database(copy, execute_plugins=False)):
+                    raise sqlite3.DatabaseError("its copy was tampered with")
+                copy.backup(db.conn)
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    except (sqlite3.Error, OSError) as error:
+        raise Refusal(f"The rows were deleted, but stale bytes may stay until {path} is vacuumed: {error}.") from None
 
 
 def _is_ours(db: Database) -> bool:

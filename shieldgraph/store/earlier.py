@@ -1,132 +1,143 @@
 """What the runs on earlier snapshots advised, held against the snapshots since."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
 from shieldgraph.model import NONE, Ints, Mask, Steps, among, pair_ends, pair_keys
-from shieldgraph.model.earlier import NEARLY_ALL, EarlierAdvice
+from shieldgraph.model.earlier import EarlierAdvice, Wear
 from shieldgraph.model.steps import ADD, HIDE, UNLIST
 from shieldgraph.store import summaries
-from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.runs import read_steps, step_columns
-from shieldgraph.store.summaries import Snapshot
+from shieldgraph.store.runs import read_steps
+from shieldgraph.store.summaries import GIVES_ADVICE
 
-_FEWEST_NEW = 3
-_GONE = "gone"
-"""Among kept steps, it stands for the addition of someone who has left."""
+
+@dataclass(frozen=True)
+class _SentRun:
+    """A run that gave advice. Its snapshot may have gone; see `kept_run_rows`."""
+
+    number: int
+    method: str
+    given_after: int
+    round: int
+    """0 while its snapshot is there."""
+    worn_since: int
+
+    @property
+    def step_rows(self) -> str:
+        return f"{'kept_step_rows' if self.round else 'edit_rows'} WHERE run = {self.number}"
 
 
 def load_earlier(stored: StoredNetwork) -> EarlierAdvice:
     """In the rows of this snapshot. Steps by or about users who have left are passed over."""
-    db, chain = stored.db, [each for each in summaries.snapshots(stored.db) if each.key <= stored.snapshot.key]
-    kept = dict(db.execute("SELECT key, kept_method FROM snapshot_rows WHERE kept_method IS NOT NULL"))
-    chain = chain[max((at for at, each in enumerate(chain) if each.key in kept), default=0) :]
-    earlier, since = EarlierAdvice.none(), np.full(len(stored.users), NONE)
-    if chain[0].key in kept:
-        rows = f"kept_step_rows WHERE snapshot = {chain[0].key}"
-        done, waiting = (
-            read_steps(stored, f"{rows} AND action != '{_GONE}' AND {each}") for each in ("taken", "NOT taken")
-        )
-        earlier = EarlierAdvice(done, np.ones(len(done), bool), kept[chain[0].key], _departed(stored, rows))
-        earlier = earlier.beside(waiting, _taken(stored, waiting, chain[0]))
-        since[earlier.steps.users] = chain[0].key
-    for snapshot in chain[:-1]:
-        for given in _given(stored, snapshot):
-            departed, since[given.steps.users] = np.maximum(earlier.departed, given.departed), snapshot.key
-            earlier = replace(earlier.beside(given.steps, given.taken), method=given.method, departed=departed)
-    earlier = earlier.in_sight(len(since))
-    return replace(earlier, worn=_worn(stored, earlier, since)) if len(earlier) else earlier
+    count = len(stored.users)
+    earlier = EarlierAdvice.none()
+    worn_since = np.full(count, NONE)
+    wear = Wear.none(count)
+    for _, rivals in groupby(_sent_before(stored), key=lambda run: (run.given_after, run.round)):
+        for run, given in _followed_most(stored, list(rivals)):
+            earlier = replace(earlier.beside(given.steps, given.taken), method=run.method)
+            worn_since[given.steps.users] = run.worn_since
+            wear = wear.renewed(given.steps.users, _kept_wear(stored, run))
+    earlier = earlier.in_sight(count)
+    if not len(earlier):
+        return earlier
+    return replace(earlier, worn=_worn(stored, earlier, worn_since, wear))
 
 
-def keep_advice(stored: StoredNetwork) -> None:
-    """Store what leads up to this snapshot with it, so that the runs that it comes from can go."""
-    db, key, earlier = stored.db, stored.snapshot.key, load_earlier(stored)
-    db.execute("DELETE FROM kept_step_rows WHERE snapshot = ?", [key])
-    db.execute("UPDATE snapshot_rows SET kept_method = ? WHERE key = ?", [earlier.method, key])
-    insert(db, "kept_step_rows", snapshot=key, **step_columns(stored, earlier.steps), taken=earlier.taken.view(np.int8))
-    users = stored.users.keys(np.arange(len(stored.users)).repeat(earlier.departed))
-    insert(db, "kept_step_rows", snapshot=key, user=users, step=-np.arange(len(users)), action=_GONE, taken=0)
+def newcomers_since(stored: StoredNetwork, key: int, done: Steps) -> Ints:
+    """For each user, the friends gained since that snapshot other than by these steps."""
+    pairs = stored.changed_since("friendship", key)
+    present = stored.graph.keys(stored.users.keys(np.arange(len(stored.users))))
+    low, high = map(stored.users.rows, pair_ends(pairs[among(pairs, present)]))
+    unadvised = ~among(pair_keys(low, high), done.plans.edits.keys)
+    return np.bincount(np.append(low[unadvised], high[unadvised]), minlength=len(stored.users))
 
 
-def has_advice(snapshot: Snapshot) -> bool:
-    """Whether to drop it would lose any."""
-    return bool(summaries.methods(snapshot) or snapshot.db.table("snapshot_rows").get(snapshot.key)["kept_method"])
+def faded_since(stored: StoredNetwork, key: int, done: Steps) -> Mask:
+    """Which of these friendship edits added someone who has changed what they show since that snapshot."""
+    labels = stored.changed_since("label", key)
+    changed_users = labels[labels & 1 == 1] >> 32
+    return (done.actions == ADD) & np.isin(stored.users.keys(done.targets), changed_users)
 
 
-def _given(stored: StoredNetwork, snapshot: Snapshot) -> Iterator[EarlierAdvice]:
+def _sent_before(stored: StoredNetwork) -> list[_SentRun]:
+    """The oldest comes first."""
+    query = f"""
+        SELECT run, method, snapshot, 0, snapshot FROM runs WHERE snapshot < :key AND {GIVES_ADVICE}
+        UNION ALL SELECT key, method, given_after, round, worn_since FROM kept_run_rows WHERE given_after < :key
+        ORDER BY 3, 4, 1
+    """
+    return [_SentRun(*row) for row in stored.db.execute(query, {"key": stored.snapshot.key})]
+
+
+def _followed_most(stored: StoredNetwork, runs: Sequence[_SentRun]) -> Iterator[tuple[_SentRun, EarlierAdvice]]:
     """Each user's plan is their latest, unless they took most of another: several runs may have been tried."""
-    count, runs = len(stored.users), []
-    for number in summaries.methods(snapshot):
-        run = summaries.run(snapshot, number)
-        if run and run.method != "check" and not run.settings.for_release:
-            steps = read_steps(stored, rows := f"edit_rows WHERE run = {number}")
-            runs.append(EarlierAdvice(steps, _taken(stored, steps, snapshot), run.method, _departed(stored, rows)))
-    if not runs:
-        return
-    shares = np.array([each.shares(count) for each in runs])
-    merits = np.where(np.isnan(shares), -1, np.where(shares > 0.5, shares, 0)) + 1e-6 * np.arange(len(runs))[:, None]
-    best = merits.argmax(axis=0)
+    tried = []
+    for run in runs:
+        steps = read_steps(stored, run.step_rows)
+        tried.append(EarlierAdvice(steps, _taken(stored, steps, run)))
+    shares = np.array([each.shares(len(stored.users)) for each in tried])
+    merits = np.where(np.isnan(shares), -1, np.where(shares > 0.5, shares, 0))
+    best = (merits + 1e-6 * np.arange(len(runs))[:, None]).argmax(axis=0)
     parts = [
-        EarlierAdvice(each.steps[own], each.taken[own], each.method, each.departed * (best == at))
-        for at, each in enumerate(runs)
+        (run, EarlierAdvice(each.steps[own], each.taken[own]))
+        for at, (run, each) in enumerate(zip(runs, tried, strict=True))
         if (own := best[each.steps.users] == at).any()
     ]
-    yield from sorted(parts, key=lambda each: each.taken.sum())  # The most followed last, so that its method stands.
+    # The most followed comes last, so that its method stands.
+    yield from sorted(parts, key=lambda part: part[1].taken.sum())
 
 
-def _departed(stored: StoredNetwork, rows: str) -> Ints:
-    left = f"friend IN (SELECT user FROM absent_rows WHERE snapshot = {stored.snapshot.key})"
-    query = f"SELECT user FROM {rows} AND (action = '{_GONE}' OR action = 'add' AND {left})"
-    keys = np.array([key for (key,) in stored.db.execute(query)], np.int32)
-    return np.bincount(stored.users.rows(keys[stored.users.has(keys)]), minlength=len(stored.users))
+def _kept_wear(stored: StoredNetwork, run: _SentRun) -> Wear:
+    """What snapshots that have gone showed, and the friends to add who are not in this one."""
+    absent = f"SELECT user FROM absent_rows WHERE snapshot = {stored.snapshot.key}"
+    query = f"SELECT user, 1, 0, 0 FROM {run.step_rows} AND action = 'add' AND friend IN ({absent})"
+    if run.round:
+        query += f" UNION ALL SELECT user, departed, faded, newcomers FROM kept_wear_rows WHERE run = {run.number}"
+    rows = np.fromiter(stored.db.execute(query), "4i4")
+    keys, *counts = rows[stored.users.has(rows[:, 0])].T
+    return Wear(*(np.bincount(stored.users.rows(keys), each, len(stored.users)).astype(int) for each in counts))
 
 
-def _taken(stored: StoredNetwork, steps: Steps, given_on: Snapshot) -> Mask:
-    """An edit flips its pair. So it is taken once the pair stands flipped in a snapshot that has both its ends."""
-    taken, plans, edits = np.zeros(len(steps), bool), steps.plans, steps.aimed_at("friend")
-    ends, flipped = (
-        np.array([stored.users.keys(plans.users), stored.users.keys(plans.friends)]),
-        np.zeros(len(plans), bool),
-    )
-    later = [each for each in summaries.snapshots(stored.db) if given_on.key < each.key <= stored.snapshot.key]
-    for snapshot, changed in zip(later, stored.changes("friendship", given_on.key, stored.snapshot.key), strict=True):
-        flipped ^= np.isin(pair_keys(*ends), changed)
-        absent = [
-            key for (key,) in stored.db.execute("SELECT user FROM absent_rows WHERE snapshot = ?", [snapshot.key])
-        ]
-        taken[edits] |= flipped & ~np.isin(ends, absent).any(axis=0)
+def _taken(stored: StoredNetwork, steps: Steps, run: _SentRun) -> Mask:
+    """An edit is taken once a later snapshot with both its users shows it. Other steps must show now."""
+    shown_before = read_steps(stored, f"{run.step_rows} AND shown_after < {stored.snapshot.key}")
+    taken = np.isin(steps.keys, shown_before.keys)
+    edits = steps.aimed_at("friend")
+    taken[edits] |= _ever_shown(stored, steps[edits], run.given_after)
     for place, attribute in enumerate(stored.attributes() if (steps.actions == HIDE).any() else ()):
         rows = (steps.actions == HIDE) & (steps.targets == place)
-        taken[rows] = ~attribute.public.labelled[steps.users[rows]]
+        taken[rows] |= ~attribute.public.labelled[steps.users[rows]]
     if (rows := steps.actions == UNLIST).any():
-        taken[rows] = stored.graph.degrees[steps.users[rows]] == 0
+        taken[rows] |= stored.graph.degrees[steps.users[rows]] == 0
     return taken
 
 
-def _worn(stored: StoredNetwork, earlier: EarlierAdvice, since: Ints) -> Mask:
-    """Whose edits have lapsed, or are outweighed by new friends. No private value decides it: that would be a sign."""
-    graph, done, count = stored.graph, earlier.done[earlier.done.aimed_at("friend")], len(since)
-    lapsed, newcomers = graph.are_friends(done.users, done.targets) != (done.actions == ADD), np.zeros(count, np.int64)
-    added, changed = done.actions == ADD, np.zeros(len(done), bool)
-    present = graph.keys(stored.users.keys(np.arange(count)))
+def _ever_shown(stored: StoredNetwork, edits: Steps, after: int) -> Mask:
+    """Going back from this snapshot, through each one whose key is above `after`."""
+    ends = np.array([stored.users.keys(edits.users), stored.users.keys(edits.targets)])
+    friends = stored.graph.are_friends(edits.users, edits.targets)
+    shown = friends == (edits.actions == ADD)
+    between = [each.key for each in summaries.snapshots(stored.db) if after < each.key < stored.snapshot.key]
+    for key in reversed(between):
+        friends ^= np.isin(pair_keys(*ends), next(stored.changes("friendship", key)))
+        absent = [user for (user,) in stored.db.execute("SELECT user FROM absent_rows WHERE snapshot = ?", [key])]
+        shown |= (friends == (edits.actions == ADD)) & ~np.isin(ends, absent).any(axis=0)
+    return shown
+
+
+def _worn(stored: StoredNetwork, earlier: EarlierAdvice, since: Ints, kept: Wear) -> Mask:
+    done = earlier.done_edits
+    newcomers = kept.newcomers.copy()
+    faded = np.zeros(len(done), bool)
     for key in np.unique(since[since != NONE]).tolist():
-        pairs, labels = (stored.changed_since(kind, key) for kind in ("friendship", "label"))
-        ends = [stored.users.rows(each) for each in pair_ends(pairs[among(pairs, present)])]
-        fresh = ~among(pair_keys(*ends), done.plans.edits.keys)
-        newcomers += (since == key) * np.bincount(np.concatenate([each[fresh] for each in ends]), minlength=count)
-        changed_what_they_show = np.isin(stored.users.keys(done.targets), labels[labels & 1 == 1] >> 32)
-        changed |= (since[done.users] == key) & added & changed_what_they_show
-    lost, made = (
-        np.bincount(users, minlength=count) + earlier.departed for users in (done.users[lapsed | changed], done.users)
-    )
-    # The new friends who show a value may be few, and yet be most of the cover.
-    showing = changed.copy()
+        newcomers += (since == key) * newcomers_since(stored, key, done)
+        faded |= (since[done.users] == key) & faded_since(stored, key, done)
+    shows_any = np.zeros(len(since), bool)
     for attribute in stored.attributes() if stored.attribute_keys else ():
-        showing |= added & attribute.public.labelled[done.targets]
-    faded, cover = (np.bincount(done.users[rows], minlength=count) for rows in (changed, showing))
-    slack = 1 - NEARLY_ALL + 1e-9
-    outweighed = newcomers >= np.maximum(_FEWEST_NEW, slack * graph.degrees)
-    return (lost > slack * made) | (faded > slack * cover) | outweighed
+        shows_any |= attribute.public.labelled
+    return replace(kept, newcomers=newcomers).worn(stored.graph, done, faded, shows_any)

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
+from shieldgraph.model import Network
 from shieldgraph.readers.network import counts_of
+from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.earlier import has_advice, keep_advice
+from shieldgraph.store.kept_advice import keep_advice, keep_steps_shown
 from shieldgraph.store.migrations import our_tables
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.snapshots import unlink
+from shieldgraph.store.snapshots import save_next, unlink
 from shieldgraph.store.summaries import Snapshot, to_text
 
 
@@ -35,9 +37,8 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
     keys = {summaries.key_of(db, user) for user in users}
     _delete(db, "user_rows", f"key IN ({', '.join(map(str, keys))})")
     _delete_unheld_values(db)
-    for table in ("audit_rows", "runs"):
-        db.execute(f"UPDATE {table} SET outdated = 1")
-    db.execute("UPDATE imports SET secret = NULL")  # With it and an old copy, their pseudonyms could be found again.
+    summaries.mark_outdated(db)
+    _destroy_secret(db)
     for snapshot in summaries.snapshots(db):
         stored = StoredNetwork(snapshot)
         counts = counts_of(stored.attributes() if stored.attribute_keys else ())
@@ -53,29 +54,41 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
 
 def drop(snapshot: Snapshot) -> Dropped:
     """With its results, and the users and values that no other has. What later advice must remember is kept."""
-    db, others = snapshot.db, [each for each in summaries.snapshots(snapshot.db) if each.key != snapshot.key]
+    others = [each.name for each in summaries.snapshots(snapshot.db) if each.key != snapshot.key]
     if not others:
         raise Refusal(f"{snapshot.name} is the only snapshot; delete the file, or import with --replace.")
-    later = next((each for each in others if each.key > snapshot.key), None)
-    if later and has_advice(snapshot):
-        keep_advice(StoredNetwork(later))
+    keep_steps_shown(snapshot)
+    _remove(snapshot)
+    return Dropped(snapshot.name, others)
+
+
+def replace_latest(latest: StoredNetwork, network: Network, summary: ImportSummary) -> None:
+    """It was wrong, so the steps that it showed do not count. But the advice that was given on it has gone out."""
+    latest.db.execute("UPDATE snapshot_rows SET name = '' WHERE key = ?", [latest.snapshot.key])
+    save_next(latest, network, summary, latest.snapshot.name)
+    _remove(latest.snapshot)
+
+
+def _remove(snapshot: Snapshot) -> None:
+    db = snapshot.db
+    others = [each for each in summaries.snapshots(db) if each.key != snapshot.key]
+    absent_elsewhere = f"SELECT user FROM absent_rows WHERE snapshot != {snapshot.key}"
+    leaving = f"{absent_elsewhere} GROUP BY user HAVING count(*) = {len(others)}"
+    keep_advice(snapshot, leaving)
     unlink(snapshot)
-    db.execute(
-        "UPDATE snapshot_rows SET compared = 0 WHERE key IN (SELECT new FROM change_rows WHERE old = ?)", [snapshot.key]
-    )
+    compared_with_it = f"SELECT new FROM change_rows WHERE old = {snapshot.key}"
+    db.execute(f"UPDATE snapshot_rows SET compared = 0 WHERE key IN ({compared_with_it})")
     _delete(db, "snapshot_rows", f"key = {snapshot.key}")
-    _delete(db, "user_rows", f"key IN (SELECT user FROM absent_rows GROUP BY user HAVING count(*) = {len(others)})")
+    _delete(db, "user_rows", f"key IN ({leaving})")
     _delete_unheld_values(db)
     used = json.dumps([name for each in others for name in summaries.imported(each).attributes])
     _delete(db, "attributes", f"name NOT IN (SELECT value FROM json_each({db.quote(used)}))")
-    return Dropped(snapshot.name, [each.name for each in others])
+    _destroy_secret(db)
 
 
-def set_aside(snapshot: Snapshot) -> Snapshot:
-    """Free its name and delete its runs, so that another can take its place before it is dropped."""
-    _delete(snapshot.db, "runs", f"snapshot = {snapshot.key}")
-    snapshot.db.execute("UPDATE snapshot_rows SET name = '' WHERE key = ?", [snapshot.key])
-    return snapshot
+def _destroy_secret(db: Database) -> None:
+    """With it and an old copy, the pseudonyms of whoever was erased could be found again."""
+    db.execute("UPDATE imports SET secret = NULL")
 
 
 def _delete_unheld_values(db: Database) -> None:

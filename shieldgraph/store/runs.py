@@ -1,34 +1,42 @@
 """Runs: steps, the limits that they were given under, and their residual."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from shieldgraph.attackers import model_version
 from shieldgraph.model import ACTIONS, NONE, Attribute, Floats, Ints, Steps, pair_ends, pair_keys
 from shieldgraph.residual.measure import MeasuredRun
 from shieldgraph.residual.statuses import STATUSES
-from shieldgraph.residual.summary import ResidualRow
+from shieldgraph.residual.summary import ResidualRow, RunSummary
 from shieldgraph.store.audits import namers, texts
 from shieldgraph.store.bulk import RowKeys, insert
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.summaries import to_text
+from shieldgraph.store.summaries import GIVES_ADVICE, mark_outdated, to_text
 
 BARS = ("not_suggested", "not_touched")
 
 
 def save_run(
-    stored: StoredNetwork, measured: MeasuredRun, attributes: Sequence[Attribute], audits: Iterable[int]
-) -> int:
+    stored: StoredNetwork, measured: MeasuredRun, attributes: Sequence[Attribute], audits: dict[str, int]
+) -> RunSummary:
+    """`audits` are those that it was made on, by attribute."""
     db, users, limits, steps = stored.db, stored.users, measured.limits, measured.steps
-    query = f"INSERT INTO runs (snapshot, method, summary) VALUES ({stored.snapshot.key}, ?, ?)"
-    run = db.execute(query, [measured.summary.method, to_text(measured.summary)]).lastrowid or 0
-    insert(db, "run_audit_rows", run=run, audit=np.fromiter(audits, int))
+    (run,) = db.execute("SELECT coalesce(max(run), 0) + 1 FROM runs").fetchone()
+    summary = replace(measured.summary, run=run, audits=audits)
+    query = "INSERT INTO runs (run, snapshot, method, summary, model_version) VALUES (?, ?, ?, ?, ?)"
+    db.execute(query, [run, stored.snapshot.key, summary.method, to_text(summary), model_version()])
+    if db.table("runs").count_where(f"run = {run} AND {GIVES_ADVICE}"):
+        # Later snapshots were judged without knowing who may have followed it.
+        mark_outdated(db, after=stored.snapshot.key)
+    insert(db, "run_audit_rows", run=run, audit=np.fromiter(audits.values(), int))
     low, high = map(users.keys, pair_ends(limits.costs.pairs))
     insert(db, "cost_rows", run=run, user=low, friend=high, cost=limits.costs.pair_costs)
     for bar in BARS:
         insert(db, "barred_rows", run=run, bar=bar, user=users.keys(getattr(limits, bar)))
-    insert(db, "edit_rows", run=run, **step_columns(stored, steps), cost=measured.costs)
+    insert(db, "edit_rows", run=run, **_step_columns(stored, steps), cost=measured.costs)
     for attribute in attributes:
         if (residual := measured.residuals.get(attribute.name)) is None:
             continue
@@ -48,10 +56,10 @@ def save_run(
             named_by=namers(after),
             advised=residual.advised.view(np.int8),
         )
-    return run
+    return summary
 
 
-def step_columns(stored: StoredNetwork, steps: Steps) -> dict[str, np.ndarray]:
+def _step_columns(stored: StoredNetwork, steps: Steps) -> dict[str, np.ndarray]:
     targets = {name: keys.keys(np.where(steps.aimed_at(name), steps.targets, NONE)) for name, keys in _targets(stored)}
     actions = texts([action.name for action in ACTIONS], steps.actions)
     return {"user": stored.users.keys(steps.users), "step": steps.numbers, "action": actions, **targets}

@@ -54,7 +54,10 @@ def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, n
     insert(db, "label_change_rows", snapshot=last, **_label_columns(np.setxor1d(old, labels, assume_unique=True)))
     _flip(db, last, into=None)
 
-    key = _name(db, name, replace(summary, attributes=dict(zip(names, summary.attributes.values(), strict=True))))
+    spelling = dict(zip(summary.attributes, names, strict=True))
+    counts = {spelling[given]: each for given, each in summary.attributes.items()}
+    flags = {spelling[given]: flag for given, flag in summary.flags.items()}
+    key = _name(db, name, replace(summary, attributes=counts, flags=flags))
     insert(db, "absent_rows", snapshot=key, user=np.setdiff1d(known, users))
 
 

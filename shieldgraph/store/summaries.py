@@ -2,18 +2,23 @@
 
 import json
 import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import cattrs
 from sqlite_utils import Database
 
+from shieldgraph.attackers import model_version
 from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.residual.summary import EarlierRun, RunSummary
 from shieldgraph.runtime.errors import Refusal
 
 FIRST_NAME = "initial"
+_NOT_FOR_RELEASE = "json_extract(summary, '$.settings.for_release') IS NOT 1"
+GIVES_ADVICE = f"method != 'check' AND {_NOT_FOR_RELEASE}"
+"""Which rows of `runs` may have been sent to people."""
 
 
 class Snapshot(NamedTuple):
@@ -57,6 +62,17 @@ def imported(at: Snapshot) -> ImportSummary:
     return from_text(ImportSummary, at.db.table("snapshot_rows").get(at.key)["summary"])
 
 
+def last_private(known: Sequence[Snapshot], attribute: str) -> Snapshot | None:
+    """The latest in which anyone keeps it private, unless an import has since been allowed to make it public."""
+    for each in reversed(known):
+        summary = imported(each)
+        if attribute in summary.attributes and summary.attributes[attribute].private:
+            return each
+        if attribute in summary.flags and summary.attributes[attribute].public:
+            return None
+    return None
+
+
 def was_compared(at: Snapshot) -> bool:
     return bool(at.db.table("snapshot_rows").get(at.key)["compared"])
 
@@ -94,7 +110,7 @@ def audits(at: Snapshot, run: RunSummary | None = None) -> dict[str, AuditSummar
         chosen = {name: key for name, key in chosen.items() if name not in run.covered} | run.audits
     rows = {name: db.table("audit_rows").get(chosen[name]) for name in sorted(chosen)}
     return {
-        name: from_text(AuditSummary, row["summary"], audit=row["key"], outdated=row["outdated"])
+        name: from_text(AuditSummary, row["summary"], audit=row["key"], outdated=_is_outdated(row))
         for name, row in rows.items()
     }
 
@@ -106,7 +122,7 @@ def methods(at: Snapshot) -> dict[int, str]:
 
 def run(at: Snapshot, number: int | None) -> RunSummary | None:
     """The run with this number, else this snapshot's latest if there is one. A release's own run is not advice."""
-    latest = "SELECT max(run) FROM runs WHERE snapshot = ? AND json_extract(summary, '$.settings.for_release') IS NOT 1"
+    latest = f"SELECT max(run) FROM runs WHERE snapshot = ? AND {_NOT_FOR_RELEASE}"
     if not (number := number or at.db.execute(latest, [at.key]).fetchone()[0]):
         return None
     db, row = at.db, at.db.table("runs").get(number)
@@ -114,7 +130,37 @@ def run(at: Snapshot, number: int | None) -> RunSummary | None:
         SELECT name, audit FROM run_audit_rows JOIN audit_rows ON audit_rows.key = audit
         JOIN attributes ON attributes.key = attribute WHERE run = ?
     """
-    return from_text(RunSummary, row.pop("summary"), audits=dict(db.execute(query, [row["run"]])), **row)
+    made_on = dict(db.execute(query, [number]))
+    columns = {"run": row["run"], "method": row["method"], "audits": made_on, "outdated": _is_outdated(row)}
+    return from_text(RunSummary, row["summary"], **columns)
+
+
+def _is_outdated(row: Mapping[str, Any]) -> bool:
+    return bool(row["outdated"]) or row["model_version"] != model_version()
+
+
+def mark_outdated(db: Database, after: int = 0) -> None:
+    """The audits and runs of every snapshot whose key is above `after`."""
+    for table in ("audit_rows", "runs"):
+        summary = "json_replace(summary, '$.outdated', json('true'))"
+        db.execute(f"UPDATE {table} SET outdated = 1, summary = {summary} WHERE snapshot > ?", [after])
+
+
+def has_advice(at: Snapshot) -> bool:
+    """Whether any was given on this snapshot or before it."""
+    return bool(earlier_advice(at) or at.db.table("runs").count_where(f"snapshot = {at.key} AND {GIVES_ADVICE}"))
+
+
+def earlier_advice(at: Snapshot) -> EarlierRun | None:
+    """The latest that was given before this snapshot."""
+    query = f"""
+        SELECT run, name, key, 0 FROM runs JOIN (SELECT key, name FROM snapshot_rows) ON key = snapshot
+        WHERE key < :key AND {GIVES_ADVICE}
+        UNION ALL SELECT NULL, NULL, given_after, round FROM kept_run_rows WHERE given_after < :key
+        ORDER BY 3 DESC, 4 DESC, 1 DESC
+    """
+    row = at.db.execute(query, {"key": at.key}).fetchone()
+    return EarlierRun(*row[:2]) if row else None
 
 
 @dataclass(frozen=True)
@@ -125,11 +171,13 @@ class Status:
     run: RunSummary | None
     snapshot: str
     snapshots: list[str]
+    earlier_advice: EarlierRun | None
 
     @classmethod
     def of(cls, at: Snapshot, number: int | None) -> Status:
         chosen, names = run(at, number), [each.name for each in snapshots(at.db)]
-        return cls(imported(at), audits(at, chosen if number else None), methods(at), chosen, at.name, names)
+        found = audits(at, chosen if number else None)
+        return cls(imported(at), found, methods(at), chosen, at.name, names, earlier_advice(at))
 
     @property
     def audited_since(self) -> bool:

@@ -156,5 +156,4 @@ def store_run(
         trial, settings, auditor_on(auditor.before, session, others, settings.seed) if others else None, skipped
     )
     audits = {name: each.audit for name, each in summaries.audits(session.snapshot).items() if name in auditor.known}
-    run = save_run(session.stored, measured, [*attributes, *others], audits.values())
-    return replace(measured.summary, run=run, audits=audits)
+    return save_run(session.stored, measured, [*attributes, *others], audits)

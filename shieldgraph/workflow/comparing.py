@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from shieldgraph.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
-from shieldgraph.audit.share import Share
 from shieldgraph.model import Attribute, Graph, Ints, Mask, end_counts, mask_of
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
@@ -47,7 +46,11 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     save_changes(old.snapshot, new.stored, {name: changes(*each, events) for name, each in states.items()}, advice)
     counts = {name: int(np.count_nonzero(advice == at)) for at, name in enumerate(ADVICE)}
     moved = len(np.setdiff1d(keys[1], keys[0])), len(np.setdiff1d(keys[0], keys[1]))
-    return Diff(old.snapshot.name, new.snapshot.name, *moved, len(added), len(removed), found, counts, skipped)
+    had_private = [
+        name for name, each in summaries.imported(old.snapshot).attributes.items() if each.private and each.public
+    ]
+    lost = [name for name in had_private if name not in found]
+    return Diff(old.snapshot.name, new.snapshot.name, *moved, len(added), len(removed), found, counts, skipped, lost)
 
 
 def _states(old: Session, new: Session, name: str, keys: list[Ints], count: int) -> tuple[State, State]:
@@ -71,8 +74,7 @@ def _state(session: Session, name: str, keys: Ints, count: int) -> State:
 
 def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, after: State) -> bool:
     """On a faint leak two fits flag different shares, so a rise must also hold when the new one reads both."""
-    now = Share.of(after.exposed[after.private])
-    if not has_risen(Share.of(before.exposed[before.private]), now):
+    if not has_risen(before, after):
         return False
     name, audits = attribute.name, [summaries.audits(each.snapshot) for each in (old, new)]
     assessor = load_assessor(new.stored, audits[1][name])
@@ -80,7 +82,8 @@ def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, a
         return True
     auditor = auditor_for(old, as_audited(old, [name]), 0, store=False)
     auditor = replace(auditor, assessors={name: assessor})
-    return has_risen(Share.of(auditor.findings(auditor.before, name, auditor.private[name]).exposed), now)
+    exposed = old.stored.users.keys(auditor.exposed[name].users)
+    return has_risen(replace(before, exposed=mask_of(exposed, len(before.exposed))), after)
 
 
 def _showing_changed(old: Session, new: Session, keys: list[Ints], count: int) -> Mask:

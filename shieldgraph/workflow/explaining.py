@@ -27,10 +27,6 @@ _BLENDED_CAVEAT = (
     "Blended holds only once everyone's edits are applied. An attacker who saw the earlier friendships, "
     "or who knows the others in the group, can still tell."
 )
-_OLD_CAVEAT = (
-    "This run is from an earlier release, where hidden meant only that the four panel attackers guess wrong. "
-    "Stronger ones can usually still tell, so run recommend again."
-)
 
 
 def explain(session: Session, name: str, names: Sequence[str], number: int | None, budget: int | None) -> Explanation:
@@ -50,7 +46,7 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
     if run:
         steps, method = load_steps(stored, run.run, user), run.method
         audience = just_these(auditor, rows, run.settings.include_unknown, steps[~steps.aimed_at("friend")])
-        plan, outcomes = steps.plans, {} if run.by_panel_only else outcomes
+        plan = steps.plans
     else:
         audience = replace(just_these(auditor, rows), earlier=session.earlier)
         limits = limits if budget is None else replace(limits, budget=budget)
@@ -80,7 +76,7 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         obstacle=_obstacle(replace(audience.request(limits), secrets=unreached), user, method, run)
         if unreached
         else None,
-        caveat=_OLD_CAVEAT if run and run.by_panel_only else caveat,
+        caveat=caveat,
     )
     case = stored_case(session, run, name, names) or explanation.case
     return replace(explanation, letter=letter(case).text)

@@ -37,8 +37,14 @@ def table(session: Session, name: str, number: int | None) -> pa.Table:
             )
         return read_view(session.db, name, "new", session.snapshot.name)
     if run is None:
-        raise Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
+        raise _no_run(session)
     return advice_table(session, run) if name == "advice" else read_view(session.db, name, "run", run.run)
+
+
+def _no_run(session: Session) -> Refusal:
+    if earlier := summaries.earlier_advice(session.snapshot):
+        return Refusal(f"{earlier}, but none on {session.snapshot.name}; `shieldgraph recommend` makes some.")
+    return Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
 
 
 def export(session: Session, what: str, file: Path, number: int | None) -> Written:
@@ -65,12 +71,13 @@ def _export_graph(session: Session, run: RunSummary | None, file: Path, protecte
 
 
 def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps) -> tuple[int, int]:
-    """Users, on any attribute. One that has no stored figures for this graph is audited now."""
+    """Users, on any attribute. One that has no standing figures for this graph is audited now."""
     private, exposed = np.zeros((2, session.stored.graph.user_count), bool)
     audits = summaries.audits(session.snapshot, run)
     for each in as_audited(session, run=run) if session.stored.attribute_keys else ():
         private |= each.private.labelled
-        if each.name in audits and (not run or each.name in run.audits):
+        measured = each.name in audits and not audits[each.name].outdated
+        if measured and (not run or (each.name in run.audits and not run.outdated)):
             exposed |= standing(
                 session.stored, each.name, audits[each.name].audit, run.run if run else None
             ).exposed_after
@@ -78,4 +85,5 @@ def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps)
             auditor = auditor_for(session, [each], 0, store=False)
             found = auditor.findings(auditor.after(steps).before, each.name, each.private)
             exposed[found.users[found.exposed]] = True
+            exposed |= auditor.exposed[each.name].labelled  # No attacker that knows of the steps has cleared them.
     return int(private.sum()), int(exposed.sum())

@@ -7,33 +7,54 @@ import numpy as np
 
 from shieldgraph.model import NONE, Network
 from shieldgraph.model.locality import neighbourly_order
+from shieldgraph.options import SnapshotOptions
 from shieldgraph.readers.network import Imported, counts_of
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import stage
 from shieldgraph.store import summaries
-from shieldgraph.store.earlier import has_advice
-from shieldgraph.store.erasure import drop, set_aside
+from shieldgraph.store.erasure import replace_latest
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.snapshots import save_first, save_next
 from shieldgraph.store.summaries import FIRST_NAME
+from shieldgraph.workflow.continuity import check_flags, check_ids
 from shieldgraph.workflow.session import Session, mark
 
 _LONGEST_NAME = 200
 
 
-def import_graph(session: Session, read: Callable[[], Imported], name: str | None, replacing: bool) -> ImportSummary:
-    follows = _follows(session, name, replacing)
-    replaced = set_aside(summaries.snapshot(session.db)) if follows and replacing else None
-    if replaced and not has_advice(replaced):
-        if follows := len(summaries.snapshots(session.db)) > 1:
-            drop(replaced)
-        replaced = None
-    summary = store(session, read(), name, follows)
-    if replaced:  # Only now, so that the advice which it has kept passes on.
-        drop(replaced)
+def import_graph(
+    session: Session, read: Callable[[], Imported], name: str | None, replacing: bool, options: SnapshotOptions
+) -> ImportSummary:
+    if not _follows(session, name, replacing):
+        return store_first(session, read(), name or FIRST_NAME)
+    known, imported = summaries.snapshots(session.db), read()
+    network, summary = _in_order(imported.network), imported.summary
+    latest = StoredNetwork(known[-1])
+    if not replacing:
+        check_ids(latest, network, options)
+    elif len(known) > 1:
+        check_ids(StoredNetwork(known[-2]), network, options)
+    elif summaries.has_advice(known[-1]) and (places(network.ids, latest.ids) != NONE).any():
+        check_ids(latest, network, options)  # The advice went out under those ids.
+    if _drawn_alike(summary, summaries.imported(known[-1])) and latest.attribute_keys:
+        network = _drawn_as_before(network, latest)
+        summary = replace(summary, attributes=counts_of(network.attributes))
+    check_flags(known, network, summary, options)
+    if replacing:
+        replace_latest(latest, network, summary)
+    else:
+        save_next(latest, network, summary, name or FIRST_NAME)
+    summaries.add_source_marks(session.db, [mark(source) for source in imported.sources])
     return summary
+
+
+def store_first(session: Session, imported: Imported, name: str = FIRST_NAME) -> ImportSummary:
+    """In place of all that the database holds."""
+    marks = [mark(source) for source in imported.sources]
+    save_first(session.db, _in_order(imported.network), imported.summary, name, marks)
+    return imported.summary
 
 
 def _follows(session: Session, name: str | None, replacing: bool) -> bool:
@@ -56,30 +77,18 @@ def _follows(session: Session, name: str | None, replacing: bool) -> bool:
     return True
 
 
-def store(session: Session, imported: Imported, name: str | None = None, follows: bool = False) -> ImportSummary:
+def _in_order(network: Network) -> Network:
     with stage("Putting friends near each other"):
-        network = imported.network.reordered(neighbourly_order(imported.network.graph))
-    summary, marks = imported.summary, [mark(source) for source in imported.sources]
-    if not follows:
-        save_first(session.db, network, summary, name or FIRST_NAME, marks)
-        return summary
-    before = StoredNetwork(summaries.snapshot(session.db))
-    rows = places(network.ids, before.ids)
-    if (rows == NONE).all():
-        raise Refusal(
-            f"No user is also in {before.snapshot.name}; a snapshot must use the same ids as the earlier ones."
-        )
-    drawn = summary.settings and summary.settings.public_share is not None
-    if drawn and summary.settings == summaries.imported(before.snapshot).settings and before.attribute_keys:
-        network = _drawn_as_before(network, before, rows)
-        summary = replace(summary, attributes=counts_of(network.attributes))
-    save_next(before, network, summary, name or FIRST_NAME)
-    summaries.add_source_marks(session.db, marks)
-    return summary
+        return network.reordered(neighbourly_order(network.graph))
 
 
-def _drawn_as_before(network: Network, before: StoredNetwork, rows: np.ndarray) -> Network:
+def _drawn_alike(new: ImportSummary, old: ImportSummary) -> bool:
+    return bool(new.settings and new.settings.public_share is not None and new.settings == old.settings)
+
+
+def _drawn_as_before(network: Network, before: StoredNetwork) -> Network:
     """One more user would shuffle the whole draw of `--public-share`, and so turn half of the private users public."""
+    rows = places(network.ids, before.ids)
     earlier, attributes = {each.name: each for each in before.attributes()}, []
     for each in network.attributes:
         if old := earlier.get(each.name):

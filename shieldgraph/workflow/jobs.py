@@ -78,7 +78,7 @@ def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: 
         raise Refusal(f"{out} cannot be used as a folder: {str(error.strerror).lower()}.") from None
     project = Project(out / DATABASE, client)
     with project.transaction("create") as session:
-        imported = importing.store(session, read(session.db))
+        imported = importing.store_first(session, read(session.db))
         session = session.at(summaries.snapshot(session.db))
         audited, advised = (
             auditing.audit(session, advice_options.attributes, auditing_options, advice_follows=True),

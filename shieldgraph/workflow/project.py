@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any
 
+from sqlite_utils import Database
 lazy import pyarrow as pa
-lazy from sqlite_utils import Database
 
 from shieldgraph.audit.summary import Audits
 from shieldgraph.options import (
@@ -17,6 +17,7 @@ from shieldgraph.options import (
     ReleaseOptions,
     RunOptions,
     ScenarioOptions,
+    SnapshotOptions,
     listed,
     options_from,
 )
@@ -59,10 +60,12 @@ class Project:
     def import_graph(
         self, edges: Any, users: Any = None, *, replace: bool = False, snapshot: str | None = None, **options: Any
     ) -> Result[ImportSummary]:
-        """Store a graph from a file, a networkx graph or a SciPy matrix; `options` are those of `ReadOptions`."""
-        reading, name = options_from(ReadOptions, options), None if snapshot is None else str(snapshot).strip()
+        """Store a graph from a file, a networkx graph or a SciPy matrix, with `ReadOptions` and `SnapshotOptions`."""
+        reading = options_from(ReadOptions, options, SnapshotOptions)
+        insisting = options_from(SnapshotOptions, options, ReadOptions)
+        name = None if snapshot is None else str(snapshot).strip()
         with self.transaction("create") as session:
-            summary = import_graph(session, lambda: read_network(edges, users, reading), name, replace)
+            summary = import_graph(session, lambda: read_network(edges, users, reading), name, replace, insisting)
             self._held = Session(self.path, session.db, session.workers)  # What it had loaded is stale.
             return Result(summary)
 

@@ -50,6 +50,7 @@ class _Package:
 
 def release(session: Session, folder: Path, options: ReleaseOptions) -> Released:
     _check_places(folder, options)
+    _check_flags(session)
     attributes, skipped = with_private_users(session, ())
     with drafts_for(folder, FILES, [each for name in FILES for each in session.protected(folder / name)]) as drafts:
         if options.run is None:
@@ -80,6 +81,17 @@ def _check_places(folder: Path, options: ReleaseOptions) -> None:
     if present and not (options.replace and MANIFEST in present):
         remedy = "--replace overwrites it" if MANIFEST in present else "pick an empty folder"
         raise Refusal(f"{folder} already holds {min(present)}; {remedy}.")
+
+
+def _check_flags(session: Session) -> None:
+    """Import refuses a snapshot that has lost a flag column, but an earlier release may have stored one."""
+    known = [each for each in summaries.snapshots(session.db) if each.key <= session.snapshot.key]
+    for name, counts in summaries.imported(session.snapshot).attributes.items():
+        if not counts.private and counts.public and (before := summaries.last_private(known, name)):
+            raise Refusal(
+                f"Every {name} is public here, though some were private in {before.name}; "
+                "import this snapshot again, with its flag column or with --now-public."
+            )
 
 
 def _from_own_run(

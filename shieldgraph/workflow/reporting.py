@@ -69,6 +69,7 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title
         status.run.run if status.run and not run else None,
         version("shieldgraph"),
         _trend(stored),
+        status.earlier_advice,
     )
 
 
@@ -94,7 +95,7 @@ def _counted(
     stored: StoredNetwork, topics: list[Topic], audits: dict[str, AuditSummary], run: RunSummary | None
 ) -> tuple[list[Topic], People | None]:
     """Groups too small to describe stay out of the totals too, or subtraction would give them back."""
-    run = run if run and Cost.of(run) and not run.by_panel_only else None
+    run = run if run and Cost.of(run) else None
     private, before, after, suspected = np.zeros((4, len(stored.users)), bool)
     counted = []
     for topic in topics:
@@ -126,7 +127,7 @@ def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None,
     if audit and topic.exposure and topic.exposure.counted and not (audit.outdated or topic.exposure.quiet):
         found = _exposure_breakdowns(stored, topic.name, audit.audit, topic.exposure)
         found = replace(found, calibration=breakdowns.calibration(audit.calibration_curve))
-    if run and topic.residual and not (run.outdated or run.by_panel_only):
+    if run and topic.residual and not run.outdated:
         protected = statistics.protected_by_plan_length(stored, run.run, topic.name)
         found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, topic.residual.advised))
     return found
@@ -163,7 +164,6 @@ def _run(stored: StoredNetwork, run: RunSummary) -> Run:
         run.method,
         run.settings,
         run.outdated,
-        run.by_panel_only,
         bool(run.advised),
         tuple(run.breaches),
         harmed if cost else {},

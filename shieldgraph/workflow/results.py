@@ -49,7 +49,7 @@ def status_result(status: Status) -> Result[Status]:
     plain = asdict(status)
     runs = [{"run": run, "method": method} for run, method in status.methods.items()]
     own = {"audit": plain["audit"], "runs": runs, "audited_since": status.audited_since}
-    own |= {"snapshot": status.snapshot, "snapshots": status.snapshots}
+    own |= {"snapshot": status.snapshot, "snapshots": status.snapshots, "earlier_advice": plain["earlier_advice"]}
     return Result(status, plain["imported"] | own | (plain["run"] or {"run": None, "residual": {}}))
 
 

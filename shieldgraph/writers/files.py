@@ -3,8 +3,6 @@
 import os
 import re
 import secrets
-import signal
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,12 +10,11 @@ from typing import BinaryIO
 
 from shieldgraph.options import PathLike
 from shieldgraph.runtime.errors import Refusal
+from shieldgraph.runtime.stopping import removed_on_stop
 
 _SQLITE = b"SQLite format 3\0"
 _STREAMS = frozendict({"-": "/dev/fd/1", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"})
-_STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _SIDE_FILES = ("-journal", "-wal", "-shm")
-_drafts: list[Path] = []
 
 
 def stream_of(path: PathLike) -> int | None:
@@ -51,22 +48,12 @@ def replacing(path: PathLike, protected: Iterable[Path] = ()) -> Iterator[Binary
 def draft_beside(target: Path) -> Iterator[Path]:
     """An empty, owner-only file that is gone after the block, even if the program is told to stop meanwhile."""
     draft = target.with_name(f".shieldgraph-{secrets.token_hex(8)}.part")
-
-    def stop(number: int, _: object) -> None:
-        for each in _drafts:
-            each.unlink(missing_ok=True)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    with ExitStack() as undo:
-        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
-            if signal.getsignal(number) == signal.SIG_DFL:
-                undo.callback(signal.signal, number, signal.signal(number, stop))
-        _drafts.append(draft)
-        undo.callback(_drafts.remove, draft)
+    with removed_on_stop(draft):
         draft.touch(0o600, exist_ok=False)
-        undo.callback(draft.unlink, missing_ok=True)
-        yield draft
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
