@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import numba
 import numpy as np
+lazy import torch
 
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.propagation.harmonic import Harmonic
@@ -19,6 +20,7 @@ from shieldgraph.defences.minimal.rounds import replan
 from shieldgraph.defences.protocol import Request
 from shieldgraph.model import NONE, Plans, PublicView
 from shieldgraph.runtime.workers import Threads
+lazy from shieldgraph.runtime.geometric import LabelPropagation
 
 ROUNDS = 30
 
@@ -150,9 +152,6 @@ def _sknetwork(graph, public):
 
 
 def _torch_geometric(graph, public):
-    import torch
-    from torch_geometric.nn import LabelPropagation
-
     weights = torch.tensor(np.repeat(1 / np.maximum(graph.degrees, 1), graph.degrees), dtype=torch.float32)
     walk = torch.sparse_csr_tensor(
         torch.tensor(graph.indptr),

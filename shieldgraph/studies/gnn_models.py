@@ -8,9 +8,9 @@ from functools import cached_property, partial
 import numpy as np
 import torch
 from scipy.sparse import csr_array
-from torch_geometric.nn.models import GAT, GCN
 
 from shieldgraph.model import Edits, Floats, Graph, Ints, offsets
+from shieldgraph.runtime.geometric import GAT, GCN
 from shieldgraph.studies.gnn_data import Dataset
 
 # Edge weights come normalised, so that a part of the graph keeps the degrees of the whole.

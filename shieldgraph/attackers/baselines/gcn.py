@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 lazy import torch
-lazy from torch_geometric.nn import models
 
 from shieldgraph.attackers.baselines.beliefs import reached
+from shieldgraph.attackers.baselines.threads import one_torch_thread
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
 from shieldgraph.runtime.extras import require
+lazy from shieldgraph.runtime.geometric import GCN as Network
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,16 @@ class GCN(Attacker):
         graph, public = view.graph, view.public[attribute]
         if not len(public):
             return _Table(np.zeros((graph.user_count, public.value_count), np.float32))
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # Sums that are split among threads round differently for each count.
-        try:
-            with torch.random.fork_rng(devices=[]):
-                torch.manual_seed(self.seed)
-                return _Table(self._chances(graph, public) * reached(graph, public)[:, None])
-        finally:
-            torch.set_num_threads(threads)
+        with one_torch_thread(), torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.seed)
+            return _Table(self._chances(graph, public) * reached(graph, public)[:, None])
 
     def _chances(self, graph: Graph, public: Labels) -> Floats:
         count = graph.user_count
         edges = torch.tensor(np.stack(graph.to_scipy().nonzero()), dtype=torch.long)
         one_hot = torch.sparse_coo_tensor(torch.arange(count).repeat(2, 1), torch.ones(count), check_invariants=True)
         users, values = (torch.tensor(part, dtype=torch.long) for part in (public.users, public.values))
-        model = models.GCN(count, self.hidden, 2, public.value_count, dropout=self.dropout, cached=True)
+        model = Network(count, self.hidden, 2, public.value_count, dropout=self.dropout, cached=True)
         optimiser = torch.optim.Adam(model.parameters(), lr=self.rate)
         for _ in range(self.epochs):
             optimiser.zero_grad()
