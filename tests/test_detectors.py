@@ -2,12 +2,16 @@
 
 import itertools
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
+lazy import torch
 
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.attackers.baselines.beliefs import signs
@@ -22,13 +26,15 @@ from tests import oracles
 from tests.strategies import cases, shown
 from tests.test_attackers import every_score, from_networkx
 
-LIBRARIES = {"line": "gensim", "deepwalk": "gensim", "node2vec": "gensim", "gcn": "torch_geometric"}
+EMBEDDINGS = ["line", "deepwalk", "node2vec"]
+LIBRARIES = dict.fromkeys(EMBEDDINGS, ("torch", "sklearn")) | {"gcn": ("torch", "torch_geometric")}
 NAMES = ["lbp", "rw", "jwp", *LIBRARIES]
 
 
 def detector(name):
-    if name in LIBRARIES:
-        pytest.importorskip(LIBRARIES[name])
+    for library in LIBRARIES.get(name, ()):
+        if find_spec(library) is None:  # Not importorskip, which would hide a warning on import.
+            pytest.skip(f"{library} is not installed")
     return ATTACKERS.create(name)
 
 
@@ -120,8 +126,61 @@ def test_lines_first_order_joins_friends_and_its_second_order_joins_users_with_t
     assert second[1:10].min() > 0.9 > second[10:20].max()
 
 
+@pytest.mark.parametrize("name", EMBEDDINGS)
+def test_hubs_do_not_throw_the_vectors_off(name):
+    stars = nx.disjoint_union_all([nx.star_graph(300)] * 2)
+    stars.add_node(602)
+    vectors = detector(name).vectors(from_networkx(stars))
+    likeness = vectors @ vectors[1]
+    assert likeness[2:301].min() > likeness[302:602].max()
+    assert not vectors[602].any()
+
+
 @pytest.mark.parametrize("name", LIBRARIES)
-def test_without_the_extra_they_say_how_to_install_it(name, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda _: None)
-    with pytest.raises(Refusal, match=r"pip install .*gnn"):
+def test_the_seed_alone_decides_and_torch_is_left_as_it_was(name):
+    attacker = detector(name)
+    graph = from_networkx(nx.connected_caveman_graph(18, 8))
+    view = shown(graph, Labels.from_codes(np.arange(144) // 72, 2))
+
+    def scores(seed, threads):
+        torch.set_num_threads(threads)
+        state = torch.get_rng_state()
+        found = replace(attacker, seed=seed).prepare(*view)(np.arange(2), None)
+        assert torch.get_num_threads() == threads
+        assert torch.equal(torch.get_rng_state(), state)
+        return found
+
+    usual = torch.get_num_threads()
+    try:
+        first = scores(seed=0, threads=1)
+        assert np.array_equal(first, scores(seed=0, threads=3))
+        assert not np.array_equal(first, scores(seed=1, threads=1))
+    finally:
+        torch.set_num_threads(usual)
+
+
+def test_a_layer_is_built_without_a_warning():
+    detector("gcn")
+    script = "from shieldgraph.runtime.geometric import GCN; GCN(2, 2, 1)"
+    subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("name", "missing"), [(name, each) for name in LIBRARIES for each in LIBRARIES[name]])
+def test_without_the_extra_they_say_how_to_install_it(name, missing, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda module: None if module == missing else object())
+    with pytest.raises(Refusal, match=rf"needs {missing}, from the optional gnn extra; run pip install .*gnn"):
         ATTACKERS.create(name)
+
+
+def test_they_are_made_without_importing_the_extra():
+    script = f"""
+import sys
+from shieldgraph.attackers import ATTACKERS
+from shieldgraph.runtime import extras
+
+extras.find_spec = lambda module: object()
+for name in {list(LIBRARIES)}:
+    ATTACKERS.create(name)
+sys.exit(any(library in sys.modules for library in ("sklearn", "torch", "torch_geometric")))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
