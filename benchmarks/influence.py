@@ -22,10 +22,10 @@ from types import SimpleNamespace
 import numpy as np
 import scipy.sparse
 import torch
-from torch_geometric.utils import scatter
 
 from shieldgraph.cli.printing import say, table
 from shieldgraph.model import Graph, Ints
+from shieldgraph.runtime.geometric import scatter
 from shieldgraph.studies.gnn import GnnTrial, success
 from shieldgraph.studies.gnn_attacks import VARIANTS, ranked_classes
 from shieldgraph.studies.gnn_data import Dataset, read_dataset

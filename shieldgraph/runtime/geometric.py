@@ -11,8 +11,9 @@ with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "`torch.jit.script` is not supported", FutureWarning)
     from torch_geometric import inspector
     from torch_geometric.nn import GAT, GCN, LabelPropagation
+    from torch_geometric.utils import scatter
 
-__all__ = ["GAT", "GCN", "LabelPropagation"]
+__all__ = ["GAT", "GCN", "LabelPropagation", "scatter"]
 
 
 def _eval_type(value: Any, names: dict[str, Any]) -> Any:
