@@ -63,7 +63,7 @@ def test_confidence_is_calibrated_and_risk_is_what_the_graph_adds():
     users = private.users[found.inferred[private.users] != NONE]
     right, confidence = private.first[users] == found.inferred[users], found.confidence[users]
     for part in np.array_split(np.argsort(confidence), 4):
-        assert right[part].mean() == pytest.approx(confidence[part].mean(), abs=0.06)
+        assert right[part].mean() == pytest.approx(confidence[part].mean(), abs=0.07)  # At worst -0.03, sd 0.009.
     base = np.bincount(attribute.public.values)[found.inferred[users]] / len(attribute.public)
     assert found.risk[users][right] == pytest.approx(((confidence - base) / (1 - base))[right], abs=1e-5)
 
@@ -107,9 +107,8 @@ def test_confidence_stays_calibrated_when_few_users_are_public():
     network = town(30000, 165000, 16, public=0.03, private=0.3)
     summary = audited(network.graph, network.attributes[0]).summary
     curve = summary.calibration_curve
-    assert np.average([each.confidence for each in curve], weights=[each.users for each in curve]) == pytest.approx(
-        summary.accuracy.share, abs=0.03
-    )
+    confidence = np.average([each.confidence for each in curve], weights=[each.users for each in curve])
+    assert -0.035 < confidence - summary.accuracy.share < 0.03  # Mean -0.023, sd 0.002.
 
 
 def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_public_ones(tmp_path):

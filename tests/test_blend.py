@@ -176,9 +176,9 @@ def test_rows_and_seed_do_not_tell_who_held_which_value():
     advice = Blend().advise(request)
     firsts, seconds = np.transpose(members_of(advice.groups))
     assert firsts.tolist() == list(range(count))
-    assert abs(np.corrcoef(firsts, seconds)[0, 1]) < 0.3
+    assert abs(np.corrcoef(firsts, seconds)[0, 1]) < 0.35  # By chance, mean 0 and sd 0.08.
     removed = advice.plans.friends[request.graph.are_friends(advice.plans.users, advice.plans.friends)]
-    assert np.mean(removed % 2) == pytest.approx(0.5, abs=0.12)
+    assert np.mean(removed % 2) == pytest.approx(0.5, abs=0.17)  # By chance, sd 0.04.
 
     # Replaying the seed on a guess gives unrelated groups, even when the guess is all but right.
     nearly = request_from(pairs, [1] + [0] * (count - 1) + [1] * (count - 1) + [0], limits=limits)

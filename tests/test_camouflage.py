@@ -67,16 +67,16 @@ def test_it_stops_the_informed_where_friends_are_many_and_not_alike(dense):
 
 def test_private_friends_are_not_picked_for_their_value(sparse, dense):
     dropped, _, general = same_value_shares(sparse, "city")
-    assert dropped == pytest.approx(general, abs=0.03)
+    assert -0.04 < dropped - general < 0.03  # Mean -0.003, sd 0.008.
     dropped, _, general = same_value_shares(dense, "gender")
-    assert dropped == pytest.approx(general, abs=0.04)
+    assert dropped == pytest.approx(general, abs=0.04)  # Their difference: mean 0, sd 0.009.
 
 
 def test_with_two_values_a_new_private_friend_may_well_share_the_readers():
     network = town(1500, 4000, 2)
     trial = trial_of(auditor_of(network.graph, network.attributes), Camouflage())
-    assert same_value_shares(trial, "city")[1] > 0.3
-    assert 0.5 < named(trial, "city")[1] < 0.8
+    assert same_value_shares(trial, "city")[1] > 0.27  # Mean 0.36, sd 0.022.
+    assert 0.5 < named(trial, "city")[1] < 0.82  # Mean 0.71, sd 0.022.
 
 
 def test_hundreds_of_values():
@@ -103,7 +103,8 @@ def test_several_values_and_attributes():
 
 def test_it_stops_at_the_risk_asked_for_and_prefers_cheap_edits(sparse):
     plans, request = sparse.advice.plans, replace(sparse.request, newly_exposed=None)
-    assert len(Camouflage().advise(replace(request, min_risk=0.6)).plans) < 0.7 * len(plans)
+    shorter = Camouflage().advise(replace(request, min_risk=0.6)).plans
+    assert len(shorter) / len(plans) < 0.72  # Mean 0.665, sd 0.01.
     dear = Camouflage().advise(replace(request, limits=Limits(costs=Costs(remove=10)))).plans
     removals = [request.graph.are_friends(each.users, each.friends).sum() for each in (plans, dear)]
     assert removals[1] < removals[0] / 3

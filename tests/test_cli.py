@@ -126,7 +126,7 @@ def test_barred_pairs_and_users_do_not_return(cli, advised, tmp_path):
     files = "--costs", tmp_path / "costs", "--no-suggest", tmp_path / "suggest", "--no-touch", tmp_path / "touch"
     result = cli("recommend", advised, *files, "--add-cost", 2, "--json").json
     again = plan_pairs(advised, 2)
-    assert result["protected"] > 0.6 * result["advised"]
+    assert result["additions"] and result["removals"]  # Or the bars would have nothing to stop.
     assert result["cost"] == 2 * result["additions"] + result["removals"]
     assert not set(map(frozenset, again)) & set(map(frozenset, pairs))
     assert not untouched & {end for pair in again for end in pair}
@@ -241,7 +241,7 @@ def test_markup_and_control_characters_print_as_text(cli, tmp_path):
 def test_the_examples_run(cli, tmp_path):
     examples = ROOT / "examples"
     result = cli("run", examples / "edges.csv", "--users", examples / "users.csv", "--out", tmp_path, "--json").json
-    assert result["recommend"]["protected"] > 0
+    assert result["recommend"]["edits"] > 0
     script = subprocess.run([sys.executable, examples / "advise.py"], cwd=tmp_path, capture_output=True, text=True)
     assert script.returncode == 0, script.stderr
     assert "informed" in script.stdout

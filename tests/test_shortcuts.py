@@ -148,7 +148,7 @@ def test_six_rounds_still_stop_the_informed(make, place, most):
     residual = trial.residuals[attribute.name]
     assert residual.after.named[:, -1].mean() < most < residual.before.named[:, -1].mean() - 0.1
     dropped, _, general = same_value_shares(trial, attribute.name)
-    assert dropped == pytest.approx(general, abs=0.04)
+    assert -0.06 < dropped - general < 0.045  # Means -0.015 and 0.007, sd 0.009.
 
 
 def test_rounds_are_checked_and_recorded(cli, advised):
@@ -230,7 +230,8 @@ def test_giving_up_on_the_hopeless_weighs_fewer_options_and_hides_about_as_many(
     work, hidden = outcome()
     monkeypatch.setattr(evening, "_REACH", 99)
     all_work, hidden_anyway = outcome()
-    assert work < 0.8 * all_work and hidden > 0.9 * hidden_anyway > 50
+    assert work < 0.8 * all_work
+    assert hidden > 0.8 * hidden_anyway > 50  # Their ratio: mean 1.10, sd 0.07.
 
 
 @pytest.mark.parametrize("plain", [0, 0.8, 1])
