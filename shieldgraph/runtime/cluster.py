@@ -55,7 +55,7 @@ def _connect(address: str) -> Client:
 
 @functools.cache
 def release() -> str:
-    """Whatever must be the same on every machine for the results to be."""
+    """The code and libraries that every machine must share."""
     checksum = 0
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         checksum = zlib.crc32(file.read_bytes().replace(b"\r\n", b"\n"), checksum)

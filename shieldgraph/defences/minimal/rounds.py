@@ -57,7 +57,7 @@ def replan(
     while waiting.any():
         users = np.flatnonzero(waiting).astype(np.int32)
         users = users[np.argsort(-request.graph.degrees[users], kind="stable")]  # The hardest choose first.
-        # The number of shards depends on the job alone, so the result does not depend on the machine.
+        # The number of shards depends on the job alone, so the result does not depend on the number of workers.
         count = min(-(-len(users) // SHARD_SIZE), most)
         others = plans.of(~waiting)
         senders = Senders.of(public, states[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
