@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.tables import heading, row
 from shieldgraph.attackers import ATTACKERS, PANEL
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.audit.exposure import audit
 from shieldgraph.model import PublicView
 from shieldgraph.options import AuditOptions, ReadOptions
 from shieldgraph.readers.network import read_network
+from shieldgraph.risk.audit.exposure import audit
 
 CAMPUS = ("gender", "year", "dorm", "major")
 SETS = {
@@ -104,7 +104,9 @@ def gcn(graph, public):
 
 def measured(network, attribute, seed):
     def ours(attributes):
-        return audit(Attack(PublicView.of(network.graph, attributes)), attribute, AuditOptions(seed=seed)).summary
+        return audit(
+            Attack(PublicView.from_attributes(network.graph, attributes)), attribute, AuditOptions(seed=seed)
+        ).summary
 
     def timed(work, *given):
         start = time.perf_counter()

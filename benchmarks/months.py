@@ -7,16 +7,18 @@ import argparse
 import shutil
 import tempfile
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shieldgraph import Project
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.learned.informed import FOLDS, InformedEvidence, InformedModel
-from shieldgraph.attackers.learned.model import Evidence
-from shieldgraph.attackers.learned.ranker import Examples
 from shieldgraph.cli.printing import table
+from shieldgraph.evidence.gathering import Evidence
+from shieldgraph.learned.examples import Examples
+from shieldgraph.learned.folds import Lots
+from shieldgraph.learned.model import AttackModel
 from shieldgraph.model import Edits, Graph, PublicView, mask_of
 from shieldgraph.store.runs import load_steps
 from shieldgraph.writers.graphs import write_graph
@@ -53,19 +55,22 @@ def history(project, users_file, ids, graph, chosen, monthly, seed):
 
 def named(graphs, attribute, secret):
     """By the informed attacker, with each of these graphs as further evidence on the first one's candidates."""
-    users, features = np.flatnonzero(secret.labelled), None
+    examples = None
     for at, graph in enumerate(graphs):
-        attack = Attack(PublicView.of(graph, [attribute]))
-        own = InformedEvidence.of(attack, Evidence.of(attack, attribute.name, users), secret.labelled).features(users)
-        if features is not None:
-            same = features.candidates[:, :, None] == own.candidates[:, None, :]
-            more = np.einsum("uij,ujf->fui", same.astype(np.float32), own.table)
-            own = features.beside({f"{name} {at}": column for name, column in zip(own.names, more, strict=True)})
-        features = own
-    examples, hits = Examples.of(features, users, secret), []
+        attack = Attack(PublicView.from_attributes(graph, [attribute]))
+        evidence = Evidence.gather(attack, attribute.name, np.flatnonzero(secret.labelled))
+        own = Examples.from_evidence(evidence.knowing(attack, secret.labelled), secret)
+        if examples is not None:
+            first, further = examples.features, own.features
+            same = first.candidates[:, :, None] == further.candidates[:, None, :]
+            more = np.einsum("uij,ujf->fui", same.astype(np.float32), further.table)
+            columns = {f"{name} {at}": column for name, column in zip(further.names, more, strict=True)}
+            own = replace(examples, features=first.beside(columns))
+        examples = own
+    hits = []
     for turn in range(3):  # Other folds give other figures, by about a point.
-        folds = np.random.default_rng(turn).permutation(len(users)) % FOLDS
-        hits.append(secret.holds(users, InformedModel.fit(examples, folds).held_out.guesses))
+        model = AttackModel.fit(examples, Lots.draw(graphs[0], secret.labelled, np.random.default_rng(turn)))
+        hits.append(secret.holds(examples.features.users, model.predict_features(examples.features).guesses))
     return float(np.concatenate(hits).mean())
 
 
@@ -80,7 +85,7 @@ def rows(edges, users_file, seed, folder):
     with project.transaction("read") as session:
         ids, graph, (attribute,) = session.stored.ids, session.stored.graph, session.stored.attributes()
     users = np.random.default_rng(seed).choice(attribute.private.users, ADVISED, replace=False)
-    chosen, secret = ids.take(users).to_pylist(), attribute.private.of(mask_of(users, graph.user_count))
+    chosen, secret = ids.take(users).to_pylist(), attribute.private.for_users(mask_of(users, graph.user_count))
     project.recommend(users=chosen, seed=seed)
     for monthly in (False, True):
         own = Project(shutil.copy(project.path, folder / f"{monthly}.db"))

@@ -61,12 +61,12 @@ def exact(gains, deficits, costs, removals, budget, losses, ceiling):
 
 def compare(panel, attribute, user, limits, state):
     graph = panel.graph
-    secret, users = attribute.private.of(np.arange(graph.user_count) == user), graph.user_count
+    secret, users = attribute.private.for_users(np.arange(graph.user_count) == user), graph.user_count
     ledger, plan = Ledger.open(graph, limits), Minimal().advise(Request(panel, {attribute.name: secret}, limits)).plans
     ours = ledger.prices(plan.users, plan.friends).sum() if len(plan) else np.inf
-    task = Task((state, state), 1, Holdings.of([secret]), np.zeros(users, bool), True)
+    task = Task((state, state), 1, Holdings.from_labels([secret]), np.zeros(users, bool), True)
     scratch = Scratch.sized(state, len(attribute.values), graph.degrees[user], users)
-    cover, log, best = Cover.sized(4 * len(secret), users), StepLog.of(Plans.none(), users, 0), np.inf
+    cover, log, best = Cover.sized(4 * len(secret), users), StepLog.from_plans(Plans.none(), users, 0), np.inf
     margins = rounds.margins(graph.degrees[[user]], np.zeros(1))[0, 0]
     for decoy in np.setdiff1d(attribute.public.by_frequency, secret.values):
         scratch.chosen[0] = decoy
@@ -85,9 +85,9 @@ def main():
     given = parser.parse_args()
     network = read_network(given.edges, given.users, ReadOptions(public_share=0.5, seed=given.seed)).network
     attribute = network.attributes[0]
-    panel, random = Attack(PublicView.of(network.graph, [attribute])), np.random.default_rng(given.seed)
+    panel, random = Attack(PublicView.from_attributes(network.graph, [attribute])), np.random.default_rng(given.seed)
     named = np.flatnonzero(panel.ranking(attribute.name).named(attribute.private).any(axis=1))
-    users, state = random.choice(named, given.count, replace=False), PanelState.of(panel, [attribute.name])
+    users, state = random.choice(named, given.count, replace=False), PanelState.from_attack(panel, [attribute.name])
     everyone = np.arange(network.graph.user_count)
 
     def random_costs(user):

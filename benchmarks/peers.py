@@ -108,11 +108,14 @@ def _plain_sweep(indptr, indices, gains, seats, sources, old, new):
 
 def planning_seconds(network):
     """One round of plans for every private user, from the attackers' results to the plans."""
-    panel, private = Attack(PublicView.of(network.graph, network.attributes)), network.attributes[0].private
+    panel, private = (
+        Attack(PublicView.from_attributes(network.graph, network.attributes)),
+        network.attributes[0].private,
+    )
     request, failures = Request(panel, {"city": private}), np.zeros(network.graph.user_count, np.int8)
 
     def plan(waiting):
-        ledger, states = Ledger.open(panel.graph, Limits()), (PanelState.of(panel, ["city"]),)
+        ledger, states = Ledger.open(panel.graph, Limits()), (PanelState.from_attack(panel, ["city"]),)
         return replan(request, states, ledger, Plans.none(), waiting, failures, True)
 
     plan(np.arange(len(failures)) == private.users[0])  # Loads the compiled code.
@@ -125,13 +128,17 @@ def harmonic_seconds(network, ordered):
     Each library starts from its own form of the graph. Ours is timed on the stored order of users.
     """
     graph, public = network.graph, network.attributes[0].public
-    ours = rank([Harmonic(ROUNDS)], PublicView.of(graph, network.attributes), "city", depth=1).guesses[:, 0]
+    ours = rank([Harmonic(ROUNDS)], PublicView.from_attributes(graph, network.attributes), "city", depth=1).guesses[
+        :, 0
+    ]
     compared = (ours != NONE) & ~public.labelled
     results = {
         "shieldgraph": (
-            timed(lambda: rank([Harmonic(ROUNDS)], PublicView.of(ordered.graph, ordered.attributes), "city", depth=1))[
-                0
-            ],
+            timed(
+                lambda: rank(
+                    [Harmonic(ROUNDS)], PublicView.from_attributes(ordered.graph, ordered.attributes), "city", depth=1
+                )
+            )[0],
             1.0,
         )
     }

@@ -77,6 +77,6 @@ def network_of(first, second, columns, random):
     for name, codes in columns.items():
         values = tuple(f"{name}{code:05}" for code in range(codes.max() + 1))
         known, shown = Labels.from_codes(codes, len(values)), random.random(len(codes)) < 0.5
-        attributes.append(Attribute(name, values, known.of(shown), known.of(~shown)))
+        attributes.append(Attribute(name, values, known.for_users(shown), known.for_users(~shown)))
     ids = pa.array([f"u{user:08}" for user in range(len(codes))], pa.large_string())
     return Network(ids, Graph.from_pairs(len(codes), first, second), tuple(attributes))

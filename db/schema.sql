@@ -113,7 +113,6 @@ CREATE TABLE audit_rows (
     key INTEGER PRIMARY KEY,
     snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
     attribute INTEGER NOT NULL REFERENCES attributes,
-    model TEXT,  -- JSON: what it fitted
     summary TEXT NOT NULL,  -- JSON, with the settings
     outdated INTEGER NOT NULL DEFAULT 0
 , model_version TEXT) STRICT;

@@ -167,31 +167,16 @@ class RunOptions(Encoded, Seeded, Scope):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdviceOptions(RunOptions):
-    method: Any = option("camouflage", "One of {methods}.")
-    """A name, or in Python a `Defence`."""
-    group_size: int | None = option(None, "For blend: the users in a group. Default: chosen from the values.")
-    rounds: int | None = option(None, "For camouflage: rounds of evening out. Default: 40, or fewer on a large job.")
-    layers: int | None = option(None, "For influence: the layers of the network that it plans against. Default: 2.")
-    everyone: bool = option(False, "Advise every private user, exposed or not.", "--everyone")
-    include_unknown: bool = option(False, "Also advise users whose value is only inferred.", "--include-unknown")
-    fallback: str | None = option(None, "unlist: whom edits cannot protect shows no friendships.", metavar="unlist")
-    files: LimitFiles = LimitFiles()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.everyone and self.chooses_users:
-            raise Refusal("--everyone cannot be combined with --user or --only.")
-        if self.fallback not in (None, "unlist"):
-            raise Refusal(f"--fallback must be unlist, not {self.fallback!r}.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class ScenarioOptions(Encoded, Scope):
     hide: PathLike | None = option(None, "These users hide their values; one id a line.", metavar="FILE")
+    also_hide: float | None = option(None, "This share of the public users hide their value too.", metavar="SHARE")
     unlist: Any = option(None, "Who shows no friendships.", metavar="private|exposed|FILE")
     one_sided: bool = option(False, "Friends' pages still show an unlisted user.", "--one-sided")
     coarsen: PathLike | None = option(None, "value,wider: such as each city and its region.", metavar="FILE")
+
+    def __post_init__(self) -> None:
+        if self.also_hide is not None and not 0 <= self.also_hide <= 1:
+            raise Refusal(f"--also-hide must be from 0 to 1, not {self.also_hide}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ def random_case(seed, users=30, values=3, degree=4.0, attributes=1, several=0.1)
         visibility = random.choice(3, users, p=[0.5, 0.4, 0.1])
         visibility[:2] = 0, 1
         names = tuple(f"v{value:02}" for value in range(values))
-        made.append(Attribute(f"a{index}", names, known.of(visibility == 0), known.of(visibility == 1)))
+        made.append(Attribute(f"a{index}", names, known.for_users(visibility == 0), known.for_users(visibility == 1)))
         codes = np.where(random.random(users) < 0.5, codes, random.integers(values, size=users))
     return Graph.from_pairs(users, first[keep], second[keep]), tuple(made)
 
@@ -46,7 +46,7 @@ def shown(graph, public):
 
 def request_for(graph, attributes, secrets=None, *settings, attackers=None, **more):
     """`secrets` go by position, and default to all the private values."""
-    panel = Attack(PublicView.of(graph, attributes), attackers or attackers_with(PANEL))
+    panel = Attack(PublicView.from_attributes(graph, attributes), attackers or attackers_with(PANEL))
     private = {each.name: each.private for each in attributes}
     secrets = dict(zip(private, secrets, strict=True)) if secrets else private
     return Request(panel, secrets, *settings, private=private, **more)

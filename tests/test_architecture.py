@@ -1,4 +1,5 @@
 import ast
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,14 @@ import shieldgraph
 from shieldgraph import Project
 from shieldgraph.attackers import ATTACKERS, MEASURED
 from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.defences import METHODS
 from shieldgraph.runtime.registry import Entry
 from tests.files import query
 
 PACKAGE = Path(shieldgraph.__file__).parent
-LAYERS = "runtime options model writers readers attackers audit defences residual store report studies workflow cli"
+LAYERS = (
+    "runtime options model writers readers attackers evidence learned defences risk store report studies workflow cli"
+)
 FILES_AND_SQL = {"writers", "readers", "store"}
 
 
@@ -30,13 +34,49 @@ def test_imports_point_one_way():
     assert {path.stem for path in PACKAGE.iterdir() if not path.name.startswith(("_", "py."))} == set(layers)
     for at, layer in enumerate(layers):
         allowed = set(layers[: at + 1])
-        if layer in ("attackers", "audit", "defences", "residual"):
+        if layer in ("attackers", "evidence", "learned", "defences", "risk"):
             allowed -= FILES_AND_SQL
+        if layer == "defences":
+            allowed.remove("learned")
         for file, package, *inner in imports_of(layer):
             assert package != "shieldgraph" or inner[0] in allowed, (layer, file, inner)
             assert package != "sqlite3" or layer == "store" or file == "databases.py", (layer, file)
             assert package != "typer" or layer == "cli", (layer, file)
-            assert "simd" not in inner or layer == "attackers", (layer, file)
+            assert "simd" not in inner or layer in ("attackers", "evidence"), (layer, file)
+
+
+def module_imports():
+    """Lazy imports count too, but for those with which a registry only names the type of its entries."""
+    files = {".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): file for file in PACKAGE.rglob("*.py")}
+    files = {name.removesuffix(".__init__"): file for name, file in files.items()}
+    imports = nx.DiGraph()
+    for name, file in files.items():
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and not (node.is_lazy and node.module == f"{name}.protocol"):
+                wanted = (f"{node.module}.{alias.name}" for alias in node.names)
+                imports.add_edges_from((name, each if each in files else node.module) for each in wanted)
+    return imports.subgraph(files)
+
+
+def test_no_imports_run_in_a_circle():
+    assert list(nx.simple_cycles(module_imports())) == []
+
+
+def test_the_attacker_has_evidence_that_no_method_reads():
+    imports = module_imports()
+    read = {
+        other for name in imports if name.startswith("shieldgraph.defences") for other in nx.descendants(imports, name)
+    }
+    assert "shieldgraph.evidence.ties.sums" in read and "shieldgraph.evidence.circles" not in read
+    assert nx.has_path(imports, "shieldgraph.learned.model", "shieldgraph.evidence.circles")
+
+
+def test_nothing_outside_defences_names_a_method():
+    """The studies are exempt, since each repeats the paper on one method."""
+    names = "|".join({*METHODS} - {"random"})
+    for file in (*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.html")):
+        if not {"defences", "studies"} & {*file.parts} and not file.name.startswith("study_"):
+            assert not re.findall(rf"[\"'`.]({names})\b", file.read_text("utf-8")), file
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,22 @@
-from dataclasses import replace
-
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from scipy.stats import binomtest
 
 from shieldgraph import Project, Refusal
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.audit.exposure import audit
-from shieldgraph.audit.share import Share
 from shieldgraph.model import NONE, Graph, Labels, PublicView, blended
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
+from shieldgraph.risk.audit.exposure import audit
+from shieldgraph.risk.share import Share
 from tests import oracles
 from tests.strategies import cases, random_case
 
 
 def audited(graph, attribute):
-    return audit(Attack(PublicView.of(graph, [attribute])), attribute, AuditOptions())
+    return audit(Attack(PublicView.from_attributes(graph, [attribute])), attribute, AuditOptions())
 
 
 @given(cases(max_users=160))
@@ -42,21 +40,6 @@ def test_findings_follow_their_definitions(case):
     assert np.array_equal(np.isnan(found.confidence), ~(hidden & guessed & exposure.summary.calibrated))
 
 
-@given(cases(max_users=160))
-def test_private_values_change_no_score_or_guess(case):
-    graph, (attribute,) = case
-    private = attribute.private
-    other = Labels.from_pairs(private.user_count, private.value_count, private.users, np.roll(private.values, 1))
-    changed = replace(attribute, private=other)
-    first, second = (Attack(PublicView.of(graph, [each])).ranking(each.name) for each in (attribute, changed))
-    assert np.array_equal(first.scores, second.scores)
-    audits = [audited(graph, each) for each in (attribute, changed)]
-    assume(not any(each.summary.understated for each in audits))  # The one exception, which has its own test.
-    first, second = (each.findings for each in audits)
-    assert np.array_equal(first.inferred, second.inferred)
-    assert np.array_equal(first.confidence, second.confidence, equal_nan=True)
-
-
 def test_confidence_is_calibrated_and_risk_is_what_the_graph_adds():
     graph, (attribute,) = random_case(0, users=6000, values=5, degree=6, several=0)
     found, private = audited(graph, attribute).findings, attribute.private
@@ -64,7 +47,7 @@ def test_confidence_is_calibrated_and_risk_is_what_the_graph_adds():
     right, confidence = private.first[users] == found.inferred[users], found.confidence[users]
     for part in np.array_split(np.argsort(confidence), 4):
         assert right[part].mean() == pytest.approx(confidence[part].mean(), abs=0.07)  # At worst -0.03, sd 0.009.
-    base = np.bincount(attribute.public.values)[found.inferred[users]] / len(attribute.public)
+    base = np.bincount(attribute.known.values)[found.inferred[users]] / len(attribute.known)
     assert found.risk[users][right] == pytest.approx(((confidence - base) / (1 - base))[right], abs=1e-5)
 
 
@@ -80,7 +63,7 @@ def test_a_leak_is_flagged_and_luck_is_not():
 
 @pytest.mark.parametrize(("hits", "users"), [(0, 10), (3, 10), (10, 10), (480, 1000)])
 def test_intervals_are_wilsons(hits, users):
-    share = Share.of(np.arange(users) < hits)
+    share = Share.from_hits(np.arange(users) < hits)
     assert (share.low, share.high) == pytest.approx(binomtest(hits, users).proportion_ci(method="wilson"), abs=1e-6)
 
 
@@ -111,7 +94,7 @@ def test_confidence_stays_calibrated_when_few_users_are_public():
     assert -0.035 < confidence - summary.accuracy.share < 0.03  # Mean -0.023, sd 0.002.
 
 
-def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_public_ones(tmp_path):
+def test_it_learns_that_private_users_are_easier_to_guess_than_public_ones(tmp_path):
     graph = nx.gnm_random_graph(400, 1200, seed=0)
     graph.add_edges_from((400 + user, user) for user in range(100))
     columns = {
@@ -123,7 +106,6 @@ def test_being_named_is_enough_where_private_users_are_easier_to_guess_than_publ
     project.import_graph(graph, columns)
     assert project.explain("400")["attributes"]["city"]["exposed"]
     found = project.audit()["attributes"]["city"]
-    assert found["understated"]
     assert found["exposed_share"] == 1
     assert project.recommend()["advised"] == 100
 

@@ -28,7 +28,7 @@ def request_from(pairs, codes, **settings):
     """The first users hold `codes` privately; the others are unknown."""
     graph = Graph.from_pairs(np.max(pairs) + 1, *np.transpose(pairs))
     secret = Labels.from_pairs(graph.user_count, max(codes) + 1, np.arange(len(codes)), np.array(codes))
-    nothing = secret.of(np.zeros(graph.user_count, bool))
+    nothing = secret.for_users(np.zeros(graph.user_count, bool))
     return request_for(graph, (Attribute("a", tuple("abcdefgh"[: secret.value_count]), nothing, secret),), **settings)
 
 
@@ -137,11 +137,13 @@ def test_lastfm_ends_near_its_baseline(shared, monkeypatch, count, lead):
     )
     known, random = Labels.from_pairs(len(rows), 18, *rows.T), np.random.default_rng(0)
     public = random.random(len(rows)) < 0.5
-    country = Attribute("country", tuple(f"{code:02}" for code in range(18)), known.of(public), known.of(~public))
+    country = Attribute(
+        "country", tuple(f"{code:02}" for code in range(18)), known.for_users(public), known.for_users(~public)
+    )
     request = request_for(Graph.from_pairs(len(rows), *edges.T), (country,))
     named = np.flatnonzero(request.panel.ranking("country").named(country.private).any(axis=1))
     advised = np.isin(np.arange(len(rows)), random.permutation(named)[:count])
-    advice = Blend().advise(replace(request, secrets={"country": known.of(advised)}))
+    advice = Blend().advise(replace(request, secrets={"country": known.for_users(advised)}))
     assert lead_over_baseline(advice) <= lead
     assert len(advice.plans.edits) <= 11.5 * np.count_nonzero(advice.groups != NONE)
 
@@ -199,7 +201,7 @@ def test_steps_are_additions_then_removals_by_row():
 def test_advice_repeats_and_ignores_the_values_of_everyone_else():
     graph, (attribute,) = random_case(2, users=80)
     advised = np.arange(80) < 50
-    secret, others = attribute.private.of(advised), attribute.private.of(~advised)
+    secret, others = attribute.private.for_users(advised), attribute.private.for_users(~advised)
     changed = replace(attribute, private=secret | Labels.from_pairs(80, 3, others.users, (others.values + 1) % 3))
     first, second = (Blend().advise(request_for(graph, (each,), (secret,))) for each in (attribute, changed))
     assert len(first.plans) and steps_of(first.plans) == steps_of(second.plans)
@@ -212,9 +214,9 @@ def test_bystanders_are_taken_on_and_grouped():
 
     def newly_exposed(seen):
         looks.append(seen)
-        return {"a0": attribute.private.of(late)}
+        return {"a0": attribute.private.for_users(late)}
 
-    request = request_for(graph, (attribute,), (attribute.private.of(~late),), newly_exposed=newly_exposed)
+    request = request_for(graph, (attribute,), (attribute.private.for_users(~late),), newly_exposed=newly_exposed)
     advice = Blend().advise(request)
     assert np.array_equal(advice.secrets["a0"].users, attribute.private.users)
     assert np.mean(advice.groups[late & attribute.private.labelled] != NONE) > 0.8
@@ -241,7 +243,7 @@ def test_no_budget_is_named_where_none_would_help(codes, grouped):
 
 def test_nobody_to_advise():
     graph, (attribute,) = random_case(5)
-    advice = Blend().advise(request_for(graph, (attribute,), (attribute.private.of(np.zeros(30, bool)),)))
+    advice = Blend().advise(request_for(graph, (attribute,), (attribute.private.for_users(np.zeros(30, bool)),)))
     assert not len(advice.plans) and (advice.groups == NONE).all()
 
 

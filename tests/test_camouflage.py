@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from benchmarks.towns import campus, network_of
 from shieldgraph.defences.camouflage import Camouflage, describing
 from shieldgraph.defences.camouflage.circles import _decoys
+from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.surrogate import Cases, Surrogate
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.model import NONE, Labels, Plans, holders
 from shieldgraph.model.synthetic import town
 from shieldgraph.runtime.workers import Threads
-from tests.strategies import cases, request_for
+from tests.strategies import cases, random_case, request_for
 from tests.test_minimal import assert_legal, random_limits
-from tests.trials import auditor_of, summary_of, trial_of
+from tests.trials import assessment_of, summary_of, trial_of
 
 
 def named(trial, name):
@@ -35,14 +36,14 @@ def same_value_shares(trial, name):
 @pytest.fixture(scope="module")
 def sparse():
     network = town(1500, 6000)
-    return trial_of(auditor_of(network.graph, network.attributes), Camouflage())
+    return trial_of(assessment_of(network.graph, network.attributes), Camouflage())
 
 
 @pytest.fixture(scope="module")
 def dense():
     network = campus()
     gender = network.attributes[1]
-    return trial_of(auditor_of(network.graph, [gender]), Camouflage(), gender.private.users)
+    return trial_of(assessment_of(network.graph, [gender]), Camouflage(), gender.private.users)
 
 
 @settings(max_examples=80)
@@ -74,14 +75,14 @@ def test_private_friends_are_not_picked_for_their_value(sparse, dense):
 
 def test_with_two_values_a_new_private_friend_may_well_share_the_readers():
     network = town(1500, 4000, 2)
-    trial = trial_of(auditor_of(network.graph, network.attributes), Camouflage())
+    trial = trial_of(assessment_of(network.graph, network.attributes), Camouflage())
     assert same_value_shares(trial, "city")[1] > 0.27  # Mean 0.36, sd 0.022.
     assert 0.5 < named(trial, "city")[1] < 0.82  # Mean 0.71, sd 0.022.
 
 
 def test_hundreds_of_values():
     network = town(3000, 10000, 200)
-    before, after = named(trial_of(auditor_of(network.graph, network.attributes), Camouflage()), "city")
+    before, after = named(trial_of(assessment_of(network.graph, network.attributes), Camouflage()), "city")
     assert after < 0.6 * before
 
 
@@ -89,13 +90,13 @@ def test_several_values_and_attributes():
     network, random = town(1500, 6000, 12), np.random.default_rng(0)
     (city,), movers = network.attributes, np.arange(0, 1500, 2)
     more = Labels.from_pairs(1500, 12, movers, random.integers(12, size=len(movers)))
-    public, private = (each | more.of(each.labelled) for each in (city.public, city.private))
+    public, private = (each | more.for_users(each.labelled) for each in (city.public, city.private))
     regions = (each.recoded(np.arange(12) // 3) for each in (city.public, city.private))
     attributes = (
         replace(city, public=public, private=private),
         replace(city, name="region", public=next(regions), private=next(regions)),
     )
-    trial = trial_of(auditor_of(network.graph, attributes), Camouflage())
+    trial = trial_of(assessment_of(network.graph, attributes), Camouflage())
     for name in ("city", "region"):
         before, after = named(trial, name)
         assert after < before - 0.3
@@ -104,7 +105,7 @@ def test_several_values_and_attributes():
 def test_it_stops_at_the_risk_asked_for_and_prefers_cheap_edits(sparse):
     plans, request = sparse.advice.plans, replace(sparse.request, newly_exposed=None)
     shorter = Camouflage().advise(replace(request, min_risk=0.6)).plans
-    assert len(shorter) / len(plans) < 0.72  # Mean 0.665, sd 0.01.
+    assert len(shorter) / len(plans) < 0.74  # Mean 0.667, sd 0.015.
     dear = Camouflage().advise(replace(request, limits=Limits(costs=Costs(remove=10)))).plans
     removals = [request.graph.are_friends(each.users, each.friends).sum() for each in (plans, dear)]
     assert removals[1] < removals[0] / 3
@@ -113,7 +114,7 @@ def test_it_stops_at_the_risk_asked_for_and_prefers_cheap_edits(sparse):
 @pytest.mark.parametrize("limits", [Limits(friends_of_friends=True), Limits(costs=Costs(add=NEVER))])
 def test_it_helps_without_strangers_on_a_dense_graph(dense, limits):
     users = dense.request.advised
-    before, after = named(trial_of(dense.audience.auditor, Camouflage(), users, limits), "gender")
+    before, after = named(trial_of(dense.audience.assessment, Camouflage(), users, limits), "gender")
     assert after < before - 0.12
 
 
@@ -153,7 +154,7 @@ def test_advice_that_hinders_nobody_is_withdrawn():
     random = np.random.default_rng(0)
     network = network_of(*random.integers(1000, size=(2, 3000)), {"a": np.arange(1000) % 4}, random)
     users = network.attributes[0].private.users
-    trial = trial_of(auditor_of(network.graph, network.attributes), Telling(), users, Limits(max_loss=1))
+    trial = trial_of(assessment_of(network.graph, network.attributes), Telling(), users, Limits(max_loss=1))
     assert (len(trial.advice.plans), trial.advice.notes) == (0, {"withdrawn": len(users)})
     assert len(set(named(trial, "a"))) == 1
 
@@ -179,3 +180,16 @@ def test_the_surrogates_slopes_agree_with_finite_differences():
     )
     scores = given.table() @ surrogate.weights
     assert surrogate.verdicts(given).chances == pytest.approx(1 / (1 + np.exp(scores[:, 1] - scores[:, 0])))
+
+
+def test_drops_that_single_out_like_minded_private_friends_are_spared():
+    graph, (attribute,) = random_case(0, users=600, degree=8, several=0)
+    private, first = attribute.private, attribute.private.first
+    users, friends = graph.pairs()
+    hidden = private.labelled[users] & private.labelled[friends]
+    alike = first[users] == first[friends]
+    dropping = hidden & (alike | (users % 4 == 0))
+    plans = Plans.from_steps(users[dropping], friends[dropping])
+    kept = discreet(plans, graph, private, private, np.random.default_rng(0))
+    assert alike[dropping].mean() > alike[hidden].mean() + 0.1
+    assert 0 < np.mean(first[kept.users] == first[kept.friends]) - alike[hidden].mean() <= 0.015

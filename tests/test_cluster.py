@@ -78,7 +78,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
 
     monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
     monkeypatch.setattr("shieldgraph.runtime.cluster._FIELD_BYTES", 100_000)
-    monkeypatch.setattr("shieldgraph.residual.alone._MOST_RUNS", 2)
+    monkeypatch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
     monkeypatch.setattr("shieldgraph.defences.camouflage.describing._SHARD", 200)
     edges, users = write_files(town(600, 2400, 20), tmp_path)
@@ -162,7 +162,7 @@ def test_workers_get_no_ids_and_private_values_only_for_the_users_whom_they_plan
         class Search(pickle.Pickler):
             def persistent_id(self, part):
                 # Attackers pass on their own guesses too, but those are not all right.
-                if isinstance(part, Labels) and (own := part.of(private.labelled)):
+                if isinstance(part, Labels) and (own := part.for_users(private.labelled)):
                     found.update(own.users.tolist() if private.holds(own.users, own.values).all() else ())
 
         Search(packed := io.BytesIO()).dump(value)

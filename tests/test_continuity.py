@@ -13,7 +13,7 @@ from scipy.stats import norm
 
 from shieldgraph import Project, Refusal
 from shieldgraph.attackers import ATTACKERS, EVIDENCE
-from shieldgraph.audit.changes import has_risen
+from shieldgraph.risk.audit.changes import has_risen
 from tests.files import dump, query, rows
 from tests.test_months import exposed, flipped, plans_of
 

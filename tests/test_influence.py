@@ -41,7 +41,7 @@ def advise(graph, attributes, limits=None, method=None, secrets=None):
 def test_influence_matches_a_dense_power_of_the_edited_graph(case, layers, seed):
     graph, random = case[0], np.random.default_rng(seed)
     adjacency, scores = dense(graph), random.normal(size=(graph.user_count, 3))
-    objective = Objective.of(graph, Signal.of_scores(scores), layers)
+    objective = Objective.from_signal(graph, Signal.of_scores(scores), layers)
     for _ in range(4):  # The working space must come back clean.
         target, *others = random.permutation(graph.user_count)[: random.integers(1, 9)]
         decoy, own, _ = random.permutation(3)
@@ -105,7 +105,7 @@ def test_plans_keep_every_limit(case, method, seed):
 @given(cases(max_attributes=2), methods, seeds)
 def test_other_peoples_private_values_make_no_difference(case, method, seed):
     (graph, attributes), random = case, np.random.default_rng(seed)
-    secrets = tuple(each.private.of(random.random(graph.user_count) < 0.5) for each in attributes)
+    secrets = tuple(each.private.for_users(random.random(graph.user_count) < 0.5) for each in attributes)
     forgetful = tuple(replace(each, private=secret) for each, secret in zip(attributes, secrets, strict=True))
     first, second = (advise(graph, each, method=method, secrets=secrets) for each in (attributes, forgetful))
     assert np.array_equal(first.users, second.users) and np.array_equal(first.friends, second.friends)
@@ -114,7 +114,7 @@ def test_other_peoples_private_values_make_no_difference(case, method, seed):
 def test_a_pair_that_both_ends_need_is_in_both_plans_and_counts_once():
     graph = Graph.from_pairs(4, np.array([0, 0, 1]), np.array([1, 2, 3]))
     known = Labels.from_codes(np.zeros(4, int), 1)
-    attribute = Attribute("city", ("Oslo",), known.of(np.arange(4) >= 2), known.of(np.arange(4) < 2))
+    attribute = Attribute("city", ("Oslo",), known.for_users(np.arange(4) >= 2), known.for_users(np.arange(4) < 2))
     plans = advise(graph, (attribute,), Limits(budget=1, not_touched=np.array([2, 3])))
     assert (plans.users.tolist(), plans.friends.tolist()) == ([0, 1], [1, 0])
 
@@ -122,7 +122,7 @@ def test_a_pair_that_both_ends_need_is_in_both_plans_and_counts_once():
 def test_every_attribute_gets_a_share_of_the_budget():
     graph, attributes = random_case(0, users=200, attributes=2, several=0)
     user = np.flatnonzero(attributes[0].private.labelled & attributes[1].private.labelled)[0]
-    secrets = tuple(each.private.of(np.arange(200) == user) for each in attributes)
+    secrets = tuple(each.private.for_users(np.arange(200) == user) for each in attributes)
     method = METHODS.create("influence", enough=np.inf)
     both = advise(graph, attributes, Limits(budget=6), method, secrets)
     first = advise(graph, attributes[:1], Limits(budget=6), method, secrets[:1])

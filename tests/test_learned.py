@@ -11,9 +11,9 @@ from benchmarks.towns import campus, network_of, write_files
 from shieldgraph import Project
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.audit.exposure import audit
 from shieldgraph.model import PublicView
 from shieldgraph.options import AuditOptions
+from shieldgraph.risk.audit.exposure import audit
 from tests import oracles
 from tests.files import query
 from tests.strategies import cases, shown
@@ -21,7 +21,7 @@ from tests.strategies import cases, shown
 
 def summary_of(network, name, others=True):
     (attribute,) = (each for each in network.attributes if each.name == name)
-    view = PublicView.of(network.graph, network.attributes if others else [attribute])
+    view = PublicView.from_attributes(network.graph, network.attributes if others else [attribute])
     return audit(Attack(view), attribute, AuditOptions()).summary
 
 

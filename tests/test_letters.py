@@ -6,8 +6,8 @@ import pytest
 from shieldgraph import Project
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.report.letter import letter
-from shieldgraph.residual.case import Case, Concern
-from shieldgraph.residual.statuses import STATUSES
+from shieldgraph.risk.residual.case import Case, Concern
+from shieldgraph.risk.residual.statuses import STATUSES
 from tests.files import query, rows
 
 

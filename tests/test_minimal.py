@@ -7,15 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.audit.assessor import Assessor
-from shieldgraph.audit.auditor import Auditor
-from shieldgraph.defences.audience import Audience
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.defences.minimal import Minimal, rounds
 from shieldgraph.defences.minimal.cover import Cover, Size, solve
 from shieldgraph.model import Attribute, Graph, Labels, PublicView, Steps, holders, pair_keys
 from shieldgraph.model.synthetic import town
+from shieldgraph.options import AuditOptions
+from shieldgraph.risk.assessment import Assessment
+from shieldgraph.risk.model import RiskModel
+from shieldgraph.risk.residual.audience import Audience
 from shieldgraph.runtime.workers import Threads
 from tests import oracles
 from tests.strategies import cases, random_case, request_for
@@ -23,10 +24,13 @@ from tests.strategies import cases, random_case, request_for
 
 def request_of_named(graph, attributes, limits=None):
     """Every private user whom the panel names."""
-    known = {each.name: each.known for each in attributes}
-    auditor = Auditor(Attack(PublicView.of(graph, attributes)), known, dict.fromkeys(known, Assessor(None, 0.2)))
-    audience = Audience(auditor, auditor.exposed, holders(auditor.exposed), False, Steps.joined(), {})
-    return audience.request(limits or Limits()), auditor
+    attack = Attack(PublicView.from_attributes(graph, attributes))
+    models = [RiskModel(attack, each.name, each.private, AuditOptions()) for each in attributes]
+    for each in models:
+        vars(each)["model"] = None  # As on a small graph, where to be named is to be exposed.
+    assessment = Assessment.from_models(attack, *models)
+    audience = Audience(assessment, assessment.exposed, holders(assessment.exposed), False, Steps.joined(), {})
+    return audience.request(limits or Limits()), assessment
 
 
 def concealed(adjacency, attribute):
@@ -81,7 +85,9 @@ def test_plans_are_legal_and_each_fools_the_panel_on_some_attribute(case, seed):
 def panel_fooled(graph, attributes, **limits):
     """The plans, and by attribute the share of those named whom the panel no longer names."""
     request = request_for(graph, attributes)
-    named = [each.private.of(request.panel.ranking(each.name).named(each.private).any(axis=1)) for each in attributes]
+    named = [
+        each.private.for_users(request.panel.ranking(each.name).named(each.private).any(axis=1)) for each in attributes
+    ]
     request = request_for(graph, attributes, named, Limits(**limits))
     plans = Minimal().advise(request).plans
     after = request.panel.edited(plans.edits)
@@ -92,7 +98,9 @@ def test_an_attribute_out_of_reach_cancels_no_other():
     network = town(600, 2400, 4)
     (city,) = network.attributes
     same = Labels.from_codes(np.zeros(600, int), 1)  # No decoy exists.
-    species = Attribute("species", ("human",), same.of(city.public.labelled), same.of(city.private.labelled))
+    species = Attribute(
+        "species", ("human",), same.for_users(city.public.labelled), same.for_users(city.private.labelled)
+    )
     (alone,), (beside, _) = (panel_fooled(network.graph, each)[1] for each in ((city,), (city, species)))
     assert beside >= alone - 0.02 > 0.9
 
@@ -101,7 +109,10 @@ def test_separate_couples_all_find_room():
     random = np.random.default_rng(0)
     known, shown = Labels.from_codes(random.integers(5, size=3000).repeat(2), 5), random.random(6000) < 0.5
     graph = Graph.from_pairs(6000, np.arange(0, 6000, 2), np.arange(1, 6000, 2))
-    assert panel_fooled(graph, (Attribute("a", tuple("abcde"), known.of(shown), known.of(~shown)),))[1][0] > 0.99
+    assert (
+        panel_fooled(graph, (Attribute("a", tuple("abcde"), known.for_users(shown), known.for_users(~shown)),))[1][0]
+        > 0.99
+    )
 
 
 def test_plans_for_several_values_work_alone():
@@ -109,7 +120,9 @@ def test_plans_for_several_values_work_alone():
     (city,), users = network.attributes, np.arange(400).repeat(random.integers(5, size=400))
     more = Labels.from_pairs(400, 12, users, random.integers(12, size=len(users)))
     city = replace(
-        city, public=city.public | more.of(city.public.labelled), private=city.private | more.of(city.private.labelled)
+        city,
+        public=city.public | more.for_users(city.public.labelled),
+        private=city.private | more.for_users(city.private.labelled),
     )
     plans, adjacency = panel_fooled(network.graph, (city,))[0], oracles.dense(network.graph)
     alone = [
@@ -139,7 +152,9 @@ def test_close_to_brute_force_with_the_attackers_run_again():
         adjacency, shown = oracles.dense(graph), attribute.public.labelled
         request, _ = request_of_named(graph, (attribute,), Limits(budget=3))
         for user in request.advised[:2]:
-            alone = replace(request, secrets={"a0": attribute.private.of(np.arange(11) == user)}, newly_exposed=None)
+            alone = replace(
+                request, secrets={"a0": attribute.private.for_users(np.arange(11) == user)}, newly_exposed=None
+            )
             losable = [other for other in graph.friends(user) if graph.degrees[other] > 1]
             options = [
                 other for other in range(11) if shown[other] and (not adjacency[user, other] or other in losable)
@@ -212,7 +227,7 @@ def test_a_pairs_own_factor_is_uniform_and_symmetric():
 def test_a_plan_for_one_attribute_gives_no_other_away_to_more_attackers():
     graph, (first, second) = random_case(5, users=150, values=3, degree=6, attributes=2, several=0)
     adjacency = oracles.dense(graph)
-    nothing = second.private.of(np.zeros(150, bool))
+    nothing = second.private.for_users(np.zeros(150, bool))
     plans = Minimal().advise(request_for(graph, (first, second), (first.private, nothing))).plans
     public, truth = oracles.indicator(second.public), second.private.first
 

@@ -105,7 +105,7 @@ def test_plans_keep_to_the_limits_at_both_ends(name, request):
 def test_pgd_hides_every_secret_of_users_with_several():
     graph, attributes = random_case(3, users=400, values=2, degree=5, attributes=2, several=0)
     chosen = attributes[0].private.labelled & attributes[1].private.labelled & (np.arange(400) < 100)
-    secrets = tuple(attribute.private.of(chosen) for attribute in attributes)
+    secrets = tuple(attribute.private.for_users(chosen) for attribute in attributes)
     plans = PGD().advise(request_for(graph, attributes, secrets)).plans
     edited = oracles.flipped(oracles.dense(graph), plans.users, plans.friends)
     for attribute, hidden in zip(attributes, secrets, strict=True):
@@ -128,14 +128,14 @@ def test_pgd_holds_no_targets_by_users_matrix():
 @pytest.mark.parametrize("name", ["pgd", "random"])
 def test_nobody_to_advise(name):
     graph, (attribute,) = random_case(0)
-    nobody = attribute.private.of(np.zeros(graph.user_count, bool))
+    nobody = attribute.private.for_users(np.zeros(graph.user_count, bool))
     assert not len(METHODS.create(name).advise(request_for(graph, (attribute,), (nobody,))).plans)
 
 
 @pytest.mark.parametrize("limits", [Limits(3), Limits(3, friends_of_friends=True), Limits(1, costs=Costs(add=NEVER))])
 def test_random_spends_its_budget_and_follows_its_seed(limits):
     graph, (attribute,) = random_case(0, users=2000, degree=16)
-    secrets = (attribute.private.of(np.arange(2000) < 20),)
+    secrets = (attribute.private.for_users(np.arange(2000) < 20),)
     first, again, other = (
         METHODS.create("random").advise(request_for(graph, (attribute,), secrets, limits, seed)).plans
         for seed in (0, 0, 1)

@@ -127,7 +127,7 @@ def test_the_datasheets_measures_agree_with_networkx():
     assert usefulness.page_rank(graph) == pytest.approx([nx.pagerank(club)[user] for user in range(34)], abs=1e-4)
     nx.set_node_attributes(club, dict(enumerate(groups)), "group")
     expected = nx.attribute_assortativity_coefficient(club.subgraph(range(5, 34)), "group")
-    shown = Labels.from_codes(groups, 3).of(np.arange(34) >= 5)
+    shown = Labels.from_codes(groups, 3).for_users(np.arange(34) >= 5)
     assert usefulness.assortativity(graph, shown) == pytest.approx(expected)
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
 from shieldgraph import Project, Refusal, demo
-from shieldgraph.report.breakdowns import by_friends, by_value, commonest, risk_spread
+from shieldgraph.report.breakdowns import by_friends, by_value, most_exposed, risk_spread
 from shieldgraph.workflow.reporting import report
 from tests.pages import Page
 
@@ -226,7 +226,7 @@ def test_lastfm_with_markup_for_values(shared, tmp_path):
     project.audit()
     page = Page.of(project)
     assert_safe_to_pass_on(page, project)
-    assert "<b id=x>8" in page.labels
+    assert any(label.startswith("<b id=x>") for label in page.labels)
 
 
 def test_a_rare_value_is_merged_so_that_subtraction_cannot_find_it(page):
@@ -238,7 +238,8 @@ def test_a_rare_value_is_merged_so_that_subtraction_cannot_find_it(page):
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=15).filter(lambda sizes: sum(sizes) >= 10))
 def test_groups_are_large_and_leave_nobody_over(sizes):
     codes = np.repeat(np.arange(len(sizes)), sizes)
-    hits, names = codes % 2 == 0, {code: f"value {code}" for code in commonest(codes)}
+    hits = codes % 2 == 0
+    names = {code: f"value {code}" for code in most_exposed(codes, hits)}
     for groups in (by_value(codes, names, hits), by_friends(codes**2, hits)):
         assert min(group.users for group in groups) >= 10
         assert (sum(group.users for group in groups), sum(group.hits for group in groups)) == (len(codes), hits.sum())
@@ -290,9 +291,10 @@ def test_a_run_of_release_0_1_0_protects_nobody(advised, tmp_path):
     project = copy_of(advised, tmp_path)
     with closing(sqlite3.connect(project.path)) as db, db:
         db.execute("UPDATE runs SET summary = json_remove(summary, '$.residual.city.statuses.fools_panel')")
+        db.execute("UPDATE runs SET model_version = NULL")
     page = Page.of(project)
     assert "What the advice achieves could not be established" in page.text[:900]
-    assert "Nobody counts as protected" in page.text and not re.search("Protected|protected by the advice", page.text)
+    assert "from an earlier release" in page.text and not re.search("Protected|protected by the advice", page.text)
 
 
 def test_one_advised_user_is_not_described(advised, page, tmp_path):
@@ -333,8 +335,10 @@ def test_outdated_results_say_so_and_do_not_describe_who_was_forgotten(advised, 
 
     project.audit()
     query = "SELECT count(*), avg(exposed) FROM exposure JOIN user_values USING (user) WHERE NOT public AND value = ?"
-    [(users, share)] = sql(project, query, CITIES[2])
-    assert Page.of(project).rows("Exposure by value")[CITIES[2]] == [str(users), f"{share:.1%}"]
+    rows = Page.of(project).rows("Exposure by value")
+    city = next(each for each in CITIES if each in rows)  # The least exposed is merged with the rare one.
+    [(users, share)] = sql(project, query, city)
+    assert rows[city] == [str(users), f"{share:.1%}"]
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs a shell")

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shieldgraph.audit.share import Share, Verdict
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.facts import Accuracies, AuditFacts, Breakdowns, Cost, Report, ResidualFacts, Run, Topic
 from shieldgraph.report.groups import Group
 from shieldgraph.report.page import render
 from shieldgraph.report.people import Outcome, People
-from shieldgraph.residual.summary import Outlook, RunSettings
+from shieldgraph.risk.residual.summary import Outlook, RunSettings
+from shieldgraph.risk.share import Share, Verdict
 from tests.pages import Page
 
 BLIND = 0.25
@@ -22,7 +22,7 @@ SETTINGS = RunSettings(
 
 
 def share(right, users):
-    return Share.of(np.arange(users) < round(right * users))
+    return Share.from_hits(np.arange(users) < round(right * users))
 
 
 def audited(right=0.9, exposed=950, users=1000, **changes):
@@ -30,7 +30,7 @@ def audited(right=0.9, exposed=950, users=1000, **changes):
         private=Group("private", users, exposed),
         unknown=None,
         has_private=True,
-        attack=Accuracies.of({"learned": share(right, users)}, BLIND, 0),
+        attack=Accuracies.from_shares({"learned": share(right, users)}, BLIND, 0),
         calibrated=True,
         evidence={},
         flags=bool(exposed),
@@ -47,7 +47,7 @@ def advised(after, left, exposed=950, users=1000, wrong=0, guessed=False, **chan
     """All the exposed are advised. The attacker is right for 99% of them before, and `left` are exposed after."""
     report = audited(exposed=exposed, users=users)
     verdict = Verdict("informed", share(0.99, exposed), share(after, exposed))
-    attack = Accuracies.of({"informed": verdict.after}, BLIND, wrong)
+    attack = Accuracies.from_shares({"informed": verdict.after}, BLIND, wrong)
     residual = ResidualFacts(exposed, {}, (verdict,), attack, bool(wrong), guessed)
     topic = replace(
         report.topics[0],

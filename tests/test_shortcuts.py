@@ -9,30 +9,30 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given
+from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.towns import campus, network_of, write_files
 from shieldgraph import Project
 from shieldgraph.attackers import PANEL, pooling, ranking
 from shieldgraph.attackers.attack import Attack, attackers_with
-from shieldgraph.attackers.learned.choices import fit_choices
-from shieldgraph.attackers.learned.company import CIRCLE_SIZE
-from shieldgraph.attackers.learned.features import Features
-from shieldgraph.attackers.learned.informed import InformedModel
-from shieldgraph.attackers.learned.ranker import Examples
-from shieldgraph.audit.exposure import audit
-from shieldgraph.defences.camouflage import Camouflage, evening
+from shieldgraph.attackers.softmax import fit_choices
+from shieldgraph.defences.camouflage import Camouflage, balancing
+from shieldgraph.evidence.ties.sums import CIRCLE_SIZE
+from shieldgraph.learned.features import Features
+from shieldgraph.learned.trees import Trees
 from shieldgraph.model import PublicView
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
-from shieldgraph.residual.followers import knowing
+from shieldgraph.risk.audit.exposure import audit
+from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.store.runs import load_steps
-from shieldgraph.workflow.auditing import as_audited, auditor_for
+from shieldgraph.workflow.auditing import as_audited, assessment_for
 from tests import oracles
 from tests.files import query
 from tests.strategies import cases
 from tests.test_camouflage import same_value_shares
-from tests.trials import auditor_of, trial_of
+from tests.trials import assessment_of, trial_of
 
 
 def schools(alike):
@@ -49,10 +49,10 @@ def schools(alike):
 @pytest.mark.parametrize("make", [lambda: town(6000, 24000, 700), lambda: schools(True), lambda: schools(False)])
 def test_pooled_rare_values_expose_the_same_users(make, monkeypatch):
     network = make()
-    view, attribute = PublicView.of(network.graph, network.attributes), network.attributes[0]
+    view, attribute = PublicView.from_attributes(network.graph, network.attributes), network.attributes[0]
     exact = audit(Attack(view), attribute, AuditOptions())
     monkeypatch.setattr(pooling, "_MUCH_WORK", 0)
-    assert pooling.Pooling.of(network.graph, attribute.public)
+    assert pooling.Pooling.from_labels(network.graph, attribute.public)
     pooled = audit(Attack(view), attribute, AuditOptions())
     assert pooled.summary.accuracy.share > max(exact.summary.accuracy.share - 0.015, 5 * exact.summary.baseline)
     at_risk = attribute.private.labelled & (exact.findings.risk > 0.3)
@@ -67,8 +67,8 @@ def test_pooled_scores_are_near_a_dense_solve(monkeypatch):
     scales = np.maximum(adjacency.sum(axis=1), 1) ** -0.5
     system = np.eye(len(scales)) - 0.9 * adjacency * np.outer(scales, scales)
     expected = 0.1 * np.linalg.solve(system, oracles.indicator(public))
-    view = PublicView.of(network.graph, network.attributes)
-    assert pooling.Pooling.of(network.graph, public)
+    view = PublicView.from_attributes(network.graph, network.attributes)
+    assert pooling.Pooling.from_labels(network.graph, public)
     found = ranking.rank(attackers_with(PANEL)[1:2], view, "city", private.users, probes=private)
     assert found.totals[:, 0] == pytest.approx(expected[private.users].sum(axis=1), rel=1e-3, abs=1e-6)
     assert np.mean(found.guesses[:, 0] == expected[private.users].argmax(axis=1)) > 0.95
@@ -78,7 +78,7 @@ def test_pooled_scores_are_near_a_dense_solve(monkeypatch):
 
 def test_rough_scores_are_within_a_hundredth_or_two():
     for network in (town(), campus()):
-        attack, name = Attack(PublicView.of(network.graph, network.attributes)), network.attributes[0].name
+        attack, name = Attack(PublicView.from_attributes(network.graph, network.attributes)), network.attributes[0].name
         exact, values = attack.ranking(name), attack.ranking(name).values[:, 0, :3]
         assert 0 < np.abs(attack.rough().ranking(name).shares(values) - exact.shares(values)).mean() < 0.01
 
@@ -107,14 +107,13 @@ def test_stored_findings_equal_fresh_ones(tmp_path):
     project.forget(["u00000007"])  # So that keys and rows differ.
     project.audit()
     with project.transaction("read") as session:
-        auditor = auditor_for(session, as_audited(session), 0, store=False)
-    afresh = replace(auditor, audited={})
-    assert auditor.audited.keys() == auditor.private.keys()
-    for name, truth in auditor.private.items():
-        stored, fresh = (vars(each.findings(auditor.before, name, truth)) for each in (auditor, afresh))
+        assessment = assessment_for(session, as_audited(session), 0, store=False)
+    afresh = replace(assessment, audited={})
+    assert assessment.audited.keys() == assessment.private.keys()
+    for name, truth in assessment.private.items():
+        stored, fresh = (vars(each.findings(assessment.before, name, truth)) for each in (assessment, afresh))
         np.testing.assert_equal(stored, fresh)
-        first, second = (each.by_profile(name, each.exposed[name]) for each in (auditor, afresh))
-        assert np.array_equal(first.users, second.users)
+        assert np.array_equal(*(each.causes(name, truth) for each in (assessment, afresh)))
 
 
 def test_the_panel_runs_once_on_the_unedited_graph(cli, town_files, tmp_path, monkeypatch):
@@ -137,16 +136,16 @@ def test_the_panel_runs_once_on_the_unedited_graph(cli, town_files, tmp_path, mo
         assert project.table(table).equals(Project(tmp_path / "one" / "shieldgraph.db").table(table))
     runs.clear()
     project.recommend(everyone=True)
-    assert runs and (attackers_with(PANEL), None, public) not in runs
+    assert runs.count((attackers_with(PANEL), None, public)) == 1  # The attacker is trained again, and never stored.
 
 
 @pytest.mark.parametrize(("make", "place", "most"), [(lambda: town(1500, 6000), 0, 0.5), (campus, 1, 0.7)])
 def test_six_rounds_still_stop_the_informed(make, place, most):
     network = make()
     attribute = network.attributes[place]
-    trial = trial_of(auditor_of(network.graph, [attribute]), Camouflage(rounds=6), attribute.private.users)
+    trial = trial_of(assessment_of(network.graph, [attribute]), Camouflage(rounds=6), attribute.private.users)
     residual = trial.residuals[attribute.name]
-    assert residual.after.named[:, -1].mean() < most < residual.before.named[:, -1].mean() - 0.1
+    assert residual.after.named_by_strongest.mean() < most < residual.before.named_by_strongest.mean() - 0.1
     dropped, _, general = same_value_shares(trial, attribute.name)
     assert -0.06 < dropped - general < 0.045  # Means -0.015 and 0.007, sd 0.009.
 
@@ -174,12 +173,12 @@ def test_a_missing_openmp_is_one_sentence(cli, advised, tmp_path, monkeypatch):
 def test_followers_are_never_judged_by_stored_findings(advised):
     """Those may be the informed attacker's already, and so cannot stand in for `learned` as the least risk."""
     with Project(advised).transaction("read") as session:
-        auditor, steps = auditor_for(session, as_audited(session), 0, store=False), load_steps(session.stored, 1)
+        assessment, steps = assessment_for(session, as_audited(session), 0, store=False), load_steps(session.stored, 1)
         earlier = replace(session.earlier.beside(steps, np.ones(len(steps), bool)), method=None)
-    stored, truth = auditor.audited["city"], auditor.private["city"]
+    stored, truth = assessment.audited["city"], assessment.private["city"]
     other = replace(stored, findings=replace(stored.findings, risk=np.ones_like(stored.findings.risk)))
     risks = [
-        knowing(replace(auditor, audited=audited), earlier, {"city": 0}).findings(auditor.before, "city", truth).risk
+        knowing(replace(assessment, audited=audited), earlier).findings(assessment.before, "city", truth).risk
         for audited in ({}, {"city": other})
     ]
     np.testing.assert_array_equal(*risks)
@@ -192,7 +191,7 @@ def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_pa
     kinds = query(project.path, "SELECT visibility, exposed, min(user) FROM exposure GROUP BY 1, 2")
     assert len(kinds) == 5
     fresh = {user: project.explain(user)["letter"] for *_, user in kinds}
-    monkeypatch.setattr("shieldgraph.workflow.explaining.explain", lambda *_: 1 / 0)
+    monkeypatch.setattr("shieldgraph.workflow.project.explain", lambda *_: 1 / 0)
     for visibility, exposed, user in kinds:
         if exposed or visibility == "public":
             with pytest.raises(ZeroDivisionError):
@@ -218,17 +217,17 @@ def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypa
 
 
 def test_giving_up_on_the_hopeless_weighs_fewer_options_and_hides_about_as_many(monkeypatch):
-    network, weighed, weigh = campus(2000, 90), [], evening.weigh_options
-    auditor = auditor_of(network.graph, network.attributes)
-    monkeypatch.setattr(evening, "weigh_options", lambda *given: weighed.append(given[1].users) or weigh(*given))
+    network, weighed, weigh = campus(2000, 90), [], balancing.weigh_options
+    assessment = assessment_of(network.graph, network.attributes)
+    monkeypatch.setattr(balancing, "weigh_options", lambda *given: weighed.append(given[1].users) or weigh(*given))
 
     def outcome():
         weighed.clear()
-        residuals = trial_of(auditor, Camouflage(rounds=6)).residuals.values()
+        residuals = trial_of(assessment, Camouflage(rounds=6)).residuals.values()
         return sum(map(len, weighed)), sum(np.count_nonzero(~each.after.exposed) for each in residuals)
 
     work, hidden = outcome()
-    monkeypatch.setattr(evening, "_REACH", 99)
+    monkeypatch.setattr(balancing, "_REACH", 99)
     all_work, hidden_anyway = outcome()
     assert work < 0.8 * all_work
     assert hidden > 0.8 * hidden_anyway > 50  # Their ratio: mean 1.10, sd 0.07.
@@ -245,11 +244,13 @@ def test_trees_find_what_no_sum_can_among_the_users_left_in_doubt(plain):
     table[:, :, 2] += 0.3 * right  # A tree needs some gain from its first split.
     names = (*(f"{copy}{name}" for copy in range(20) for name in "abcd"), CIRCLE_SIZE)
     table = np.dstack([*[table] * 20, table[:, :, 3]])
-    candidates, base = np.tile(np.arange(2), (count, 1)), np.full(right.shape, 0.5, np.float32)
-    features = Features(candidates, base, names, table, np.zeros(count, np.float32))
-    model = InformedModel.fit(Examples(features, right), np.arange(count) % 2, 2)
-    assert np.mean(model.held_out.guesses == truths) > 0.97
-    assert [each.booster is None for each in model.trees] == [plain == 1] * 2
+    users, nothing = np.arange(count), np.zeros((count, 0), np.float32)
+    candidates, zeros = np.tile(np.arange(2), (count, 1)), np.zeros(count, np.float32)
+    features = Features(users, candidates, names, table, zeros, zeros > 0, (), nothing, (), nothing)
+    linear, taught = log_softmax(20 * table[:, :, 0], axis=1), users % 2 == 0
+    trees = Trees.fit(features[taught], right[taught], linear[taught])
+    assert np.mean(trees.scores(features[~taught], linear[~taught]).argmax(axis=1) == truths[~taught]) > 0.97
+    assert (trees.booster is None) == (plain == 1)
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc is told to keep it.")

@@ -2,8 +2,8 @@ import pytest
 
 from benchmarks.towns import write_files
 from shieldgraph import Project
-from shieldgraph.audit.scenarios import most_telling
 from shieldgraph.model.synthetic import town
+from shieldgraph.risk.audit.scenarios import most_telling
 from tests import oracles
 from tests.files import dump, query
 from tests.strategies import random_case

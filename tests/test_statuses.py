@@ -40,8 +40,8 @@ def assert_statuses_hold(project, result):
     for user, _, status, before, after, named_by, risk, exposed in found:
         assert before == pytest.approx(risk, abs=1e-5)
         assert (status == "newly_exposed") == (not exposed and after >= 0.2)
-        if status not in ("newly_exposed", "blended"):
-            assert (status == "hidden") == (after < 0.2)
+        if status != "newly_exposed":
+            assert (status in ("hidden", "blended")) == (after < 0.2)
             assert (status == "reduced") == (0.2 <= after <= before / 2)
         assert status != "fools_panel" or PANEL.isdisjoint(named_by.split())
         assert status not in ("fools_panel", "still_named") or user in acting
@@ -121,8 +121,9 @@ def test_the_side_effects_of_hiding_a_value_count(tmp_path):
 
 @pytest.mark.parametrize(("other", "friend", "blended"), [("b", "hub", True), ("", "hub", False), ("b", None, False)])
 def test_only_known_values_and_real_friends_are_cover(tmp_path, other, friend, blended):
+    """Nobody shows the value of x, who is therefore not exposed."""
     graph = nx.Graph([("x", "p"), ("y", "q"), ("p", "hub"), ("q", "hub")])
-    users = {"user": ["x", "y", "p", "q", "hub"], "city": ["a", other, "a", "b", "c"], "public": [0, 0, 1, 1, 1]}
+    users = {"user": ["x", "y", "p", "q", "hub"], "city": ["d", other, "a", "b", "c"], "public": [0, 0, 1, 1, 1]}
     project = Project(tmp_path / "a.db")
     project.import_graph(graph, users)
     (tmp_path / "edits.csv").write_text("user,friend\nx,p\ny,q\n" + (f"x,{friend}\ny,{friend}\n" if friend else ""))

@@ -109,7 +109,8 @@ def test_a_target_with_no_friends_left_counts_as_detected(network):
         def advise(self, request):
             users = np.repeat(np.arange(network.graph.user_count), network.graph.degrees)
             return Advice(
-                Plans.from_steps(users, network.graph.indices).of(request.secrets[LABEL].labelled), request.secrets
+                Plans.from_steps(users, network.graph.indices).for_users(request.secrets[LABEL].labelled),
+                request.secrets,
             )
 
     outcome = draw(network, budget=1000).run(Hermits())

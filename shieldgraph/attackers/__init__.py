@@ -19,21 +19,67 @@ ATTACKERS: Registry[Attacker] = Registry(
     Entry("spreading", ".propagation.spreading:Spreading", PANEL, "Spreading", "lets public values spread and fade"),
     Entry("harmonic", ".propagation.harmonic:Harmonic", PANEL, "Averaging", "averages over friends, again and again"),
     Entry("vote", ".propagation.vote:Vote", PANEL, "Friends’ vote", "picks the value that most friends show"),
-    Entry("learned", ".learned.model:Learned", LEARNED, "Learned attacker", "weighs all the evidence that is public"),
-    Entry("link", ".evidence.link:Link", EVIDENCE, "Friend list", "learns from who exactly the friends are"),
     Entry(
-        "two_hop", ".evidence.votes:TwoHop", EVIDENCE, "Friends of friends", "picks the value that most of them show"
+        "learned",
+        "shieldgraph.learned.attackers:Learned",
+        LEARNED,
+        "Learned attacker",
+        "weighs all the evidence that is public",
     ),
-    Entry("close_vote", ".evidence.votes:CloseVote", EVIDENCE, "Close friends’ vote", "weighs by mutual friends"),
-    Entry("friends_values", ".evidence.lookups:FriendsValues", EVIDENCE, "Friends’ values", "learns who pairs up"),
-    Entry("friends_profiles", ".evidence.lookups:FriendsProfiles", EVIDENCE, "Friends’ profiles", "reads other values"),
-    Entry("friend_count", ".evidence.lookups:FriendCount", EVIDENCE, "Number of friends", "counts the friends"),
-    Entry("profile", ".evidence.lookups:Profile", EVIDENCE, "Own profile", "reads the user’s other public values"),
+    Entry("link", "shieldgraph.evidence.link:Link", EVIDENCE, "Friend list", "learns from who exactly the friends are"),
+    Entry(
+        "two_hop",
+        "shieldgraph.evidence.votes:TwoHop",
+        EVIDENCE,
+        "Friends of friends",
+        "picks the value that most of them show",
+    ),
+    Entry(
+        "close_vote",
+        "shieldgraph.evidence.votes:CloseVote",
+        EVIDENCE,
+        "Close friends’ vote",
+        "weighs by mutual friends",
+    ),
+    Entry(
+        "friends_values",
+        "shieldgraph.evidence.friends_values:FriendsValues",
+        EVIDENCE,
+        "Friends’ values",
+        "learns who pairs up",
+    ),
+    Entry(
+        "friends_profiles",
+        "shieldgraph.evidence.friends_values:FriendsProfiles",
+        EVIDENCE,
+        "Friends’ profiles",
+        "reads other values",
+    ),
+    Entry(
+        "friend_count",
+        "shieldgraph.evidence.friend_count:FriendCount",
+        EVIDENCE,
+        "Number of friends",
+        "counts the friends",
+    ),
+    Entry(
+        "profile",
+        "shieldgraph.evidence.profile:Profile",
+        EVIDENCE,
+        "Own profile",
+        "reads the user’s other public values",
+    ),
     Entry("mutual", ".propagation.mutual:Mutual", RESIDUAL, "Close friends", "trusts those with mutual friends more"),
     Entry(
         "embedding", ".propagation.embedding:SpectralEmbedding", RESIDUAL, "Map of the network", "asks who is nearby"
     ),
-    Entry("informed", ".learned.informed:Informed", RESIDUAL, "Informed attacker", "learns from users who took advice"),
+    Entry(
+        "informed",
+        "shieldgraph.learned.attackers:Informed",
+        RESIDUAL,
+        "Informed attacker",
+        "learns from users who took advice",
+    ),
     Entry("lbp", ".baselines.lbp:LBP", OPTIONAL, "Loopy belief propagation", "passes exact beliefs along"),
     Entry("rw", ".propagation.rw:RandomWalk", OPTIONAL, "Random walk", "walks outwards from the public users"),
     Entry("jwp", ".baselines.jwp:JWP", OPTIONAL, "JWP", "learns a weight for each friendship"),
@@ -43,7 +89,7 @@ ATTACKERS: Registry[Attacker] = Registry(
     Entry("gcn", ".baselines.gcn:GCN", OPTIONAL, "GCN", "is a graph neural network"),
 )
 
-_REVISION = 1
+_REVISION = 2
 """Raise it with any change to the evidence, the model or the reckoning of risk."""
 
 

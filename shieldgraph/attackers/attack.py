@@ -92,7 +92,7 @@ class Attack:
     def concealed(self, attribute: str, truth: Labels) -> Mask:
         """For each user, whether they are in `truth` and hidden from all these attackers."""
         users = np.flatnonzero(truth.labelled)
-        return mask_of(users[self.ranking(attribute).of(users).concealed(truth)], truth.user_count)
+        return mask_of(users[self.ranking(attribute).for_users(users).concealed(truth)], truth.user_count)
 
     def at_risk(self, secrets: Secrets) -> Mask:
         """For each user, whether any of their secrets is not hidden."""

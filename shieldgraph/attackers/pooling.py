@@ -37,7 +37,7 @@ class Pooling:
     """Beside `nearby`: the value's share of what is held near them in its column."""
 
     @classmethod
-    def of(cls, graph: Graph, public: Labels) -> Pooling | None:
+    def from_labels(cls, graph: Graph, public: Labels) -> Pooling | None:
         """None where every value has its own column."""
         if column_count(graph, public) == len(public.by_frequency):
             return None

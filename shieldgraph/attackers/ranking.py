@@ -42,7 +42,7 @@ class Ranking:
     def guesses(self) -> Ints:
         return self.values[:, :, 0]
 
-    def of(self, users: Ints) -> Ranking:
+    def for_users(self, users: Ints) -> Ranking:
         """The rows of some of these users, without the probes."""
         rows = np.searchsorted(self.users, users.astype(self.users.dtype))  # Or numpy would convert all of ours.
         return Ranking(self.attackers, users, self.values[rows], self.scores[rows], self.totals[rows], self.probed[:0])
@@ -114,7 +114,7 @@ def rank(
         totals=np.zeros(shape, np.float32),
         probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
     )
-    pooling = Pooling.of(graph, public) if any(each.pools for each in attackers) else None
+    pooling = Pooling.from_labels(graph, public) if any(each.pools for each in attackers) else None
     pooled = view.showing(attribute, pooling.pooled(public)) if pooling else view
     scorers = tuple(_evidence(each, pooled if each.pools else view, attribute, users) for each in attackers)
     probed = np.empty(0, np.int32) if probes is None else distinct(probes.users.copy())

@@ -1,7 +1,7 @@
 """`diff`, as a person reads it."""
 
 from shieldgraph.cli.printing import say, show_skipped, table, with_interval
-lazy from shieldgraph.audit.changes import Diff
+lazy from shieldgraph.risk.audit.changes import Diff
 
 _GROUPS = frozendict({"followed": "followed their advice", "partly": "followed part of it", "ignored": "ignored it"})
 

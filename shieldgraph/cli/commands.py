@@ -1,6 +1,7 @@
 """Each command parses, calls the API and prints."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
@@ -14,8 +15,8 @@ from shieldgraph.cli.options import Database, Edges, Json, Run, Scheduler, Snaps
 from shieldgraph.cli.printing import OUTDATED, emit, say, warn
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.defences import METHODS
+from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import (
-    AdviceOptions,
     AuditOptions,
     FriendListOptions,
     ReadOptions,
@@ -27,6 +28,8 @@ from shieldgraph.options import (
     SnapshotOptions,
 )
 from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.risk.audit.summary import Audits
+from shieldgraph.risk.by_value import worth_a_headline
 from shieldgraph.workflow import Project
 from shieldgraph.workflow.jobs import DEMO_FOLDER
 from shieldgraph.workflow.results import Result, Written, WrittenGraph
@@ -35,7 +38,10 @@ from shieldgraph.writers.files import stream_of
 TOO_EXPOSED = 3
 Replace = Annotated[bool, Option("--replace", help="Overwrite what is there, results included.")]
 FailAbove = Annotated[
-    float | None, Option(min=0, max=1, metavar="SHARE", help="Exit with status 3 if a larger share is exposed.")
+    float | None,
+    Option(
+        min=0, max=1, metavar="SHARE", help="Exit with status 3 if a larger share is exposed, of all or of one value."
+    ),
 ]
 OutFile = Annotated[
     Path, Argument(metavar="FILE", help="The file to write, replacing one that is there; - for standard output.")
@@ -118,12 +124,21 @@ def audit(
     """
     result = Project(database, scheduler).audit(snapshot=snapshot, **options)
     emit(result, as_json, summaries.show_audit)
-    shares = {name: found.exposed_share for name, found in result.record.attributes.items()}
-    failed = [name for name, share in shares.items() if fail_above is not None and share > fail_above]
-    for name in failed:
-        warn(f"{name}: {shares[name]:.1%} are exposed, above --fail-above {fail_above:g}.", "Failed")
-    if failed:
+    failures = [] if fail_above is None else [*_above(result.record, fail_above)]
+    for failure in failures:
+        warn(f"{failure}, above --fail-above {fail_above:g}.", "Failed")
+    if failures:
         raise Exit(TOO_EXPOSED)
+
+
+def _above(audits: Audits, limit: float) -> Iterator[str]:
+    """A value fails only where it is surely above the limit: among many values, some would be by chance."""
+    for name, found in audits.attributes.items():
+        values = [each for each in worth_a_headline(found.by_value) if each.surely_exposed_share > limit]
+        if found.exposed_share > limit:
+            yield f"{name}: {found.exposed_share:.1%} are exposed"
+        elif values:
+            yield f"{name}: {values[0].exposed_share:.1%} of those who keep {values[0].value} private are exposed"
 
 
 @taking(AdviceOptions)

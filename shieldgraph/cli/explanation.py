@@ -3,7 +3,7 @@
 from shieldgraph.cli.printing import paragraph, say, table
 from shieldgraph.cli.run_summary import STATUS_MEANINGS
 lazy from shieldgraph.report.letter import Letter
-lazy from shieldgraph.residual.explanation import AttributeExplanation, Explanation
+lazy from shieldgraph.risk.residual.explanation import AttributeExplanation, Explanation
 
 _STANDINGS = frozendict(
     {
@@ -18,21 +18,7 @@ _CAUSES = frozendict(
         "friends": ", mostly by who their friends are",
         "friend_count": ", mostly by how many friends they have",
         "profile": ", mostly by their own public values",
-    }
-)
-_OBSTACLES = frozendict(
-    {
-        "other_users": "Alone, {budget} edits would fool the panel; the run had no room for them beside other plans.",
-        "budget": "The budget is too small for this much evidence; a budget of {budget} would fool the panel.",
-        "allowed_edits": "The edits that would fool the panel are ruled out; if any were allowed, {budget} would do.",
-        "max_loss": "To fool the panel would take more friends than the run lets anyone lose, "
-        "and a budget of {budget}.",
-        "not_the_panel": "The panel already guesses wrong, so `minimal` has no plan; a run of `camouflage` may.",
-        "many_friends": "With so many friends, it would take a budget of roughly {budget}. "
-        "--budget {budget} tries that.",
-        "no_help": "No edits within the limits would leave an informed attacker unsure.",
-        "no_group": "No group of users with other values had room for these friends within the limits.",
-        "no_decoy": "No budget would do: too few public users hold any other value.",
+        "hiding": ", mostly by the very fact that they show no value",
     }
 )
 
@@ -74,9 +60,7 @@ def show_details(result: Explanation) -> None:
     if result.run_outdated:
         say("The stored run is outdated, so it was not used.")
     if result.obstacle:
-        say(_OBSTACLES[result.obstacle.cause].format(budget=result.obstacle.budget))
-        if result.obstacle.cause == "no_group" and result.obstacle.budget:
-            say(f"A budget of {result.obstacle.budget:.0f} would bring in most such users.")
+        say(result.obstacle.text)
     say(result.caveat)
 
 

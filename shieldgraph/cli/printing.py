@@ -14,8 +14,9 @@ lazy from rich.cells import cell_len
 lazy from rich.console import Console
 lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from shieldgraph.audit.share import Share
 from shieldgraph.readers.remarks import printable
+from shieldgraph.risk.by_value import FEWEST_HOLDERS, ValueExposure
+from shieldgraph.risk.share import Share
 from shieldgraph.runtime import progress
 from shieldgraph.workflow.results import Result
 
@@ -23,6 +24,7 @@ OUTDATED = (
     "These results are outdated: they come from an earlier release, or a user has since been forgotten "
     "or an earlier snapshot advised. Run audit and recommend again."
 )
+_MOST_VALUES = 8
 print_failures: list[str] = []
 
 
@@ -84,6 +86,22 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str =
     for line in zip(*columns, strict=True):
         say(("  " + "  ".join(line)).rstrip())
     say()
+
+
+def show_by_value(attribute: str, values: Sequence[ValueExposure], whose: str, title: str) -> None:
+    """The most exposed first. Those with few holders come after the others, whose shares say more."""
+    ordered = sorted(values, key=lambda each: each.users < FEWEST_HOLDERS)
+    rows = [
+        [
+            each.value,
+            each.users,
+            *(f"{share:.1%}" for share in (each.exposed_share, each.named_share, each.hiding_share)),
+        ]
+        for each in ordered[:_MOST_VALUES]
+    ]
+    if len(values) > 1:
+        more = f" ({len(rows)} of {len(values):,}; --json has all)" * (len(values) > len(rows))
+        table([attribute, f"{whose} holders", "exposed", "named", "of all holders, hiding"], rows, f"{title}{more}:")
 
 
 def _cell(value: object) -> str:

@@ -1,7 +1,8 @@
 """`simulate` and `release`, as a person reads them."""
 
 from shieldgraph.cli.printing import say, show_skipped, table, with_interval
-lazy from shieldgraph.audit.scenarios import Simulation
+from shieldgraph.risk.by_value import worth_a_headline
+lazy from shieldgraph.risk.audit.scenarios import Effect, Simulation
 lazy from shieldgraph.workflow.releasing import Released
 
 
@@ -9,15 +10,27 @@ def show_simulation(result: Simulation) -> None:
     today = result.scenarios[0]
     for name, now in today.attributes.items():
         rows = [
-            [each.name, f"{effect.accuracy:.1%}", f"{effect.baseline:.1%}", effect.exposed, each.friendships]
+            [
+                each.name,
+                f"{effect.accuracy:.1%}",
+                f"{effect.baseline:.1%}",
+                effect.exposed,
+                _worst(effect),
+                each.friendships,
+            ]
             for each in result.scenarios
             for effect in [each.attributes[name]]
         ]
-        columns = ["scenario", "guessed right", "blind guess", "exposed", "friendships shown"]
+        columns = ["scenario", "guessed right", "blind guess", "exposed", "most exposed value", "friendships shown"]
         table(columns, rows, f"{name}, of the {now.private:,} users who keep it private today:")
         if any(name in each.coarsened for each in result.scenarios):
             say("Where values are coarsened, what is guessed is the wider value.")
     show_skipped(result.not_assessed)
+
+
+def _worst(effect: Effect) -> str | None:
+    worst = next(iter(worth_a_headline(effect.by_value)), None)
+    return f"{worst.exposed_share:.0%} of {worst.value}" if worst and worst.exposed else None
 
 
 def show_release(result: Released) -> None:

@@ -1,12 +1,14 @@
 """A run, as a person reads it."""
 
-from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, with_interval
-from shieldgraph.residual.summary import ResidualSummary, RunSummary
+from shieldgraph.cli.printing import OUTDATED, say, show_by_value, show_skipped, table, with_interval
+from shieldgraph.defences import DEFAULT
+from shieldgraph.risk.by_value import worth_a_headline
+from shieldgraph.risk.residual.summary import ResidualSummary, RunSummary
 
 STATUS_MEANINGS = frozendict(
     {
         "hidden": "the strongest attacker is unsure of the true value",
-        "blended": "exactly the same friends as the rest of a group",
+        "blended": "not exposed, and with exactly the same friends as the rest of a group",
         "reduced": "still exposed, at no more than half the earlier risk",
         "fools_panel": "the panel guesses wrong, but a stronger attacker is not stopped",
         "guess_changed": "value unknown; the guess has changed, perhaps to the truth",
@@ -43,6 +45,12 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
         say(
             f"{name}: the strongest attacker names {worst.before.share:.1%} of the {residual.advised:,} advised before "
             f"the advice, and {worst.after.share:.1%} after it. A blind guess names {residual.baseline:.1%}."
+        )
+    if len(values := worth_a_headline(residual.by_value)) > 1:
+        worst_value = values[0]
+        say(
+            f"{name}: the most exposed value afterwards is {worst_value.value}, "
+            f"with {worst_value.exposed:,} of its {worst_value.users:,} advised holders."
         )
     if count := residual.statuses["newly_exposed"]:
         say(f"{name}: the advice exposes {count:,} who were not.")
@@ -88,6 +96,7 @@ def _show_details(name: str, residual: ResidualSummary, outdated: bool) -> None:
     meanings = STATUS_MEANINGS | ({"hidden": "counted as protected then, which may no longer hold"} if outdated else {})
     if counts := [[status, count, meanings[status]] for status, count in residual.statuses.items() if count]:
         table([f"status for {name}", "users", "meaning"], counts)
+    show_by_value(name, residual.by_value, "advised", "After the advice, by value")
     if residual.advised:
         baseline = f"{residual.baseline:.1%}"
         rows = [
@@ -101,4 +110,4 @@ def _show_details(name: str, residual: ResidualSummary, outdated: bool) -> None:
     if residual.statuses.get("fools_panel", 0) > residual.advised / 2:
         if residual.two_values:
             say("With two values, a guess that is always wrong gives the value away.")
-        say("Fooling the panel is not protection. --method camouflage aims at leaving any attacker unsure.")
+        say(f"Fooling the panel is not protection. --method {DEFAULT} aims at leaving any attacker unsure.")

@@ -51,7 +51,7 @@ def attribute(
     if public_share is None and not len(studied.private):
         studied = half_hidden(studied, settings.seed)
     outcomes = list(study_attribute(network.graph, studied, method_for(settings), settings))
-    emit(Result(AttributeOutcome.of(settings.method, studied.name, outcomes)), as_json, _show_attribute)
+    emit(Result(AttributeOutcome.from_values(settings.method, studied.name, outcomes)), as_json, _show_attribute)
 
 
 def _read(edges: Path, users: PathLike | None, column: str | None, **reading: Any) -> Network:

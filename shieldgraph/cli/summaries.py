@@ -1,9 +1,9 @@
 """Results as a person reads them."""
 
-from shieldgraph.audit.summary import Audits, AuditSummary
-from shieldgraph.cli.printing import OUTDATED, say, show_skipped, table, warn, with_interval
+from shieldgraph.cli.printing import OUTDATED, say, show_by_value, show_skipped, table, warn, with_interval
 from shieldgraph.cli.run_summary import show_run
 from shieldgraph.readers.summary import ImportSummary
+from shieldgraph.risk.audit.summary import Audits, AuditSummary
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Job
 lazy from shieldgraph.store.erasure import Forgotten
@@ -83,6 +83,12 @@ def _show_exposure(name: str, found: AuditSummary) -> None:
             say(f"{name}: {tally.exposed:,} of {total:,} {kind} users ({tally.exposed / total:.1%}) are exposed{tail}.")
     if found.exposed and found.causes:
         say("By cause: " + ", ".join(f"{cause} {count:,}" for cause, count in found.causes.items() if count) + ".")
+    if found.causes.get("hiding"):
+        say(
+            "Where the cause is hiding, friendships cannot help. Others hiding too can, or nobody showing it: "
+            "simulate --also-hide SHARE tries that."
+        )
+    show_by_value(name, found.by_value, "private", "By value, the most exposed first")
     rows = [*found.attackers.items(), *((f"  from {cause} alone", share) for cause, share in found.evidence.items())]
     table(
         ["attacker", "accuracy (95% interval)", "baseline"],
@@ -94,9 +100,7 @@ def _show_exposure(name: str, found: AuditSummary) -> None:
     elif found.calibration_error is not None:
         say(f"Calibration error: {found.calibration_error:.3f}.")
     if found.beats_blind_guess is False:
-        say("On public users treated as hidden, the learned attacker does no better than a blind guess.")
-    if found.understated:
-        say("Private users are easier to guess than public ones, so the attackers that show it count for more.")
+        say("On users whom it was not trained on, the learned attacker does no better than a blind guess.")
 
 
 def show_forgotten(result: Forgotten) -> None:

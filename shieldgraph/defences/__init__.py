@@ -15,3 +15,8 @@ METHODS: Registry[Defence] = Registry(
     Entry("random", ".random:Random", RESEARCH, "Random", "edits friendships at random"),
     Entry("influence", ".influence.method:Influence", RESEARCH, "Influence", "is an attack on graph neural networks"),
 )
+
+DEFAULT = "camouflage"
+FOR_RELEASE = "blend"
+STAND_IN = "minimal"
+"""What the attacker practises on where it is not known how some edits were made."""

@@ -28,6 +28,8 @@ class Request:
     """The further secrets that some edits give away, and that the method should take on."""
     min_risk: float = AuditOptions.min_risk
     earlier: EarlierAdvice = field(default_factory=EarlierAdvice.none)
+    suspected: Secrets = field(default_factory=dict)
+    """Guesses at who holds a value that its holders hide. No public value points to it, but their blanks do."""
 
     @property
     def graph(self) -> Graph:
@@ -54,11 +56,40 @@ class Advice:
     """Figures for the summary that only the method knows."""
 
 
+@dataclass(frozen=True)
+class Wording:
+    """What letters and pages say about a method, beyond its line in the registry. An empty text is left out."""
+
+    reason: str = ""
+    """In a letter, why to make the edits. It replaces the usual reason for each kind."""
+    caveat: str = (
+        "No plan helps against an attacker who saw the earlier friendships, or who knows things from elsewhere."
+    )
+    condition: str = ""
+    """What must be true for its figures to hold."""
+    published: str = ""
+    """In a datasheet, what was done to the graph."""
+    published_limit: str = ""
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a user is out of reach."""
+
+    cause: str
+    budget: float | None
+    """With which they would not be, where that is known."""
+    text: str
+
+
 class Defence(ABC):
     """A frozen dataclass of settings for a way to choose edits."""
 
     never_backfires: ClassVar[bool] = False
     """Whether its advice is withdrawn if the informed attacker would name more of the advised than before."""
+    protects: ClassVar[bool] = False
+    """Whether it aims to stop any attacker, and not only those that it plans against."""
+    wording: ClassVar[Wording] = Wording()
 
     @property
     def name(self) -> str:
@@ -67,3 +98,12 @@ class Defence(ABC):
     @abstractmethod
     def advise(self, request: Request) -> Advice:
         """Plans that keep to `request.limits`."""
+
+    def obstacle(self, request: Request, user: int, notes: Mapping[str, float]) -> Obstacle:
+        """For a user whom it gave no plan. The `notes` are those of its advice."""
+        return Obstacle("no_help", None, "No edits within the limits would leave an informed attacker unsure.")
+
+
+def method_class(name: str) -> type[Defence]:
+    """That of a stored run's method, which may be one that is not registered."""
+    return METHODS.class_of(name) if name in METHODS else Defence

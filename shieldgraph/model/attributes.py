@@ -73,12 +73,13 @@ class Labels:
         """Whether nearly all hold one of two values, so that to rule one out is to know the other."""
         return len(self.by_frequency) > 1 and bool(self.counts[self.by_frequency[:2]].sum() >= 0.9 * len(self))
 
-    @property
+    @cached_property
     def first(self) -> Ints:
         """For each user, their first value, or `NONE`."""
         codes = np.full(self.user_count, NONE, np.int32)
         leading = np.diff(self.users, prepend=NONE) != 0
         codes[self.users[leading]] = self.values[leading]
+        freeze(codes)
         return codes
 
     @property
@@ -90,14 +91,14 @@ class Labels:
         """Whether each user holds the value beside them; nobody holds `NONE`. Shapes broadcast."""
         return among(_keys(users, values), _keys(self.users, self.values))
 
-    def of(self, chosen: Mask) -> Labels:
+    def for_users(self, chosen: Mask) -> Labels:
         """The labels of the chosen users alone."""
         keep = chosen[self.users]
         return replace(self, users=self.users[keep], values=self.values[keep])
 
     def sample(self, size: int, random: np.random.Generator) -> Labels:
         """The labels of at most `size` users."""
-        return self.of(sample(self.labelled, size, random))
+        return self.for_users(sample(self.labelled, size, random))
 
     def recoded(self, codes: Ints, value_count: int | None = None) -> Labels:
         """With each value `v` as `codes[v]`."""
@@ -152,7 +153,7 @@ class Attribute:
 
     def hiding(self, users: Mask) -> Attribute:
         """As it would be if these users made their values private."""
-        return replace(self, public=self.public.of(~users), private=self.private | self.public.of(users))
+        return replace(self, public=self.public.for_users(~users), private=self.private | self.public.for_users(users))
 
     def renumbered(self, numbers: Ints) -> Attribute:
         public, private = (

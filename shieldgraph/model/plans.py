@@ -48,6 +48,6 @@ class Plans:
     def where(self, rows: Mask) -> Plans:
         return Plans(self.users[rows], self.friends[rows])
 
-    def of(self, chosen: Mask) -> Plans:
+    def for_users(self, chosen: Mask) -> Plans:
         """The plans of the chosen users alone."""
         return self.where(chosen[self.users])

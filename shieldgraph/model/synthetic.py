@@ -43,7 +43,7 @@ def town(
     known = Labels.from_codes(np.argsort(np.argsort(names))[city], cities)
     draw = random.random(users)
     shown, hidden = draw < public, (draw >= public) & (draw < public + private)
-    attribute = Attribute("city", tuple(sorted(names.tolist())), known.of(shown), known.of(hidden))
+    attribute = Attribute("city", tuple(sorted(names.tolist())), known.for_users(shown), known.for_users(hidden))
 
     digits = pc.utf8_lpad(pa.array(np.arange(users)).cast(pa.string()), len(str(users - 1)), "0")
     return Network(pc.binary_join_element_wise("u", digits, "").cast(pa.large_string()), graph, (attribute,))

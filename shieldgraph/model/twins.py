@@ -20,7 +20,7 @@ def blended(graph: Graph, among: Mask, secret: Labels, groups: Ints | None = Non
 
     Only twins with a secret of their own are cover, and at most half of those, rounded up, may share a value.
     """
-    held = secret.of(among)
+    held = secret.for_users(among)
     members = np.flatnonzero(held.labelled)
     classes = twin_classes(graph, members)
     if groups is not None:

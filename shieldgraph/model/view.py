@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from shieldgraph.model.arrays import Ints, Mask, mask_of
 from shieldgraph.model.attributes import Attribute, Labels
 from shieldgraph.model.graph import Edits, Graph
+from shieldgraph.model.relations import Relation, relations_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +17,13 @@ class PublicView:
     """By attribute, the values that are shown."""
     numbers: Mapping[str, Labels] = field(default_factory=dict)
     """The same again for attributes that are numbers, exact and coded in their order."""
+    relations: tuple[Relation, ...] = ()
+    """What everybody knows about the attributes."""
 
     @classmethod
-    def of(cls, graph: Graph, attributes: Sequence[Attribute]) -> PublicView:
+    def from_attributes(cls, graph: Graph, attributes: Sequence[Attribute]) -> PublicView:
         numbers = {each.name: each.numbers for each in attributes if each.numbers}
-        return cls(graph, {each.name: each.public for each in attributes}, numbers)
+        return cls(graph, {each.name: each.public for each in attributes}, numbers, (*relations_among(attributes),))
 
     def edited(self, edits: Edits) -> PublicView:
         return replace(self, graph=self.graph.edited(edits))
@@ -30,8 +33,10 @@ class PublicView:
         return replace(self, graph=self.graph.without(users))
 
     def showing(self, attribute: str, labels: Labels) -> PublicView:
-        numbers = {name: each.of(labels.labelled) if name == attribute else each for name, each in self.numbers.items()}
-        return PublicView(self.graph, {**self.public, attribute: labels}, numbers)
+        numbers = {
+            name: each.for_users(labels.labelled) if name == attribute else each for name, each in self.numbers.items()
+        }
+        return replace(self, public={**self.public, attribute: labels}, numbers=numbers)
 
     def hiding(self, attribute: str, users: Ints) -> PublicView:
-        return self.showing(attribute, self.public[attribute].of(~mask_of(users, self.graph.user_count)))
+        return self.showing(attribute, self.public[attribute].for_users(~mask_of(users, self.graph.user_count)))

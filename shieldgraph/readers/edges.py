@@ -105,7 +105,7 @@ def read_ties(table: Table, options: ReadOptions, remarks: Remarks) -> Ties:
             block = block if (kept := picker.kept(block)).all() else block.only(kept)
             users = block.required(source, "source endpoint")
             rows, friends = (
-                lists.of(block) if lists.found else (slice(None), block.required(targets[0], "target endpoint"))
+                lists.in_block(block) if lists.found else (slice(None), block.required(targets[0], "target endpoint"))
             )
             ends.append(numberer.submit(numbered, users, rows, friends))
             if len(ends) > _BLOCKS_AHEAD:

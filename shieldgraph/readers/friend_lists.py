@@ -30,7 +30,7 @@ class FriendLists:
         if self.found and users is not None:
             self.blanks = blanks.filter(pc.invert(pc.is_in(blanks, pc.ascii_lower(unlisted(users))))).to_pylist()
 
-    def of(self, block: Block) -> tuple[Ints, pa.Array]:
+    def in_block(self, block: Block) -> tuple[Ints, pa.Array]:
         """Each friend's row, and their id."""
         rows, friends = [], []
         for place in self.targets:

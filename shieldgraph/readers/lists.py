@@ -58,7 +58,7 @@ def _tabled_users(source: Source, ids: pa.Array) -> Ints:
     place = find_column(table.header or (), ID_NAMES)
     if place is None and table.width > 1:
         raise Refusal(f"{table.name} must have one id a line, or a column named user.")
-    listing = _Listing.of(table, {"user id": place or 0})
+    listing = _Listing.from_table(table, {"user id": place or 0})
     return listing.rows("user id", ids)
 
 
@@ -146,7 +146,7 @@ class _Listing:
     """Whether the header says whose row it is."""
 
     @classmethod
-    def of(cls, table: Table, columns: dict[str, int]) -> _Listing:
+    def from_table(cls, table: Table, columns: dict[str, int]) -> _Listing:
         where = table.name
         lines: list[Ints] = [np.empty(0, np.int64)]
         parts = {role: [pa.array([], pa.large_string())] for role in columns}
@@ -193,7 +193,7 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
         raise Refusal(f"{table.name} must have the columns user, friend and {role}.")
     user, friend = ends[0]
     columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
-    listing = _Listing.of(table, {name: place for name, place in columns.items() if place is not None})
+    listing = _Listing.from_table(table, {name: place for name, place in columns.items() if place is not None})
     # There is no summary to carry a warning here, and a row that went missing would change the answer.
     if remarks.warnings:
         raise Refusal(remarks.warnings[0])

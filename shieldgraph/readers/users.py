@@ -165,7 +165,7 @@ def attributes_of(
         else:
             public = labels.labelled
             unflagged.append(column.name)
-        attributes.append(Attribute(column.name, texts, labels.of(public), labels.of(~public)))
+        attributes.append(Attribute(column.name, texts, labels.for_users(public), labels.for_users(~public)))
     if identifying:
         remarks.warnings.append(
             f"{table.name}: {listed(identifying)} {'were' if identifying[1:] else 'was'} left out, "

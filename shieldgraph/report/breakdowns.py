@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from shieldgraph.audit.summary import CalibrationPoint
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask
 from shieldgraph.report.groups import MIN_USERS, Group, bins_of, merged_starts, worth_naming
+from shieldgraph.risk.audit.summary import CalibrationPoint
 
 FRIEND_FLOORS = (0, 1, 2, 3, 5, 10, 20, 50, 100)
 _RISK_FLOORS = (0, 0.2, 0.4, 0.6, 0.8)
@@ -48,12 +48,16 @@ def commonest_held(truth: Labels) -> Ints:
     return truth.values[order][np.diff(truth.users, prepend=NONE) != 0]
 
 
-def commonest(values: Ints) -> list[int]:
-    return np.argsort(-np.bincount(values[values != NONE]), kind="stable")[:_MOST_VALUES].tolist()
+def most_exposed(values: Ints, exposed: Mask) -> list[int]:
+    """Of the values that have enough holders to describe. Among equals, the commoner comes first."""
+    sizes = np.bincount(values[values != NONE])
+    shares = np.bincount(values[exposed & (values != NONE)], minlength=len(sizes)) / np.maximum(sizes, 1)
+    order = np.lexsort((-sizes, -shares))
+    return order[sizes[order] >= MIN_USERS][:_MOST_VALUES].tolist()
 
 
 def by_value(values: Ints, names: dict[int, str], hits: Mask) -> tuple[Group, ...]:
-    """`names` are the values that may be shown, commonest first. The rest, and `NONE`, make one group."""
+    """`names` are the values that may be shown, in their order. The rest, and `NONE`, make one group."""
     codes = np.where(values == NONE, values.max() + 1, values)
     sizes = np.bincount(codes)
     found, named = np.bincount(codes[hits], minlength=len(sizes)), worth_naming(sizes, list(names))

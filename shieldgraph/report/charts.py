@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from shieldgraph.audit.share import Share
-from shieldgraph.audit.summary import CalibrationPoint
 from shieldgraph.report.groups import Group
+from shieldgraph.risk.audit.summary import CalibrationPoint
+from shieldgraph.risk.share import Share
 
 _INK, _GREY, _FAINT, _BLUE, _RUST = "#1d2733", "#566270", "#e1e5ea", "#2b5f8e", "#a8401c"
 _WIDTH, _TICKS = 400, (0, 0.25, 0.5, 0.75, 1)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from shieldgraph.options import AdviceOptions, AuditOptions, ReadOptions, option_fields
+from shieldgraph.defences.options import AdviceOptions
+from shieldgraph.options import AuditOptions, ReadOptions, option_fields
 from shieldgraph.report.facts import Report, Run
 
 type Command = tuple[str, ...]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from shieldgraph.report.page import rendered
 from shieldgraph.report.usefulness import Usefulness
-from shieldgraph.residual.publishing import Leak
-from shieldgraph.residual.summary import RunSettings
+from shieldgraph.risk.residual.publishing import Leak
+from shieldgraph.risk.residual.summary import RunSettings
 
 
 @dataclass(frozen=True)

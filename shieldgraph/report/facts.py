@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shieldgraph.audit.share import Share, Verdict
-from shieldgraph.audit.summary import AuditSummary, CalibrationPoint
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
-from shieldgraph.residual.summary import EarlierRun, Outlook, ResidualSummary, RunSettings, RunSummary
+from shieldgraph.risk.audit.summary import AuditSummary, CalibrationPoint
+from shieldgraph.risk.by_value import worth_a_headline
+from shieldgraph.risk.residual.summary import EarlierRun, Outlook, ResidualSummary, RunSettings, RunSummary
+from shieldgraph.risk.share import Share, Verdict
 
 type Finding = Literal["leaks", "unclear", "near blind"]
 type Obstacle = Literal["none public", "all public", "unaudited"]
@@ -28,7 +29,7 @@ class Accuracies:
     """With two values, the most that betting against a guess would name, if that beats every attacker."""
 
     @classmethod
-    def of(cls, shares: dict[str, Share], baseline: float, wrong: float) -> Accuracies:
+    def from_shares(cls, shares: dict[str, Share], baseline: float, wrong: float) -> Accuracies:
         ranked = dict(sorted(shares.items(), key=lambda item: -item[1].share))
         return cls(ranked, baseline, wrong if wrong > max(baseline, *(s.share for s in shares.values())) else None)
 
@@ -61,9 +62,13 @@ class AuditFacts:
     ranges: list[str]
     settings: AuditOptions
     outdated: bool
+    exposes_a_value: bool = False
+    """Whether most who keep some one value private are surely exposed. A mean may not show that."""
+    by_hiding: bool = False
+    """Whether hiding itself is the commonest cause."""
 
     @classmethod
-    def of(cls, audit: AuditSummary) -> AuditFacts:
+    def from_summary(cls, audit: AuditSummary) -> AuditFacts:
         private, unknown = (
             Group(kind, tally.users, tally.exposed) if tally.users >= MIN_USERS else None
             for kind, tally in (("private", audit.private), ("unknown", audit.unknown))
@@ -71,7 +76,7 @@ class AuditFacts:
         attack, tried = None, audit.accuracy
         if tried.users >= MIN_USERS:
             shares = audit.attackers
-            attack = Accuracies.of(shares, audit.baseline, 0)
+            attack = Accuracies.from_shares(shares, audit.baseline, 0)
         has_private = bool(audit.private.users)
         return cls(
             private,
@@ -85,6 +90,8 @@ class AuditFacts:
             audit.ranges,
             audit.settings,
             audit.outdated,
+            any(each.surely_exposed_share > 0.5 for each in worth_a_headline(audit.by_value)),
+            audit.causes.get("hiding", 0) >= max([MIN_USERS, *audit.causes.values()]),
         )
 
     @property
@@ -99,13 +106,13 @@ class AuditFacts:
             return "unclear"
         if self.counted and not self.flags:
             return "near blind" if self.attack.finding == "near blind" and self.calibrated else "unclear"
-        return "leaks" if self.attack.finding == "leaks" else "unclear"
+        return "leaks" if self.attack.finding == "leaks" or self.exposes_a_value else "unclear"
 
     @property
     def quiet(self) -> bool:
         """Whether there is nothing to chart: next to nobody is exposed, and no attacker is far above a blind guess."""
         attack, counted = self.attack, self.counted
-        if not (attack and counted) or counted.hits >= MIN_USERS or counted.share >= NOTICEABLE:
+        if not (attack and counted) or self.exposes_a_value or counted.hits >= MIN_USERS or counted.share >= NOTICEABLE:
             return False
         return attack.finding != "leaks" or attack.strongest.high <= attack.baseline + NEAR
 
@@ -124,13 +131,13 @@ class ResidualFacts:
     """Whether some of the advised have no known value."""
 
     @classmethod
-    def of(cls, residual: ResidualSummary, on_a_guess: bool) -> ResidualFacts | None:
+    def from_summary(cls, residual: ResidualSummary, on_a_guess: bool) -> ResidualFacts | None:
         if residual.advised < MIN_USERS:
             return None
         verdicts = tuple(residual.attackers)
         shares, two_values = {each.attacker: each.after for each in verdicts}, residual.two_values
         wrong = 1 - min(each.share for each in shares.values()) if two_values else 0
-        attack = Accuracies.of(shares, residual.baseline or 0, wrong)
+        attack = Accuracies.from_shares(shares, residual.baseline or 0, wrong)
         return cls(residual.advised, residual.statuses, verdicts, attack, two_values, on_a_guess)
 
     @property
@@ -202,7 +209,7 @@ class Cost:
     unlisting_would_help: int = 0
 
     @classmethod
-    def of(cls, run: RunSummary) -> Cost | None:
+    def from_summary(cls, run: RunSummary) -> Cost | None:
         if run.advised < MIN_USERS:
             return None
         alone = run.hidden_alone if run.hidden_alone and run.hidden_alone.users >= MIN_USERS else None

@@ -45,7 +45,7 @@ def bins_of(figures: np.ndarray, floors: Sequence[float]) -> Ints:
 
 
 def worth_naming(sizes: Ints, candidates: Sequence[int]) -> list[int]:
-    """Those of `candidates`, which come largest first, that are large enough and leave no small rest.
+    """Those of `candidates`, which come weightiest first, that are large enough and leave no small rest.
 
     A lone group is not named either, as that would give away everybody's value.
     """

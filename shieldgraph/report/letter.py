@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from shieldgraph.defences.protocol import method_class
 from shieldgraph.readers.remarks import printable
-from shieldgraph.residual.case import Case, Concern
+from shieldgraph.risk.residual.case import Case, Concern
 
 _CAUSES = frozendict(
     {
@@ -13,6 +14,9 @@ _CAUSES = frozendict(
         "friends": " What gives it away is mostly who your friends are.",
         "friend_count": " What gives it away is mostly how many friends you have.",
         "profile": " What gives it away is mostly what else you show on your profile.",
+        "hiding": " What gives it away is mostly that you do not show it: those who hide it tend to have much the same "
+        "answer. No change to your friends can mend that. It would help if many others hid theirs too, "
+        "or if nobody's were shown.",
     }
 )
 _STEPS = frozendict(
@@ -29,7 +33,6 @@ _STEPS = frozendict(
         "add": ("Add as friends: {}.", "New friends make other answers look likely too."),
     }
 )
-_BLENDING = "This leaves you with exactly the same friends as a few other people, whose answers differ."
 _OUTCOMES = frozendict(
     {
         "hidden": "a stranger could do little better than guess your {} blindly, even one who knows about this advice",
@@ -98,13 +101,14 @@ def _what_to_do(case: Case) -> Iterator[str]:
     if not any(each.exposed for each in case.concerns):
         yield "That can change, not least once other people act, so these steps are a precaution."
     yield "What to do:"
+    reason = method_class(case.method).wording.reason
     by_action = groupby(sorted(case.steps, key=lambda step: list(_STEPS).index(step[0])), key=lambda step: step[0])
     for number, (action, steps) in enumerate(by_action, 1):
         what, why = _STEPS[action]
-        why = "" if case.method == "blend" and action in ("add", "remove") else f" {why}"
+        why = "" if reason and action in ("add", "remove") else f" {why}"
         yield f"{number}. {what.format(', '.join(printable(target or '') for _, target in steps))}{why}"
-    if case.method == "blend" and {"add", "remove"} & {action for action, _ in case.steps}:
-        yield _BLENDING
+    if reason and {"add", "remove"} & {action for action, _ in case.steps}:
+        yield reason
     if len(case.steps) > 1:
         yield "Do all of it: part of the plan may not help."
 
@@ -126,6 +130,8 @@ def _without_steps(concern: Concern, budget: int) -> str:
         return _WITHOUT_STEPS[concern.status].format(name)
     if not concern.exposed:
         return f"There is nothing that you need to change for your {name}."
+    if concern.cause == "hiding":  # Its finding has said what would help.
+        return ""
     if concern.status is None:
         return f"This advice does not cover your {name}."
     return (

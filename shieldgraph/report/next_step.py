@@ -1,15 +1,18 @@
 """What the reader should do next: the first rule that fits. Each kind has its sentence in next_step.html."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
-from shieldgraph.options import AdviceOptions
+from shieldgraph.defences.options import MethodSettings
+from shieldgraph.defences.protocol import method_class
 from shieldgraph.report import commands
 from shieldgraph.report.commands import Command
 from shieldgraph.report.facts import Report, Run
 from shieldgraph.report.verdict import Ruling
 
-type Kind = Literal["renew", "audit", "watch", "apply", "review", "advise", "widen", "everyone", "budget", "release"]
+type Kind = Literal[
+    "renew", "audit", "watch", "apply", "review", "share", "advise", "widen", "everyone", "budget", "release"
+]
 _AUDIT = ("shieldgraph audit DB",)
 
 
@@ -32,6 +35,9 @@ def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
         return NextStep("audit", [_AUDIT])
     if not any(each.exposure.flags or not each.exposure.attack for each in report.topics if each.exposure):
         return NextStep("review", [("shieldgraph export DB exposure OUT.csv",)])
+    by_hiding = [each.exposure.by_hiding for each in report.topics if each.exposure and each.exposure.flags]
+    if any(by_hiding) and (run or all(by_hiding)):
+        return NextStep("share", [("shieldgraph simulate DB", f"--also-hide {share}") for share in (0.5, 1)])
     if not (run and later):
         audits = (each.exposure for each in report.topics if each.exposure and each.exposure.has_private)
         only_unknown = all(each.private and not each.private.hits for each in audits)
@@ -40,7 +46,7 @@ def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
 
 
 def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
-    if run.method not in (AdviceOptions.method, "blend"):
+    if not method_class(run.method).protects:
         return NextStep("advise", [_afresh(run)])
     if report.left_out or run.settings.audience == "chosen":
         return NextStep("widen", [commands.advice(run, only=None)])
@@ -55,4 +61,4 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
 
 def _afresh(run: Run | None, **changes: object) -> Command:
     """By the default method and for all who are exposed, within the run's limits."""
-    return commands.advice(run, method=None, group_size=None, rounds=None, layers=None, only=None, **changes)
+    return commands.advice(run, method=None, only=None, **asdict(MethodSettings()), **changes)

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.defences import METHODS
+from shieldgraph.defences.protocol import method_class
 from shieldgraph.report import charts, commands, verdict
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
@@ -23,6 +24,7 @@ def _templates() -> Environment:
     attackers = ATTACKERS.entries
     templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
     templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
+    templates.globals["wording"] = lambda method: method_class(method).wording
     templates.globals |= {"charts": charts, "MIN_USERS": MIN_USERS, "MOST_LISTED": _MOST_LISTED}
     return templates
 

@@ -31,7 +31,7 @@ class Outcome:
     mostly_planned: bool
 
     @classmethod
-    def of(cls, before: Mask, after: Mask, planned: Mask, degrees: Ints) -> Outcome:
+    def from_masks(cls, before: Mask, after: Mask, planned: Mask, degrees: Ints) -> Outcome:
         def cohort(users: Mask) -> Cohort:
             return Cohort(int(users.sum()), int((users & ~after).sum()), float(np.median(degrees[users])))
 

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shieldgraph.runtime.errors import Refusal
 
@@ -32,11 +32,14 @@ class Registry[Made]:
         path = f"{type(made).__module__}:{type(made).__name__}"
         return next((name for name in self if self._path(name) == path), type(made).__name__.lower())
 
-    def create(self, name: str, optional: Mapping[str, object] | None = None, **settings: object) -> Made:
-        """Settings that are None keep their defaults, and `optional` ones apply where the class has them."""
+    def class_of(self, name: str) -> type[Made]:
         if name not in self.entries:
             raise Refusal(f"There is no {self.kind} called {name!r}; choose from {', '.join(self)}.")
-        made = pkgutil.resolve_name(self._path(name))
+        return pkgutil.resolve_name(self._path(name))
+
+    def create(self, name: str, optional: Mapping[str, object] | None = None, **settings: object) -> Made:
+        """Settings that are None keep their defaults, and `optional` ones apply where the class has them."""
+        made: Any = self.class_of(name)
         given = {key: value for key, value in settings.items() if value is not None}
         known = {field.name for field in fields(made)}
         for key in given.keys() - known:

@@ -7,31 +7,27 @@ from itertools import compress
 import numpy as np
 
 from shieldgraph.attackers import model_version
-from shieldgraph.audit.assessor import Assessor
-from shieldgraph.audit.causes import CAUSES
-from shieldgraph.audit.exposure import Exposure
-from shieldgraph.audit.findings import Findings
-from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.model import NONE, VISIBILITIES, Attribute, Ints
+from shieldgraph.risk.assessment import Audited
+from shieldgraph.risk.audit.exposure import Exposure
+from shieldgraph.risk.audit.summary import AuditSummary
+from shieldgraph.risk.causes import CAUSES
+from shieldgraph.risk.findings import Findings
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.summaries import audits, from_text, to_text
+from shieldgraph.store.summaries import audits, to_text
 
 
 def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) -> AuditSummary:
     db, findings, summary = stored.db, exposure.findings, exposure.summary
     latest = audits(stored.snapshot).get(attribute.name)
-    if (
-        latest
-        and to_text(replace(latest, audit=0)) == to_text(summary)
-        and load_assessor(stored, latest) == exposure.assessor
-    ):
+    if latest and to_text(replace(latest, audit=0)) == to_text(summary):
         return latest  # The same audit again, so the runs that were made on it still stand.
     key = stored.attribute_keys[attribute.name]
     (audit,) = db.execute("SELECT coalesce(max(key), 0) + 1 FROM audit_rows").fetchone()
     summary = replace(summary, audit=audit)
-    query = "INSERT INTO audit_rows (key, snapshot, attribute, model, summary, model_version) VALUES (?, ?, ?, ?, ?, ?)"
-    db.execute(query, [audit, stored.snapshot.key, key, to_text(exposure.assessor), to_text(summary), model_version()])
+    query = "INSERT INTO audit_rows (key, snapshot, attribute, summary, model_version) VALUES (?, ?, ?, ?, ?)"
+    db.execute(query, [audit, stored.snapshot.key, key, to_text(summary), model_version()])
     if latest and not db.table("run_audit_rows").count_where("audit = ?", [latest.audit]):
         db.execute("DELETE FROM finding_rows WHERE audit = ?", [latest.audit])
         db.execute("DELETE FROM audit_rows WHERE key = ?", [latest.audit])
@@ -52,12 +48,7 @@ def save_audit(stored: StoredNetwork, attribute: Attribute, exposure: Exposure) 
     return summary
 
 
-def load_assessor(stored: StoredNetwork, audit: AuditSummary) -> Assessor | None:
-    """What an audit fitted, unless that no longer holds."""
-    return None if audit.outdated else from_text(Assessor, stored.db.table("audit_rows").get(audit.audit)["model"])
-
-
-def load_private(stored: StoredNetwork, attribute: Attribute, audit: AuditSummary) -> tuple[Findings, Ints]:
+def load_private(stored: StoredNetwork, attribute: Attribute, audit: AuditSummary) -> Audited:
     """The findings on the private users, and their causes."""
     names = " + ".join(
         f"{1 << at} * (instr(' ' || coalesce(named_by, '') || ' ', {stored.db.quote(f' {name} ')}) > 0)"
@@ -72,7 +63,8 @@ def load_private(stored: StoredNetwork, attribute: Attribute, audit: AuditSummar
     users, guesses, confidence, risk, exposed, bits, codes = (rows[name] for name in rows.dtype.names or ())
     inferred = np.where(guesses == NONE, NONE, stored.values(attribute).rows(guesses))
     named = bits[:, None] >> np.arange(len(audit.attackers)) & 1 == 1
-    return Findings(stored.users.rows(users), inferred, confidence, risk, tuple(audit.attackers), named, exposed), codes
+    findings = Findings(stored.users.rows(users), inferred, confidence, risk, tuple(audit.attackers), named, exposed)
+    return Audited(findings, codes)
 
 
 def texts(choices: Sequence[str | None], codes: Ints) -> np.ndarray:

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from shieldgraph.residual.case import Case, Concern
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.residual.case import Case, Concern
+from shieldgraph.risk.residual.summary import RunSummary
+from shieldgraph.risk.threshold import is_exposed
 from shieldgraph.store import summaries
 from shieldgraph.store.summaries import Snapshot
 
@@ -58,12 +59,12 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
     """
     for key, name in db.execute("SELECT key, name FROM attributes ORDER BY name").fetchall():
         audit = audits.get(name)
-        least = max(audit.settings.min_risk if audit else 0, 1e-9)
+        min_risk = audit.settings.min_risk if audit else 0
         for user, visibility, exposed, sure, named_by, cause, status, risk in db.execute(
             query, [audit and audit.audit, key]
         ):
             if visibility in ("public", None):  # The audit has no figures for a value that is shown.
-                visibility, exposed = "public", risk is None or risk >= least
+                visibility, exposed = "public", risk is None or is_exposed(risk, min_risk)
             chance = sure if "learned" in (named_by or "").split() else None
             concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status))
     return concerns

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from shieldgraph.audit.changes import ADVICE, CHANGES, REASONS
 from shieldgraph.model import NONE, Ints
+from shieldgraph.risk.audit.changes import ADVICE, CHANGES, REASONS
 from shieldgraph.store.audits import texts
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork

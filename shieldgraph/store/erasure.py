@@ -38,6 +38,7 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
     _delete(db, "user_rows", f"key IN ({', '.join(map(str, keys))})")
     _delete_unheld_values(db)
     summaries.mark_outdated(db)
+    _delete_figures_by_value(db)
     _destroy_secret(db)
     for snapshot in summaries.snapshots(db):
         stored = StoredNetwork(snapshot)
@@ -84,6 +85,16 @@ def _remove(snapshot: Snapshot) -> None:
     used = json.dumps([name for each in others for name in summaries.imported(each).attributes])
     _delete(db, "attributes", f"name NOT IN (SELECT value FROM json_each({db.quote(used)}))")
     _destroy_secret(db)
+
+
+def _delete_figures_by_value(db: Database) -> None:
+    """They may name a value that has gone, and beside today's counts they would tell which value was erased."""
+    db.execute("UPDATE audit_rows SET summary = json_remove(summary, '$.by_value')")
+    for run, text in db.execute("SELECT run, summary FROM runs").fetchall():
+        summary = json.loads(text)
+        for residual in summary["residual"].values():
+            residual.pop("by_value", None)
+        db.execute("UPDATE runs SET summary = ? WHERE run = ?", [json.dumps(summary), run])
 
 
 def _destroy_secret(db: Database) -> None:

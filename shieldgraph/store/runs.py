@@ -8,9 +8,9 @@ import numpy as np
 
 from shieldgraph.attackers import model_version
 from shieldgraph.model import ACTIONS, NONE, Attribute, Floats, Ints, Steps, pair_ends, pair_keys
-from shieldgraph.residual.measure import MeasuredRun
-from shieldgraph.residual.statuses import STATUSES
-from shieldgraph.residual.summary import ResidualRow, RunSummary
+from shieldgraph.risk.residual.measure import MeasuredRun
+from shieldgraph.risk.residual.statuses import STATUSES
+from shieldgraph.risk.residual.summary import ResidualRow, RunSummary
 from shieldgraph.store.audits import namers, texts
 from shieldgraph.store.bulk import RowKeys, insert
 from shieldgraph.store.network import StoredNetwork

@@ -10,9 +10,9 @@ import cattrs
 from sqlite_utils import Database
 
 from shieldgraph.attackers import model_version
-from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.residual.summary import EarlierRun, RunSummary
+from shieldgraph.risk.audit.summary import AuditSummary
+from shieldgraph.risk.residual.summary import EarlierRun, RunSummary
 from shieldgraph.runtime.errors import Refusal
 
 FIRST_NAME = "initial"
@@ -174,7 +174,7 @@ class Status:
     earlier_advice: EarlierRun | None
 
     @classmethod
-    def of(cls, at: Snapshot, number: int | None) -> Status:
+    def from_snapshot(cls, at: Snapshot, number: int | None) -> Status:
         chosen, names = run(at, number), [each.name for each in snapshots(at.db)]
         found = audits(at, chosen if number else None)
         return cls(imported(at), found, methods(at), chosen, at.name, names, earlier_advice(at))

@@ -40,7 +40,7 @@ class AttributeOutcome(ValueOutcome):
     values: list[ValueOutcome]
 
     @classmethod
-    def of(cls, method: str, attribute: str, values: list[ValueOutcome]) -> AttributeOutcome:
+    def from_values(cls, method: str, attribute: str, values: list[ValueOutcome]) -> AttributeOutcome:
         counts = [sum(getattr(each, key) for each in values) for key in ("holders", "inferred", "targets", "edits")]
         shares = [
             sum(getattr(each, key) * each.targets for each in values if each.targets) / counts[2] if counts[2] else None
@@ -70,7 +70,7 @@ def study_attribute(
         edited = graph.edited(edits)
         passed = margins(detector, edited, training)[chosen] < 0
         guesses = rank(
-            [detector], PublicView.of(edited, [attribute]), attribute.name, np.flatnonzero(chosen), depth=1
+            [detector], PublicView.from_attributes(edited, [attribute]), attribute.name, np.flatnonzero(chosen), depth=1
         ).guesses
         yield ValueOutcome(*counts, len(passed), len(edits), float(passed.mean()), float(np.mean(guesses == value)))
 

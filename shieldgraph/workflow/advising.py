@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
-from shieldgraph.attackers.learned.trees import load_lightgbm
 from shieldgraph.attackers.propagation.linlbp import LinLBP
-from shieldgraph.defences import METHODS
-from shieldgraph.defences.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
-from shieldgraph.defences.minimal import Minimal
+from shieldgraph.defences import METHODS, STAND_IN
+from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.learned.trees import load_lightgbm
 from shieldgraph.model import (
     NONE,
     Attribute,
@@ -25,17 +25,18 @@ from shieldgraph.model import (
     pair_keys,
     twin_classes,
 )
-from shieldgraph.options import AdviceOptions, LimitFiles, PathLike, RunOptions
+from shieldgraph.options import LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
-from shieldgraph.residual.fallback import with_fallback, with_first
-from shieldgraph.residual.followers import knowing
-from shieldgraph.residual.measure import measure
-from shieldgraph.residual.summary import RunSettings, RunSummary
-from shieldgraph.residual.trial import Trial
+from shieldgraph.risk.residual.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
+from shieldgraph.risk.residual.evaluation import Evaluation
+from shieldgraph.risk.residual.fallback import with_fallback, with_first
+from shieldgraph.risk.residual.followers import knowing
+from shieldgraph.risk.residual.measure import measure
+from shieldgraph.risk.residual.summary import RunSettings, RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.runs import load_steps, save_run
-from shieldgraph.workflow.auditing import as_audited, assessable, auditor_for, auditor_on
+from shieldgraph.workflow.auditing import as_audited, assessable, assessment_for, assessment_on
 from shieldgraph.workflow.limits import read_limits
 from shieldgraph.workflow.session import Session, mark
 
@@ -44,31 +45,32 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
     defence = options.method
     load_lightgbm()  # Refused now if it cannot be loaded, and not after the long work.
     if isinstance(defence, str):
-        defence = METHODS.create(defence, group_size=options.group_size, rounds=options.rounds, layers=options.layers)
+        defence = METHODS.create(defence, **asdict(options.settings))
     limits, chosen = read_limits(session, options, options.files), _chosen(session, options)
     attributes, skipped = assessable(session, options.attributes, need_hidden=not options.chooses_users)
-    auditor = auditor_for(session, attributes, options.seed, store=True)
+    assessment = assessment_for(session, attributes, options.seed, store=True)
     if options.chooses_users:
-        kind, audience = "chosen", just_these(auditor, chosen, options.include_unknown)
+        kind, audience = "chosen", just_these(assessment, chosen, options.include_unknown)
     elif options.everyone:
-        kind, audience = "everyone", everyone_private(auditor, options.include_unknown)
+        kind, audience = "everyone", everyone_private(assessment, options.include_unknown)
     else:
-        kind, audience = "exposed", everyone_exposed(auditor, options.include_unknown)
+        kind, audience = "exposed", everyone_exposed(assessment, options.include_unknown)
     audience = replace(audience, earlier=session.earlier)
     if kind == "exposed" and defence.never_backfires:
         audience = with_the_misjudged(audience)
     request = audience.request(limits, options.seed)
+    own_settings: dict[str, Any] = {name: getattr(defence, name, None) for name in asdict(options.settings)}
     settings = replace(
         run_settings(options, request),
         audience=kind,
         include_unknown=options.include_unknown,
-        group_size=getattr(defence, "group_size", None),
-        rounds=getattr(defence, "rounds", None),
-        layers=getattr(defence, "layers", None),
         fallback=options.fallback,
+        **own_settings,
     )
-    trial = Trial.of(audience, request, defence)
-    return store_run(session, attributes, skipped, with_fallback(trial) if options.fallback else trial, settings)
+    evaluation = Evaluation.from_method(audience, request, defence)
+    return store_run(
+        session, attributes, skipped, with_fallback(evaluation) if options.fallback else evaluation, settings
+    )
 
 
 def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
@@ -82,29 +84,29 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     attributes, skipped = assessable(session, options.attributes, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:
         raise Refusal(f"{file} hides the attribute {name!r}, which is not in the database.")
-    auditor = auditor_for(session, attributes, options.seed, store=True)
+    assessment = assessment_for(session, attributes, options.seed, store=True)
     earlier, (defence, unfamiliar) = session.earlier, _origin(session, Plans.joined([done.plans, plans]))
     if len(done):
         whole = Steps.joined(done, Steps.editing(stored.graph, plans))
         method = None if unfamiliar.all() else defence.name
         earlier = replace(earlier.beside(whole, np.isin(whole.keys, done.keys)), method=method)
-        auditor = knowing(auditor, earlier, dict.fromkeys(auditor.known, options.seed))
-    first = Steps.hiding(auditor.before.view, hiding)
+        assessment = knowing(assessment, earlier)
+    first = Steps.hiding(assessment.before.view, hiding)
     if not options.chooses_users:
         actors = np.concatenate([plans.users, unlisting, done.users])
-        chosen = np.append(actors[holders(auditor.private)[actors]], first.users)
+        chosen = np.append(actors[holders(assessment.private)[actors]], first.users)
     if not len(chosen):
         raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
-    audience = replace(just_these(auditor, chosen, first=first), earlier=earlier)
+    audience = replace(just_these(assessment, chosen, first=first), earlier=earlier)
     request = audience.request(read_limits(session, options, LimitFiles()), options.seed)
-    trial = Trial(audience, request, Advice(plans, audience.secrets), defence, unfamiliar)
+    evaluation = Evaluation(audience, request, Advice(plans, audience.secrets), defence, unfamiliar)
     if len(unlisting):
-        trial = with_first(trial, Steps.unlisting(mask_of(unlisting, len(stored.users))))
-    edited, groups = trial.after.graph, np.full(len(stored.users), NONE)
+        evaluation = with_first(evaluation, Steps.unlisting(mask_of(unlisting, len(stored.users))))
+    edited, groups = evaluation.after.graph, np.full(len(stored.users), NONE)
     members = request.advised[edited.degrees[request.advised] > 0]
     groups[members] = twin_classes(edited, members)
-    trial = replace(trial, advice=replace(trial.advice, groups=groups))
-    return store_run(session, attributes, skipped, trial, run_settings(options, request))
+    evaluation = replace(evaluation, advice=replace(evaluation.advice, groups=groups))
+    return store_run(session, attributes, skipped, evaluation, run_settings(options, request))
 
 
 def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
@@ -119,7 +121,7 @@ def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
                 return METHODS.create(method), (made.lengths(count) != plans.lengths(count)) | mask_of(
                     plans.users[~known], count
                 )
-    return Minimal(), np.ones(count, bool)
+    return METHODS.create(STAND_IN), np.ones(count, bool)
 
 
 def _chosen(session: Session, options: RunOptions) -> Ints:
@@ -148,12 +150,18 @@ def run_settings(options: RunOptions, request: Request) -> RunSettings:
 
 
 def store_run(
-    session: Session, attributes: Sequence[Attribute], skipped: dict[str, str], trial: Trial, settings: RunSettings
+    session: Session,
+    attributes: Sequence[Attribute],
+    skipped: dict[str, str],
+    evaluation: Evaluation,
+    settings: RunSettings,
 ) -> RunSummary:
-    auditor = trial.audience.original
-    others = [each for each in as_audited(session) if each.name not in auditor.known and each.public and each.private]
-    measured = measure(
-        trial, settings, auditor_on(auditor.before, session, others, settings.seed) if others else None, skipped
-    )
-    audits = {name: each.audit for name, each in summaries.audits(session.snapshot).items() if name in auditor.known}
+    assessment = evaluation.audience.original
+    others = [
+        each for each in as_audited(session) if each.name not in assessment.known and each.public and each.private
+    ]
+    harmed = assessment_on(assessment.before, session, others, settings.seed) if others else None
+    texts = {each.name: each.values for each in (*attributes, *others)}
+    measured = measure(evaluation, settings, harmed, skipped, texts)
+    audits = {name: each.audit for name, each in summaries.audits(session.snapshot).items() if name in assessment.known}
     return save_run(session.stored, measured, [*attributes, *others], audits)

@@ -7,18 +7,19 @@ from shieldgraph.attackers import ATTACKERS, EVIDENCE, MEASURED, PANEL
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import bytes_a_user
-from shieldgraph.audit import exposure
-from shieldgraph.audit.auditor import Audited, Auditor, Revision
-from shieldgraph.audit.ranges import as_assessed
-from shieldgraph.audit.summary import Audits
 from shieldgraph.model import Attribute, PublicView
 from shieldgraph.options import AuditOptions
-from shieldgraph.residual.followers import knowing
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.assessment import Assessment, Audited, Revision
+from shieldgraph.risk.audit import exposure
+from shieldgraph.risk.audit.ranges import as_assessed
+from shieldgraph.risk.audit.summary import Audits
+from shieldgraph.risk.model import RiskModel
+from shieldgraph.risk.residual.followers import knowing
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.store import summaries
-from shieldgraph.store.audits import load_assessor, load_private, save_audit
+from shieldgraph.store.audits import load_private, save_audit
 from shieldgraph.workflow.session import Session
 
 
@@ -26,16 +27,18 @@ def audit(session: Session, names: Sequence[str], options: AuditOptions, advice_
     """Each attribute's rankings are let go once it is audited, unless `advice_follows`."""
     session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
     attributes, skipped = assessable(session, names, need_hidden=True, options=options)
-    attack, with_earlier = _attack(session, attributes, options, rankings=1), knowing_earlier(session, options)
+    attack, with_earlier = _attack(session, attributes, options, rankings=1), knowing_earlier(session)
     covered = {each.name: each for each in attributes}
 
-    def of(name: str) -> exposure.Exposure:
+    def audit_one(name: str) -> exposure.Exposure:
         return exposure.audit(attack if advice_follows else replace(attack), covered[name], options, with_earlier)
 
-    found = {
-        name: save_audit(session.stored, covered[name], exposed)
-        for name, exposed in attack.for_each(covered, of, "Auditing")
-    }
+    found = {}
+    for name, exposed in attack.for_each(covered, audit_one, "Auditing"):
+        found[name] = save_audit(session.stored, covered[name], exposed)
+        if advice_follows:
+            session.models[name] = exposed.model
+        del exposed  # Or its rankings would be held through the next attribute's audit.
     if advice_follows:
         session.attacks[_key(attack.view, options)] = attack
     return Audits(found, skipped, options)
@@ -80,53 +83,58 @@ def with_private_users(
     return tuple(each for each in attributes if each.private), skipped | unmeasured
 
 
-def auditor_for(
+def assessment_for(
     session: Session, attributes: Sequence[Attribute], seed: int, store: bool, run: RunSummary | None = None
-) -> Auditor:
+) -> Assessment:
     """Under each attribute's latest audit, or the run's. A missing or stale one is made now, and kept if `store`."""
     audits = summaries.audits(session.snapshot, run)
     settings = [audits[each.name].settings if each.name in audits else AuditOptions(seed=seed) for each in attributes]
     if len({options.weight for options in settings}) > 1:
         raise Refusal("These attributes were audited with different --weight; audit them together first.")
     attack = _attack(session, attributes, settings[0], rankings=2 * len(attributes))
-    return auditor_on(attack, session, attributes, seed, store, run)
+    return assessment_on(attack, session, attributes, seed, store, run)
 
 
-def auditor_on(
+def assessment_on(
     attack: Attack,
     session: Session,
     attributes: Sequence[Attribute],
     seed: int,
     store: bool = False,
     run: RunSummary | None = None,
-) -> Auditor:
-    audits, assessors, done, seeds = summaries.audits(session.snapshot, run), {}, {}, {}
+) -> Assessment:
+    audits = summaries.audits(session.snapshot, run)
+    models, audited, stored_ones = {}, {}, []
     followers: dict[str, Revision] = {}
     for attribute in attributes:
-        name = attribute.name
-        options = audits[name].settings if name in audits else AuditOptions(seed=seed)
-        if assessor := load_assessor(session.stored, audits[name]) if name in audits else None:
-            assessors[name], seeds[name] = assessor, options.seed
-            if LinLBP.among(attack.attackers).weight == options.weight:
-                done[name] = Audited(attack, assessor, *load_private(session.stored, attribute, audits[name]))
-        elif exposure.obstacle(attribute):  # Nobody is hidden yet, but a public user asks.
-            assessors[name] = exposure.fit(attack, name, options)[0]
+        name, earlier_audit = attribute.name, audits.get(attribute.name)
+        options = earlier_audit.settings if earlier_audit else AuditOptions(seed=seed)
+        kept = session.models.pop(name, None)
+        if kept and kept.attack is attack and kept.options == options:
+            models[name] = kept
         else:
-            found = exposure.audit(attack, attribute, options, knowing_earlier(session, options))
+            models[name] = RiskModel(attack, name, attribute.private, options)
+        if earlier_audit and not earlier_audit.outdated:
+            stored_ones.append(name)
+            if LinLBP.among(attack.attackers).weight == options.weight:
+                audited[name] = load_private(session.stored, attribute, earlier_audit)
+        elif not exposure.obstacle(attribute):  # With one, nobody is hidden yet, but a public user asks.
+            found = exposure.audit(attack, attribute, options, knowing_earlier(session))
             private = attribute.private.labelled
-            assessors[name], followers = found.assessor, {**followers, **found.followers}
-            done[name] = Audited(attack, found.assessor, found.findings[private], found.causes[private])
+            models[name] = found.model
+            audited[name] = Audited(found.findings[private], found.causes[private])
+            followers.update(found.followers)
             if store:
                 save_audit(session.stored, attribute, found)
-    auditor = Auditor(attack, {each.name: each.known for each in attributes}, assessors, followers, done)
-    return knowing(auditor, session.earlier, seeds)
+    assessment = Assessment(attack, {each.name: each.known for each in attributes}, models, followers, audited)
+    return knowing(assessment, session.earlier, stored_ones)
 
 
-def audited(session: Session, attributes: Sequence[Attribute], like: Session) -> None:
+def audit_missing(session: Session, attributes: Sequence[Attribute], like: Session) -> None:
     """Make the audits that are missing or stale, with the settings of another snapshot's where it has them."""
     own, model = summaries.audits(session.snapshot), summaries.audits(like.snapshot)
     for name in (each.name for each in attributes):
-        if name not in own or not load_assessor(session.stored, own[name]):
+        if name not in own or own[name].outdated:
             known = own.get(name) or model.get(name)
             options = known.settings if known else AuditOptions()
             present = [*map(str.casefold, session.stored.attribute_keys)]
@@ -137,15 +145,15 @@ def audited(session: Session, attributes: Sequence[Attribute], like: Session) ->
             audit(session, [name], replace(options, **lists))  # type: ignore[arg-type]
 
 
-def knowing_earlier(session: Session, options: AuditOptions) -> Callable[[Auditor], Auditor]:
+def knowing_earlier(session: Session) -> Callable[[Assessment], Assessment]:
     earlier = session.earlier  # Read now, since only this thread may use the database.
-    return lambda auditor: knowing(auditor, earlier, dict.fromkeys(auditor.known, options.seed))
+    return lambda assessment: knowing(assessment, earlier)
 
 
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
     graph, covered = session.stored.graph, {each.name: each for each in attributes}
     shown = [covered.get(each.name) or as_assessed(each, graph, options) for each in session.stored.attributes()]
-    view = PublicView.of(graph, shown)
+    view = PublicView.from_attributes(graph, shown)
     return session.attacks.pop(_key(view, options), None) or attack_on(session, view, options, rankings)
 
 

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from shieldgraph.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
-from shieldgraph.model import Attribute, Graph, Ints, Mask, end_counts, mask_of
+from shieldgraph.model import NONE, Attribute, Graph, Ints, Labels, Mask, PublicView, end_counts, mask_of
+from shieldgraph.risk.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
-from shieldgraph.store.audits import load_assessor
 from shieldgraph.store.changes import save_changes
-from shieldgraph.workflow.auditing import as_audited, audited, auditor_for, with_private_users
+from shieldgraph.workflow.auditing import as_audited, assessment_for, audit_missing, with_private_users
 from shieldgraph.workflow.session import Session
 
 
@@ -31,7 +30,7 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     before, after = old.stored.friendship_keys, new.stored.friendship_keys
     added, removed = (np.setdiff1d(*pair, assume_unique=True) for pair in ((after, before), (before, after)))
     advice = advice_taken(_spread(new.earlier.shares(len(keys[1])), keys[1], count, np.nan))
-    audited(new, attributes, like=old)
+    audit_missing(new, attributes, like=old)
     states = {each.name: _states(old, new, each.name, keys, count) for each in attributes}
     showing = _showing_changed(old, new, keys, count)
     around = end_counts(added, count), end_counts(removed, count), _friends_among(after, showing)
@@ -46,17 +45,15 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     save_changes(old.snapshot, new.stored, {name: changes(*each, events) for name, each in states.items()}, advice)
     counts = {name: int(np.count_nonzero(advice == at)) for at, name in enumerate(ADVICE)}
     moved = len(np.setdiff1d(keys[1], keys[0])), len(np.setdiff1d(keys[0], keys[1]))
-    had_private = [
-        name for name, each in summaries.imported(old.snapshot).attributes.items() if each.private and each.public
-    ]
-    lost = [name for name in had_private if name not in found]
+    earlier_counts = summaries.imported(old.snapshot).attributes
+    lost = [name for name, each in earlier_counts.items() if each.private and each.public and name not in found]
     return Diff(old.snapshot.name, new.snapshot.name, *moved, len(added), len(removed), found, counts, skipped, lost)
 
 
 def _states(old: Session, new: Session, name: str, keys: list[Ints], count: int) -> tuple[State, State]:
     """By the users' keys, which both snapshots share."""
     if name in old.stored.attribute_keys:
-        audited(old, [each for each in as_audited(old, [name]) if each.public and each.private], like=new)
+        audit_missing(old, [each for each in as_audited(old, [name]) if each.public and each.private], like=new)
     return _state(old, name, keys[0], count), _state(new, name, keys[1], count)
 
 
@@ -76,14 +73,42 @@ def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, a
     """On a faint leak two fits flag different shares, so a rise must also hold when the new one reads both."""
     if not has_risen(before, after):
         return False
-    name, audits = attribute.name, [summaries.audits(each.snapshot) for each in (old, new)]
-    assessor = load_assessor(new.stored, audits[1][name])
-    if name not in audits[0] or old.stored.attribute_keys != new.stored.attribute_keys or not assessor:
+    name = attribute.name
+    if name not in summaries.audits(old.snapshot) or old.stored.attribute_keys != new.stored.attribute_keys:
         return True
-    auditor = auditor_for(old, as_audited(old, [name]), 0, store=False)
-    auditor = replace(auditor, assessors={name: assessor})
-    exposed = old.stored.users.keys(auditor.exposed[name].users)
-    return has_risen(replace(before, exposed=mask_of(exposed, len(before.exposed))), after)
+    model = assessment_for(new, [attribute], 0, store=False).models[name]
+    new_keys = new.stored.users.keys(np.arange(len(new.stored.users)))
+    followers = old.stored.users.keys(np.flatnonzero(old.earlier.acted(len(old.stored.users))))
+    # It can read only the users of its own snapshot, and knows nothing of the advice that some had taken.
+    comparable = (
+        before.private & after.private & (before.values == after.values) & ~mask_of(followers, len(after.private))
+    )
+    truth = attribute.private.for_users(comparable[new_keys])
+    users, earlier = np.flatnonzero(truth.labelled), model.attack.on(_as_it_was(old, new, model.attack.view))
+    exposed = before.exposed.copy()
+    exposed[new_keys[users]] = model.findings(model.evidence(earlier, truth.labelled), users, truth).exposed
+    return has_risen(replace(before, exposed=exposed), after)
+
+
+def _as_it_was(old: Session, new: Session, view: PublicView) -> PublicView:
+    """The friendships and public values of the old snapshot, in the rows and codes of the new one's `view`."""
+    count = view.graph.user_count
+    keys = old.stored.users.keys(np.arange(len(old.stored.users)))
+    stayed = new.stored.users.has(keys)
+    rows = np.full(len(keys), NONE, np.int32)
+    rows[stayed] = new.stored.users.rows(keys[stayed])
+    low, high = old.stored.graph.without(~stayed).pairs()
+    view = replace(view, graph=Graph.from_pairs(count, rows[low], rows[high]))
+    texts = {each.name: each.values for each in as_audited(new)}
+    for each in as_audited(old):
+        codes = {text: code for code, text in enumerate(texts[each.name])}
+        values = np.array([codes.get(text, NONE) for text in each.values], np.int32)[each.public.values]
+        users = rows[each.public.users]
+        kept = (users != NONE) & (values != NONE) & (values < view.public[each.name].value_count)
+        view = view.showing(
+            each.name, Labels.from_pairs(count, view.public[each.name].value_count, users[kept], values[kept])
+        )
+    return view
 
 
 def _showing_changed(old: Session, new: Session, keys: list[Ints], count: int) -> Mask:

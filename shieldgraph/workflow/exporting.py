@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from shieldgraph.model import Steps
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.tables import read_view
@@ -16,7 +16,7 @@ from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
 lazy from shieldgraph.store.runs import load_steps
 lazy from shieldgraph.store.statistics import standing
-lazy from shieldgraph.workflow.auditing import as_audited, auditor_for
+lazy from shieldgraph.workflow.auditing import as_audited, assessment_for
 lazy from shieldgraph.writers.graphs import write_graph
 
 TABLES = ("exposure", "edits", "residual", "advice", "changes")
@@ -82,8 +82,8 @@ def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps)
                 session.stored, each.name, audits[each.name].audit, run.run if run else None
             ).exposed_after
         elif each.public and each.private:
-            auditor = auditor_for(session, [each], 0, store=False)
-            found = auditor.findings(auditor.after(steps).before, each.name, each.private)
+            assessment = assessment_for(session, [each], 0, store=False)
+            found = assessment.findings(assessment.after(steps).before, each.name, each.private)
             exposed[found.users[found.exposed]] = True
-            exposed |= auditor.exposed[each.name].labelled  # No attacker that knows of the steps has cleared them.
+            exposed |= assessment.exposed[each.name].labelled  # No attacker that knows of the steps has cleared them.
     return int(private.sum()), int(exposed.sum())

@@ -95,6 +95,6 @@ def _drawn_as_before(network: Network, before: StoredNetwork) -> Network:
             public = np.where(
                 (rows != NONE) & old.known.labelled[rows], old.public.labelled[rows], each.public.labelled
             )
-            each = replace(each, public=each.known.of(public), private=each.known.of(~public))
+            each = replace(each, public=each.known.for_users(public), private=each.known.for_users(~public))
         attributes.append(each)
     return replace(network, attributes=tuple(attributes))

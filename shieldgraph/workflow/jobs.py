@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import (
-    AdviceOptions,
     AuditOptions,
     FriendListOptions,
     LimitFiles,
@@ -21,14 +21,14 @@ from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.workflow.project import Project
-from shieldgraph.workflow.results import Job, Result, job_result
+from shieldgraph.workflow.results import DATABASE, REPORT, Job, Result, job_result
 lazy from shieldgraph.defences.self_check import SelfCheck, self_check
 lazy from shieldgraph.model.synthetic import town
 lazy from shieldgraph.readers.network import Imported, counts_of, read_network
 lazy from shieldgraph.readers.own_friends import read_own_friends
 lazy from shieldgraph.workflow import advising, auditing, importing
 
-DEMO_FOLDER, DATABASE, REPORT = "shieldgraph-demo", "shieldgraph.db", "report.html"
+DEMO_FOLDER = "shieldgraph-demo"
 _STEPS = ReadOptions, AuditOptions, AdviceOptions
 _TABLES = frozendict({"exposure": "exposure.csv", "edits": "edits.csv", "residual": "residual.csv"})
 

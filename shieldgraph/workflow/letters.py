@@ -7,22 +7,21 @@ from itertools import islice
 import pyarrow as pa
 
 from shieldgraph.report.letter import Letter, letter
-from shieldgraph.residual.case import Case
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.residual.case import Case
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.cases import load_cases, load_unexposed
 from shieldgraph.workflow.session import Session
-lazy from shieldgraph.workflow.explaining import explain
 
 _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "text"))
 
 
-def letter_to(session: Session, user: str, names: Sequence[str], number: int | None, budget: int | None) -> Letter:
+def stored_letter(session: Session, user: str, names: Sequence[str], number: int | None) -> Letter | None:
+    """None where it takes a plan, or an audit, that is not stored."""
     run = summaries.run(session.snapshot, number)
-    if budget is None and (case := stored_case(session, run, user, names) or _unexposed(session, run, user, names)):
-        return letter(case)
-    return letter(explain(session, user, names, number, budget).case)
+    case = stored_case(session, run, user, names) or _unexposed(session, run, user, names)
+    return letter(case) if case else None
 
 
 def stored_case(session: Session, run: RunSummary | None, user: str, names: Sequence[str]) -> Case | None:

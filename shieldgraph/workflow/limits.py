@@ -6,7 +6,7 @@ from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.model import Floats, Ints
 from shieldgraph.options import LimitFiles, LimitOptions, RunOptions
 from shieldgraph.readers.lists import read_costs, read_users
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.store import summaries
 from shieldgraph.store.runs import load_lists
 from shieldgraph.workflow.session import Session, mark

@@ -8,9 +8,8 @@ from typing import Any
 from sqlite_utils import Database
 lazy import pyarrow as pa
 
-from shieldgraph.audit.summary import Audits
+from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import (
-    AdviceOptions,
     AuditOptions,
     PathLike,
     ReadOptions,
@@ -22,17 +21,18 @@ from shieldgraph.options import (
     options_from,
 )
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.audit.summary import Audits
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.database import Access, erasing, transaction
 from shieldgraph.store.summaries import Status
 from shieldgraph.workflow.results import Result, Written, status_result
-lazy from shieldgraph.audit.changes import Diff
-lazy from shieldgraph.audit.scenarios import Simulation
 lazy from shieldgraph.readers.network import read_network
-lazy from shieldgraph.report.letter import Letter
-lazy from shieldgraph.residual.explanation import Explanation
+lazy from shieldgraph.report.letter import Letter, letter
+lazy from shieldgraph.risk.audit.changes import Diff
+lazy from shieldgraph.risk.audit.scenarios import Simulation
+lazy from shieldgraph.risk.residual.explanation import Explanation
 lazy from shieldgraph.store.erasure import Dropped, Forgotten, drop, erase
 lazy from shieldgraph.workflow.advising import check, recommend
 lazy from shieldgraph.workflow.auditing import audit
@@ -40,7 +40,7 @@ lazy from shieldgraph.workflow.comparing import diff
 lazy from shieldgraph.workflow.explaining import explain
 lazy from shieldgraph.workflow.exporting import export, table
 lazy from shieldgraph.workflow.importing import import_graph
-lazy from shieldgraph.workflow.letters import letter_to
+lazy from shieldgraph.workflow.letters import stored_letter
 lazy from shieldgraph.workflow.releasing import Released, release
 lazy from shieldgraph.workflow.reporting import report
 lazy from shieldgraph.workflow.session import Session, workers_for
@@ -112,7 +112,8 @@ class Project:
     ) -> Result[Letter]:
         """Just the text of `explain`. Nothing is computed for a user whom the run advised, or who is not exposed."""
         with self.transaction("read", snapshot, run) as session:
-            return Result(letter_to(session, user, listed(attributes), run, budget))
+            stored = stored_letter(session, user, listed(attributes), run) if budget is None else None
+            return Result(stored or letter(explain(session, user, listed(attributes), run, budget).case))
 
     def table(self, name: str, *, run: int | None = None, snapshot: str | None = None) -> pa.Table:
         """The `exposure`, `edits`, `residual`, `advice` or `changes` table."""
@@ -149,7 +150,7 @@ class Project:
     def status(self, *, run: int | None = None, snapshot: str | None = None) -> Result[Status]:
         """The graph, each attribute's audit, and the latest run or the one asked for."""
         with nullcontext(self._held.db) if self._held else transaction(self.path, "read") as db:
-            return status_result(Status.of(summaries.snapshot(db, snapshot, run), run))
+            return status_result(Status.from_snapshot(summaries.snapshot(db, snapshot, run), run))
 
     def diff(self, old: str | None = None, new: str | None = None) -> Result[Diff]:
         """How exposure changed, and who followed their advice. Default: from the last snapshot but one to the last."""

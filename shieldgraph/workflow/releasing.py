@@ -10,22 +10,23 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.audit.ranges import as_assessed
-from shieldgraph.defences.audience import everyone_private
+from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.model import NONE, Attribute, Graph, PublicView, Steps, holders
-from shieldgraph.options import AdviceOptions, AuditOptions, LimitOptions, ReleaseOptions
+from shieldgraph.options import AuditOptions, LimitOptions, ReleaseOptions
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.package import read_package
 from shieldgraph.readers.values import folded
 from shieldgraph.report.datasheet import Changes, Datasheet
 from shieldgraph.report.usefulness import compared
-from shieldgraph.residual.publishing import Leak, attempts, leaks_in, leaks_of
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.audit.ranges import as_assessed
+from shieldgraph.risk.residual.audience import everyone_private
+from shieldgraph.risk.residual.publishing import Leak, attempts, leaks_in, leaks_of
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.runs import load_steps
 from shieldgraph.workflow.advising import run_settings, store_run
-from shieldgraph.workflow.auditing import attack_on, auditor_for, with_private_users
+from shieldgraph.workflow.auditing import assessment_for, attack_on, with_private_users
 from shieldgraph.workflow.limits import read_limits
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.files import drafts_for
@@ -105,16 +106,16 @@ def _from_own_run(
     budget = max(100, int(2.5 * session.stored.graph.degrees.mean()))
     limits = LimitOptions(budget=budget, max_loss=1.0 if options.remove_only else 0.5, remove_only=options.remove_only)
     asked = AdviceOptions(limits=limits, seed=options.seed)
-    audience = everyone_private(auditor_for(session, attributes, options.seed, store=True), False)
+    audience = everyone_private(assessment_for(session, attributes, options.seed, store=True), False)
     request = audience.request(read_limits(session, asked, asked.files), options.seed)
-    for trial in attempts(audience, request):
-        if not _clear(leaks := leaks_of(trial)):
-            package = _written(session, trial.steps, attributes, drafts, options.seed)
+    for evaluation in attempts(audience, request):
+        if not _clear(leaks := leaks_of(evaluation)):
+            package = _written(session, evaluation.steps, attributes, drafts, options.seed)
             if not _clear(leaks := package.leaks):
                 settings = replace(
                     run_settings(asked, request), audience="everyone", fallback="unlist", for_release=True
                 )
-                return store_run(session, attributes, skipped, trial, settings), trial.steps, package
+                return store_run(session, attributes, skipped, evaluation, settings), evaluation.steps, package
     raise _refusal(leaks, "even with every private user's friendships and public values taken out")
 
 
@@ -158,7 +159,7 @@ def _written(
     stored = session.stored
     ids = folded(pa.concat_arrays([stored.ids, stored.absent_ids]))
     shown = [_without_ids(each, stored.graph, ids) for each in stored.attributes()]
-    view = steps.applied_to(PublicView.of(stored.graph, shown))
+    view = steps.applied_to(PublicView.from_attributes(stored.graph, shown))
     if not view.graph.friendship_count:
         raise Refusal("Nothing was written: once the private users are protected, no friendship is left to publish.")
     names = pseudonyms(summaries.secret(session.db), view.graph)
@@ -168,7 +169,9 @@ def _written(
     settings = {each.name: audits[each.name].settings if each.name in audits else AuditOptions() for each in shown}
     graph, read = read_package(drafts[EDGES], drafts[USERS], names, shown)
     read = [as_assessed(each, stored.graph, settings[each.name]) for each in read]
-    attack = attack_on(session, PublicView.of(graph, read), AuditOptions(seed=seed), rankings=len(attributes))
+    attack = attack_on(
+        session, PublicView.from_attributes(graph, read), AuditOptions(seed=seed), rankings=len(attributes)
+    )
     private = {each.name: each.private for each in read if each.private and each.public}
     return _Package(view, names, leaks_in(attack, private, settings, seed))
 
@@ -188,7 +191,7 @@ def _without_ids(attribute: Attribute, graph: Graph, ids: pa.Array) -> Attribute
 def _datasheet(session: Session, run: RunSummary, steps: Steps, package: _Package) -> Datasheet:
     attributes, view = session.stored.attributes(), package.view
     original, private = (
-        PublicView.of(session.stored.graph, attributes),
+        PublicView.from_attributes(session.stored.graph, attributes),
         holders({each.name: each.private for each in attributes}),
     )
     low, high = original.graph.pairs()

@@ -6,22 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from shieldgraph.audit.ranges import as_assessed
-from shieldgraph.audit.summary import AuditSummary
 from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.report import breakdowns
 from shieldgraph.report.facts import AuditFacts, Breakdowns, Cost, Obstacle, Report, ResidualFacts, Run, Topic
 from shieldgraph.report.page import render
 from shieldgraph.report.people import Outcome, People
 from shieldgraph.report.shapes import shapes
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.audit.ranges import as_assessed
+from shieldgraph.risk.audit.summary import AuditSummary
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.runs import load_steps
 from shieldgraph.store.summaries import Status
-from shieldgraph.workflow.jobs import DATABASE
-from shieldgraph.workflow.results import Written
+from shieldgraph.workflow.results import DATABASE, Written
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.files import replacing
 
@@ -30,7 +29,7 @@ _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
 
 def report(session: Session, file: Path, number: int | None, title: str | None = None) -> Written:
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
-    status = Status.of(session.snapshot, number)
+    status = Status.from_snapshot(session.snapshot, number)
     run = None if status.audited_since else status.run
     if not (status.audit or run):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
@@ -77,17 +76,18 @@ def _trend(stored: StoredNetwork) -> dict[str, dict[str, AuditFacts]]:
     """Up to the snapshot of the report, if there are several."""
     known = [each for each in summaries.snapshots(stored.db) if each.key <= stored.snapshot.key]
     trend = {
-        each.name: {name: AuditFacts.of(audit) for name, audit in summaries.audits(each).items()} for each in known
+        each.name: {name: AuditFacts.from_summary(audit) for name, audit in summaries.audits(each).items()}
+        for each in known
     }
     return trend if len(trend) > 1 else {}
 
 
 def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: RunSummary | None) -> Topic:
-    exposure = AuditFacts.of(audit) if audit else None
+    exposure = AuditFacts.from_summary(audit) if audit else None
     if not run or name not in run.covered:
         return Topic(name, exposure, None, "left out")
     left = run.residual[name]
-    residual = ResidualFacts.of(left, statistics.advised_on_a_guess(stored, run.run, name) > 0)
+    residual = ResidualFacts.from_summary(left, statistics.advised_on_a_guess(stored, run.run, name) > 0)
     return Topic(name, exposure, residual, "some" if left.advised else "nobody")
 
 
@@ -95,7 +95,7 @@ def _counted(
     stored: StoredNetwork, topics: list[Topic], audits: dict[str, AuditSummary], run: RunSummary | None
 ) -> tuple[list[Topic], People | None]:
     """Groups too small to describe stay out of the totals too, or subtraction would give them back."""
-    run = run if run and Cost.of(run) else None
+    run = run if run and Cost.from_summary(run) else None
     private, before, after, suspected = np.zeros((4, len(stored.users)), bool)
     counted = []
     for topic in topics:
@@ -112,7 +112,11 @@ def _counted(
         counted.append(topic)
     if not private.any():
         return counted, People(0, 0, int(suspected.sum()), None) if suspected.any() else None
-    outcome = Outcome.of(before, after, statistics.with_a_plan(stored, run.run), stored.graph.degrees) if run else None
+    outcome = (
+        Outcome.from_masks(before, after, statistics.with_a_plan(stored, run.run), stored.graph.degrees)
+        if run
+        else None
+    )
     return counted, People(int(private.sum()), int(before.sum()), int(suspected.sum()), outcome)
 
 
@@ -138,7 +142,7 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure:
     visibility = "private" if exposure.has_private else "unknown"
     rows = statistics.audited(stored, attribute, audit, visibility)
     values = breakdowns.commonest_held(attribute.private) if exposure.has_private else rows.inferred
-    names = {value: attribute.values[value] for value in breakdowns.commonest(values)}
+    names = {value: attribute.values[value] for value in breakdowns.most_exposed(values, rows.exposed)}
     # A value may be a person, such as a manager. Bare numbers are codes, which equal ids by chance.
     ids = statistics.ids_among(stored, [text for text in names.values() if not (text.isdigit() and len(text) < 5)])
     names = {value: text for value, text in names.items() if text not in ids}
@@ -155,7 +159,7 @@ def _exposure_breakdowns(stored: StoredNetwork, name: str, audit: int, exposure:
 
 
 def _run(stored: StoredNetwork, run: RunSummary) -> Run:
-    cost, both = Cost.of(run), None
+    cost, both = Cost.from_summary(run), None
     harmed = {name: each.statuses["newly_exposed"] for name, each in run.residual.items() if name not in run.covered}
     if cost and (cost.edits or cost.unlisted) and not run.outdated:
         both = shapes(stored.graph, load_steps(stored, run.run).visible(stored.graph))

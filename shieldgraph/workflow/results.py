@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from shieldgraph.audit.summary import Audits
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.residual.summary import RunSummary
+from shieldgraph.risk.audit.summary import Audits
+from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.store.summaries import Status
+
+DATABASE, REPORT = "shieldgraph.db", "report.html"
+"""In the folder of a whole job."""
 
 
 class Result[Answer](dict[str, Any]):

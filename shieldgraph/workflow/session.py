@@ -19,6 +19,7 @@ from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.summaries import Snapshot
 lazy from shieldgraph.attackers.attack import Attack
+lazy from shieldgraph.risk.model import RiskModel
 lazy from shieldgraph.runtime.cluster import cluster
 lazy from shieldgraph.store.earlier import load_earlier
 
@@ -47,6 +48,11 @@ class Session:
     @cached_property
     def attacks(self) -> dict[Hashable, Attack]:
         """An audit's, left for the advice that follows it."""
+        return {}
+
+    @cached_property
+    def models(self) -> dict[str, RiskModel]:
+        """The same, by attribute."""
         return {}
 
     def at(self, snapshot: Snapshot) -> Session:

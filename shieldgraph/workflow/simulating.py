@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from shieldgraph.audit import exposure
-from shieldgraph.audit.ranges import as_assessed
-from shieldgraph.audit.scenarios import Effect, Scenario, Simulated, Simulation, most_telling
 from shieldgraph.model import Attribute, Mask, PublicView, mask_of
 from shieldgraph.options import AuditOptions, ScenarioOptions
 from shieldgraph.readers.coarsening import read_coarsening
 from shieldgraph.readers.lists import read_users
-from shieldgraph.runtime.errors import Refusal
+from shieldgraph.risk.assessment import Assessment
+from shieldgraph.risk.audit.ranges import as_assessed
+from shieldgraph.risk.audit.scenarios import Effect, Scenario, Simulated, Simulation, most_telling, others_hiding
+from shieldgraph.risk.model import RiskModel, secret_values
 from shieldgraph.runtime.progress import track
 from shieldgraph.workflow.auditing import attack_on, knowing_earlier, with_private_users
 from shieldgraph.workflow.session import Session
@@ -22,9 +22,11 @@ def simulate(session: Session, asked: ScenarioOptions, options: AuditOptions) ->
     session.stored.attributes([*options.ordered, *options.categorical])  # Refuses a name that is not there.
     attributes, skipped = with_private_users(session, asked.attributes, options)
     names, exposed = [each.name for each in attributes], np.zeros(len(session.stored.users), bool)
-    own = list(_asked_for(session, asked, attributes, exposed))  # Bad files are refused before the long work.
+    own = list(
+        _asked_for(session, asked, attributes, exposed, options.seed)
+    )  # Bad files are refused before the long work.
     today = _audited(session, Scenario("today"), names, options, exposed)
-    scenarios = own or list(_usual(session, attributes))
+    scenarios = own or list(_usual(session, attributes, options.seed))
     others = [_audited(session, each, names, options) for each in track(scenarios, "Scenarios", len(scenarios))]
     return Simulation([today, *others], skipped)
 
@@ -35,27 +37,33 @@ def _audited(
     """It marks whom it finds in `exposed`."""
     graph, effects = scenario.graph(session.stored.graph), {}
     attributes = [as_assessed(scenario.attribute(each), graph, options) for each in session.stored.attributes()]
-    attack = attack_on(session, PublicView.of(graph, attributes), options, rankings=1)
+    attack = attack_on(session, PublicView.from_attributes(graph, attributes), options, rankings=1)
+    today = {each.name: each.private.labelled for each in session.stored.attributes()}
     for each in (each for each in attributes if each.name in names):
-        if not each.public:
-            raise Refusal(f"Nobody would show their {each.name} if {scenario.name}, so it cannot be audited.")
-        found = exposure.audit(attack, each, options, knowing_earlier(session, options))
-        effects[each.name] = Effect.of(found.summary)
+        own = replace(attack)  # Its rankings go when this attribute is done.
+        model = RiskModel(own, each.name, each.private, options)
+        assessment = knowing_earlier(session)(Assessment.from_models(own, model))
+        # The attacker cannot tell those who hide now from the rest, but every scenario is measured on the same users.
+        truth = each.private.for_users(today[each.name])
+        found = assessment.findings(own, each.name, truth)
+        effects[each.name] = Effect.from_findings(found, truth, each)
         if exposed is not None:
-            exposed |= found.findings.exposed & each.private.labelled
+            exposed[found.users[found.exposed]] = True
     return Simulated(scenario.name, graph.friendship_count, effects, [name for name in names if name in scenario.wider])
 
 
-def _usual(session: Session, attributes: Sequence[Attribute]) -> Iterator[Scenario]:
+def _usual(session: Session, attributes: Sequence[Attribute], seed: int) -> Iterator[Scenario]:
     yield Scenario("private users unlist", unlisting=_private(attributes))
     yield Scenario("private users unlist, one-sided", unlisting=_private(attributes), one_sided=True)
     for share in (0.01, 0.05):
         hiding = {each.name: most_telling(session.stored.graph, each, share) for each in attributes}
         yield Scenario(f"the most telling {share:.0%} of public users hide their value", hiding)
+    if telling := [each for each in attributes if len(secret_values(each.public, each.private))]:
+        yield from (others_hiding(telling, share, seed) for share in (0.5, 1))
 
 
 def _asked_for(
-    session: Session, asked: ScenarioOptions, attributes: Sequence[Attribute], exposed: Mask
+    session: Session, asked: ScenarioOptions, attributes: Sequence[Attribute], exposed: Mask, seed: int
 ) -> Iterator[Scenario]:
     """One for each option, and then one for all of them together."""
     stored, together = session.stored, Scenario("all of these together")
@@ -67,6 +75,11 @@ def _asked_for(
         hiding = dict.fromkeys(stored.attribute_keys, listed(str(asked.hide)))
         together = replace(together, hiding=hiding)
         yield Scenario("the listed users hide their values", hiding)
+    if asked.also_hide is not None:
+        scenario = others_hiding(attributes, asked.also_hide, seed)
+        both = {name: users | together.hiding.get(name, False) for name, users in scenario.hiding.items()}
+        together = replace(together, hiding={**together.hiding, **both})
+        yield scenario
     if unlist := asked.unlist or "private" * asked.one_sided:
         groups = {"private": _private(attributes), "exposed": exposed}
         who, users = (unlist, groups[unlist]) if unlist in groups else ("the listed", listed(unlist))
@@ -76,7 +89,7 @@ def _asked_for(
         wider = read_coarsening(asked.coarsen, stored.attributes(), asked.encoding)
         together = replace(together, wider=wider)
         yield Scenario("values are coarsened", wider=wider)
-    if bool(asked.hide) + bool(unlist) + bool(asked.coarsen) > 1:
+    if bool(asked.hide) + (asked.also_hide is not None) + bool(unlist) + bool(asked.coarsen) > 1:
         yield together
 
 

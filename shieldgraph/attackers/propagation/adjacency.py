@@ -46,7 +46,7 @@ class Adjacency:
     """The diagonal."""
 
     @classmethod
-    def of(cls, graph: Graph, weights: Floats | None = None, own: float = 0.0) -> Adjacency:
+    def from_graph(cls, graph: Graph, weights: Floats | None = None, own: float = 0.0) -> Adjacency:
         if weights is None:
             return cls(graph, None, MUTUAL, own)
         return cls(graph, mutual_counts(graph), weights.astype(np.float32), own)
@@ -77,12 +77,12 @@ class Adjacency:
 def clustering(graph: Graph) -> Floats:
     """For each user, the share of the pairs of their friends who know each other."""
     degrees = graph.degrees.astype(np.float32)
-    return Adjacency.of(graph, MUTUAL).totals() / np.maximum(degrees * (degrees - 1), 1)
+    return Adjacency.from_graph(graph, MUTUAL).totals() / np.maximum(degrees * (degrees - 1), 1)
 
 
 def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
     """Those who show any of `values`, and for each a row with 1 under those that they hold."""
-    sources = Sources.of(public, values)
+    sources = Sources.from_labels(public, values)
     users = np.flatnonzero(sources.seats != 0)
     return users, sources.rows[1 : 1 + len(users)]
 

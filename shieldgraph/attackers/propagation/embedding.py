@@ -46,7 +46,7 @@ class SpectralEmbedding(Attacker):
     def _embed(self, graph: Graph, public: Labels, random: np.random.Generator) -> Floats:
         # The added 1 keeps small, loosely attached clusters from owning the leading eigenvectors.
         gains = 1 / (graph.degrees + 1).astype(np.float32)
-        walk = System(graph, gains, Sources.of(public, public.values[:0]))
+        walk = System(graph, gains, Sources.from_labels(public, public.values[:0]))
         roots = (_CUT - 1 + (_CUT + 1) * np.cos(np.pi * (np.arange(self.degree) + 0.5) / self.degree)) / 2
         vectors = np.empty((graph.user_count, self.blocks, BLOCK_WIDTH), np.float16)
         old, new = zero_block(graph.user_count), zero_block(graph.user_count)

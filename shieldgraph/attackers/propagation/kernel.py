@@ -32,7 +32,7 @@ class Sources:
     rows: Floats
 
     @classmethod
-    def of(cls, labels: Labels, values: Ints, strengths: Floats | None = None) -> Sources:
+    def from_labels(cls, labels: Labels, values: Ints, strengths: Floats | None = None) -> Sources:
         """One column for each of `values`: 1, or the user's entry in `strengths`, where they hold it."""
         column_of = np.full(labels.value_count, -1)
         column_of[values] = np.arange(len(values))

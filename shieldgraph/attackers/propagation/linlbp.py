@@ -82,5 +82,7 @@ class _Clamped:
     floor: Floats
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
-        priors = self.model.theta * (2 * Sources.of(self.public, values).block() - self.public.labelled[:, None])
+        priors = self.model.theta * (
+            2 * Sources.from_labels(self.public, values).block() - self.public.labelled[:, None]
+        )
         return asked_part(self.model.posterior(self.graph, priors) - self.floor[:, None], values, users)

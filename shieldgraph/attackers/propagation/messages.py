@@ -30,7 +30,9 @@ class MessageRule(NamedTuple):
         degrees = weighted_degrees(graph, weights)
         gains = np.float32(self.gain) / degrees**self.gain_power
         gains[public.users] *= self.public_gain
-        return System(graph, gains, Sources.of(public, values, self.source / degrees**self.source_power), weights)
+        return System(
+            graph, gains, Sources.from_labels(public, values, self.source / degrees**self.source_power), weights
+        )
 
 
 class Propagating(Attacker):

@@ -17,7 +17,7 @@ class Vote(Propagating):
         return MessageRule()
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return partial(one_hop, Adjacency.of(view.graph), view.public[attribute])
+        return partial(one_hop, Adjacency.from_graph(view.graph), view.public[attribute])
 
 
 def one_hop(adjacency: Adjacency, public: Labels, values: Ints, users: Ints | None) -> Floats:

@@ -1,11 +1,12 @@
 """Give users of different values exactly the same friends, so that no attacker can tell them apart."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from shieldgraph.defences.blend.search import Search
-from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.defences.protocol import Advice, Defence, Obstacle, Request, Wording
 from shieldgraph.model import NONE, holders
 from shieldgraph.runtime.errors import Refusal
 
@@ -19,6 +20,18 @@ class Blend(Defence):
 
     group_size: int | None = None
     """The size of every group; without it, each is as large as its values and the limits make worthwhile."""
+    protects = True
+    wording = Wording(
+        reason="This leaves you with exactly the same friends as a few other people, whose answers differ.",
+        caveat="Blended holds only once everyone's edits are applied. An attacker who saw the earlier friendships, "
+        "or who knows the others in the group, can still tell.",
+        condition="Everyone must act: this advice gives groups the same friends, "
+        "and one who opts out, or whose value gets out, can undo a group’s cover.",
+        published="Private users were put in small groups whose values differ, "
+        "and each group’s members were given exactly the same friends.",
+        published_limit="A group’s friends hint at the few values that its members hold. "
+        "To learn one member’s value narrows down the others’.",
+    )
 
     def __post_init__(self) -> None:
         if self.group_size is not None and not 2 <= self.group_size <= 1000:
@@ -39,6 +52,12 @@ class Blend(Defence):
             plans, groups = search.result()
         budget = _budget_for_most(search, int(np.count_nonzero(holders(secrets) & (groups == NONE))))
         return Advice(plans, secrets, groups, {"budget_for_most": budget} if budget else {})
+
+    def obstacle(self, request: Request, user: int, notes: Mapping[str, float]) -> Obstacle:
+        text = "No group of users with other values had room for these friends within the limits."
+        if budget := notes.get("budget_for_most"):
+            text += f" A budget of {budget:.0f} would bring in most such users."
+        return Obstacle("no_group", budget, text)
 
 
 def _budget_for_most(search: Search, out_of_reach: int) -> int | None:

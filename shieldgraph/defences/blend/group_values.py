@@ -24,7 +24,7 @@ class GroupValues(NamedTuple):
     largest: int
 
     @classmethod
-    def of(cls, secrets: list[Labels], group_size: int | None) -> GroupValues:
+    def from_secrets(cls, secrets: list[Labels], group_size: int | None) -> GroupValues:
         starts = offsets(np.array([labels.value_count for labels in secrets]))
         users = np.concatenate([labels.users for labels in secrets])
         values = np.concatenate([labels.values + start for labels, start in zip(secrets, starts[:-1], strict=True)])

@@ -24,7 +24,7 @@ class Prices(NamedTuple):
     remove: float
 
     @classmethod
-    def of(cls, ledger: Ledger, limits: Limits, may_join: Mask) -> Prices:
+    def from_ledger(cls, ledger: Ledger, limits: Limits, may_join: Mask) -> Prices:
         costs = limits.costs
         factors = ledger.user_factors[np.isfinite(ledger.user_factors)]
         unit = float(np.mean([cost for cost in (costs.add, costs.remove) if cost != NEVER]))

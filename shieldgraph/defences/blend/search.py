@@ -25,16 +25,16 @@ class Search:
         self.budget, self._group_size = request.limits.budget, group_size
         self._ledger, self._random = Ledger.open(request.graph, request.limits), keyed_random(request)
         self._grouping = Grouping.open(self._ledger, self._random)
-        self._prices = Prices.of(self._ledger, request.limits, holders(request.secrets, request.private))
+        self._prices = Prices.from_ledger(self._ledger, request.limits, holders(request.secrets, request.private))
         self._most_friends = int(request.graph.degrees.max(initial=0))
         self._private = request.private
         self.take_on(request.secrets)
 
     def take_on(self, secrets: Secrets) -> None:
         # A guessed value may be wrong, so it is cover only for other guesses.
-        known = [each.of(self._private.get(name, each).labelled) for name, each in secrets.items()]
-        guessed = [each.of(~own.labelled) for each, own in zip(secrets.values(), known, strict=True)]
-        self._held = GroupValues.of([*known, *filter(None, guessed)], self._group_size)
+        known = [each.for_users(self._private.get(name, each).labelled) for name, each in secrets.items()]
+        guessed = [each.for_users(~own.labelled) for each, own in zip(secrets.values(), known, strict=True)]
+        self._held = GroupValues.from_secrets([*known, *filter(None, guessed)], self._group_size)
         self._advised = np.flatnonzero(holders(secrets))
         self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets.values()))
         self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets.values())

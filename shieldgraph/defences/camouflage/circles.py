@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
 from shieldgraph.defences.chance import dice_from, roll, walk
 from shieldgraph.defences.ledger import Ledger, price, spend
+from shieldgraph.evidence.ties.pointers import SEEMING, Pointers
 from shieldgraph.model import (
     NONE,
     Edits,
@@ -44,7 +44,7 @@ class Pool(NamedTuple):
     """The chance that someone who seems to hold another value is let in. Real circles have some."""
 
     @classmethod
-    def of(cls, ledger: Ledger, pointers: Pointers, members: Mask, value_count: int, strays: float) -> Pool:
+    def from_pointers(cls, ledger: Ledger, pointers: Pointers, members: Mask, value_count: int, strays: float) -> Pool:
         seeming = np.where(members & ledger.suggestible, pointers.values[:, SEEMING, 0], NONE)
         anchors = np.flatnonzero((seeming != NONE) & (np.diff(ledger.indptr) > 0))
         starts = offsets(np.bincount(seeming[anchors], minlength=value_count))
@@ -106,7 +106,7 @@ def circles(
     ledger.edits_left[users] -= sum(sizes.sum(axis=1) for _, sizes in layers)  # Kept for their own plans.
     plans = [Plans.from_steps(owners[gone & wanted], friends[gone & wanted])]
     for members, sizes in layers:
-        pool = Pool.of(ledger, pointers, members, public.value_count, _STRAYS * mixed)
+        pool = Pool.from_pointers(ledger, pointers, members, public.value_count, _STRAYS * mixed)
         added = np.full(sizes.sum(), NONE, np.int32)
         _grow(ledger, pool, dice_from(random), users, values, sizes, added, np.full(len(shown), NONE))
         plans.append(Plans.from_steps(users.repeat(sizes.sum(axis=1))[added != NONE], added[added != NONE]))

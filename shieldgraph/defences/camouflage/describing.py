@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.company import Company
-from shieldgraph.attackers.learned.kinds import Surroundings
-from shieldgraph.attackers.learned.pointers import SEEMING
 from shieldgraph.attackers.shortlist import shortlist
 from shieldgraph.defences.camouflage.surrogate import Cases
+from shieldgraph.evidence.ties.kinds import Surroundings
+from shieldgraph.evidence.ties.pointers import SEEMING
+from shieldgraph.evidence.ties.sums import TieSums
 from shieldgraph.model import Floats, Ints, Labels, ranges
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.workers import Workers
@@ -29,7 +29,9 @@ def described(
 ) -> list[Described]:
     # A shard needs working space for every user of the graph, so on a large one it takes more of them.
     size = max(_SHARD, secret.user_count // _SHARD)
-    shards = [_Shard.of(secret, part, random) for part in np.array_split(users, 2 * -(-len(users) // (2 * size)))]
+    shards = [
+        _Shard.from_secret(secret, part, random) for part in np.array_split(users, 2 * -(-len(users) // (2 * size)))
+    ]
     commonest = np.argsort(-public.counts, kind="stable")[: _CANDIDATES + 8].astype(np.int32)
     priors = np.log(np.append(secret.shares, 0) + 1e-3).astype(np.float32)
     found = workers.map(_describe, (around, commonest, public.value_count), shards)
@@ -47,7 +49,7 @@ class _Shard(NamedTuple):
     """For each user, the one of their values that this round is about."""
 
     @classmethod
-    def of(cls, secret: Labels, users: Ints, random: np.random.Generator) -> _Shard:
+    def from_secret(cls, secret: Labels, users: Ints, random: np.random.Generator) -> _Shard:
         starts, stops = secret.indptr[users], secret.indptr[users + 1]
         rows = ranges(starts, stops - starts)
         own = replace(secret, users=secret.users[rows], values=secret.values[rows])
@@ -61,7 +63,9 @@ def _describe(common: tuple[Surroundings, Ints, int], shard: _Shard) -> tuple[In
     candidates[:, 0] = truths
     starts = np.searchsorted(secret.users, np.append(users, secret.user_count))
     _find_rivals(around, users, starts, secret.values, commonest, np.zeros(value_count + 1), candidates)
-    return candidates, Company.of(around, users, candidates, value_count).sums.reshape(*candidates.shape, -1)
+    return candidates, TieSums.for_candidates(around, users, candidates, value_count).sums.reshape(
+        *candidates.shape, -1
+    )
 
 
 @compiled

@@ -3,10 +3,10 @@
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.evidence.link import Link
-from shieldgraph.attackers.learned.pointers import SEEMING, Pointers
 from shieldgraph.defences.camouflage.options import BARRED, BLIND_ADD, BLIND_DROP, OPEN, UNDOING, Movers, Options
 from shieldgraph.defences.chance import dice_from, roll
+from shieldgraph.evidence.link import Link
+from shieldgraph.evidence.ties.pointers import SEEMING, Pointers
 from shieldgraph.model import NONE, Floats, Ints, Labels, Plans
 from shieldgraph.runtime.compiled import compiled, inner, wide
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.learned.company import as_vectors, worth
-from shieldgraph.attackers.learned.kinds import Marks, Surroundings, fetch, mark_user, paths_to, unmark
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
+from shieldgraph.evidence.ties.kinds import Marks, Surroundings, fetch, mark_user, paths_to, unmark
+from shieldgraph.evidence.ties.sums import as_vectors, worth
 from shieldgraph.model import NONE, Floats, Ints, Mask, in_row
 from shieldgraph.runtime.compiled import compiled, inner, wide
 

@@ -28,14 +28,14 @@ class Progress:
     def ledger(self) -> Ledger:
         return self.unspent.after(self.plans.edits)
 
-    def of(self, users: Mask) -> Progress:
+    def for_users(self, users: Mask) -> Progress:
         """With their plans alone."""
-        return self if users[self.plans.users].all() else replace(self, plans=self.plans.of(users))
+        return self if users[self.plans.users].all() else replace(self, plans=self.plans.for_users(users))
 
     def after(self, moves: Plans, random: np.random.Generator) -> Progress:
         """A move takes back a user's own edit, or else is a new one, made if there is still room for it."""
         # Two attributes may call for the same move.
-        steps, wanted = _keys(self.plans), distinct(_keys(moves.of(~self.settled)))
+        steps, wanted = _keys(self.plans), distinct(_keys(moves.for_users(~self.settled)))
         moves = Plans(*pair_ends(wanted))
         undoing = np.isin(wanted, steps, assume_unique=True)
         kept, new = (

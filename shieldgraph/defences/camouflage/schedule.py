@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shieldgraph.attackers.learned.kinds import CROWD
 from shieldgraph.attackers.ranking import block_count
+from shieldgraph.evidence.ties.kinds import CROWD
 from shieldgraph.model import PublicView, Secrets
 
 _TURNS, _FEWEST_ROUNDS = 40, 6
@@ -23,7 +23,7 @@ class Schedule:
     """The rounds between two updates of the pointers."""
 
     @classmethod
-    def of(cls, view: PublicView, secrets: Secrets, budget: int, rounds: int | None) -> Schedule:
+    def for_job(cls, view: PublicView, secrets: Secrets, budget: int, rounds: int | None) -> Schedule:
         graph, turns = view.graph, int(np.clip(2 * budget, _TURNS, 2 * _TURNS))
         paths = sum(
             np.minimum(graph.degrees[graph.friends_of(each.users)], CROWD).sum() + _PATHS_EACH * len(each)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from shieldgraph.attackers.learned.choices import fit_choices
-from shieldgraph.attackers.learned.kinds import KINDS
-from shieldgraph.attackers.learned.pointers import SEEMING
+from shieldgraph.attackers.softmax import fit_choices
+from shieldgraph.evidence.ties.kinds import KINDS
+from shieldgraph.evidence.ties.pointers import SEEMING
 from shieldgraph.model import Floats, Ints, Mask
 from shieldgraph.runtime.workers import Threads
 
@@ -22,7 +22,7 @@ _HALF = np.float32(0.5)
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Some users' sums from `Company`. The first candidate of each is a true value."""
+    """Some users' sums from `TieSums`. The first candidate of each is a true value."""
 
     sums: Floats
     """By user, candidate, and pointer with kind."""

@@ -55,7 +55,7 @@ class Objective(NamedTuple):
     share: Floats
 
     @classmethod
-    def of(cls, graph: Graph, signal: Signal, layers: int) -> Objective:
+    def from_signal(cls, graph: Graph, signal: Signal, layers: int) -> Objective:
         users = graph.user_count
         return cls(
             graph.indptr,

@@ -54,7 +54,7 @@ class Search:
         """Only `eligible` users are proposed as new friends."""
         self._graph, self._strategy, self._ledger = graph, strategy, ledger
         self._eligible = eligible & ledger.suggestible & np.isfinite(ledger.user_factors)
-        self._objective = Objective.of(graph, signal, strategy.layers)
+        self._objective = Objective.from_signal(graph, signal, strategy.layers)
         self._pools = Pools(self._objective, self._eligible)
 
     def extend(

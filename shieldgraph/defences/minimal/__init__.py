@@ -1,5 +1,6 @@
 """The cheapest edits that hide each user from the whole panel, whether or not anyone else follows theirs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.minimal.aims import aims
 from shieldgraph.defences.minimal.messages import PanelState
+from shieldgraph.defences.minimal.obstacles import find_obstacle
 from shieldgraph.defences.minimal.rounds import replan
-from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.defences.protocol import Advice, Defence, Obstacle, Request
 from shieldgraph.model import Plans, Secrets, holders
 
 
@@ -23,13 +25,13 @@ class Minimal(Defence):
 
     def advise(self, request: Request) -> Advice:
         panel, secrets = request.panel, request.secrets
-        ledger, alone = Ledger.open(panel.graph, request.limits), PanelState.of(panel, secrets)
+        ledger, alone = Ledger.open(panel.graph, request.limits), PanelState.from_attack(panel, secrets)
         plans, seen = Plans.none(), panel
         failures, retreats = np.zeros((2, panel.graph.user_count), np.int16)
         waiting = seen.at_risk(secrets)
         while waiting.any():
-            states = (alone,) if seen is panel else (alone, PanelState.of(seen, secrets))
-            plans = plans.of(failures <= self.repairs)
+            states = (alone,) if seen is panel else (alone, PanelState.from_attack(seen, secrets))
+            plans = plans.for_users(failures <= self.repairs)
             waiting &= failures <= self.repairs
             while waiting.any():
                 narrowed = _narrowed(request, secrets, aims(panel, secrets, retreats))
@@ -45,10 +47,14 @@ class Minimal(Defence):
             failures[waiting] += 1
         return Advice(plans, secrets)
 
+    def obstacle(self, request: Request, user: int, notes: Mapping[str, float]) -> Obstacle:
+        return find_obstacle(self, request, user)
+
 
 def _narrowed(request: Request, secrets: Secrets, aimed_at: Secrets) -> Request:
     """A secret that is given up need not be guarded either."""
     private = {
-        name: each.of(aimed_at[name].labelled | ~secrets[name].labelled) for name, each in request.private.items()
+        name: each.for_users(aimed_at[name].labelled | ~secrets[name].labelled)
+        for name, each in request.private.items()
     }
     return replace(request, secrets=aimed_at, private=private)

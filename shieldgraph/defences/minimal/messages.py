@@ -27,7 +27,7 @@ class Holdings(NamedTuple):
     values: Ints
 
     @classmethod
-    def of(cls, labels: Sequence[Labels]) -> Holdings:
+    def from_labels(cls, labels: Sequence[Labels]) -> Holdings:
         shifts = offsets(np.array([len(each) for each in labels]))
         starts = np.stack([each.indptr + shift for each, shift in zip(labels, shifts, strict=False)])
         return cls(starts, np.concatenate([each.values for each in labels]))
@@ -47,12 +47,12 @@ class PanelState(NamedTuple):
     """By attribute, user and attacker: the share of a user's message that friends send straight back."""
 
     @classmethod
-    def of(cls, seen: Attack, attributes: Iterable[str]) -> PanelState:
+    def from_attack(cls, seen: Attack, attributes: Iterable[str]) -> PanelState:
         rules = [cast(Propagating, attacker).rule(seen.graph) for attacker in seen.attackers]
         values = _stacked([seen.ranking(name).values for name in attributes])
         scores = _stacked([seen.ranking(name).scores for name in attributes])
         freeze(values, scores)
-        public = Holdings.of([seen.view.public[name] for name in attributes])
+        public = Holdings.from_labels([seen.view.public[name] for name in attributes])
         returns = np.zeros(values.shape[:3], np.float32)
         state = cls(seen.graph.indptr, seen.graph.indices, public, np.array(rules, float), values, scores, returns)
         _fill_returns(state, np.zeros(values.shape[1:3], np.float32))

@@ -59,8 +59,10 @@ def replan(
         users = users[np.argsort(-request.graph.degrees[users], kind="stable")]  # The hardest choose first.
         # The number of shards depends on the job alone, so the result does not depend on the number of workers.
         count = min(-(-len(users) // SHARD_SIZE), most)
-        others = plans.of(~waiting)
-        senders = Senders.of(public, states[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count)
+        others = plans.for_users(~waiting)
+        senders = Senders.for_shards(
+            public, states[ALONE], ledger.after(others.edits), count, 1024 + len(users) // count
+        )
         shards = (_shard(request, users[index::count].copy(), failures, senders[index]) for index in range(count))
         parts = request.panel.workers.map(
             _plan_shard, _Common(states, ledger.after(plans.edits), plans, bystanders, discreet), shards
@@ -70,7 +72,7 @@ def replan(
         if count > 1:
             steps = np.concatenate([[others.users, others.friends], [fresh.users, fresh.friends]], axis=1)
             waiting[steps[0][~ledger.admits(*steps)]] = True
-        plans, most = Plans.joined([others, fresh.of(~waiting)]), max(count // 2, 1)
+        plans, most = Plans.joined([others, fresh.for_users(~waiting)]), max(count // 2, 1)
     return plans
 
 
@@ -88,7 +90,7 @@ def margins(degrees: Ints, failures: Ints) -> Floats:
 
 def _shard(request: Request, users: Ints, failures: Ints, senders: Senders) -> _Shard:
     chosen = mask_of(users, len(failures))
-    own = [each.of(chosen) for each in with_more(request.secrets, request.private).values()]
+    own = [each.for_users(chosen) for each in with_more(request.secrets, request.private).values()]
     guarded = np.stack([~told.labelled[users] for told in request.secrets.values()], axis=1)
     return _Shard(users, own, guarded, margins(request.graph.degrees[users], failures[users]), senders)
 
@@ -101,8 +103,10 @@ def _plan_shard(common: _Common, shard: _Shard) -> Plans:
     longest = np.minimum(budget, 64 + 4 * friends)  # So that a huge budget does not reserve huge arrays.
     items = int(2 * friends.max() + 2 * MAX_NEARBY)
     truths = int(sum(np.diff(labels.indptr).max() for labels in shard.secrets))
-    log = StepLog.of(common.plans, user_count, int((longest + friends).sum() + len(common.plans)))
-    task = Task((alone, together), len(common.states), Holdings.of(shard.secrets), common.bystanders, common.discreet)
+    log = StepLog.from_plans(common.plans, user_count, int((longest + friends).sum() + len(common.plans)))
+    task = Task(
+        (alone, together), len(common.states), Holdings.from_labels(shard.secrets), common.bystanders, common.discreet
+    )
     scratch = Scratch.sized(alone, shard.senders.starts.shape[2], int(friends.max()), items)
     planner = Planner(task, scratch, Cover.sized(2 * truths * len(alone.rules), items), ledger, log, shard.senders)
     plan_users(planner, users, longest, shard.guarded, shard.margins)

@@ -34,7 +34,9 @@ class Senders(NamedTuple):
     """The edits that each had left when their strength was last brought up to date."""
 
     @classmethod
-    def of(cls, labels: list[Labels], state: PanelState, ledger: Ledger, shards: int, length: int) -> list[Senders]:
+    def for_shards(
+        cls, labels: list[Labels], state: PanelState, ledger: Ledger, shards: int, length: int
+    ) -> list[Senders]:
         """Deal the senders out in turn, at most `length` to a queue, so that shards do not compete for them."""
         attackers = np.flatnonzero(state.rules[:, GAIN] * state.rules[:, PUBLIC_GAIN])
         attackers = attackers if len(attackers) else np.zeros(1, np.int64)
@@ -42,7 +44,7 @@ class Senders(NamedTuple):
         free = ledger.suggestible & (ledger.edits_left > 0) & np.isfinite(ledger.user_factors)
         parts = []
         for attribute, line in np.ndindex(shape[:2]):
-            public = labels[attribute].of(free)
+            public = labels[attribute].for_users(free)
             strengths = np.empty(len(public))
             _measure(state, attribute, attackers[line], public.users, public.values, strengths)
             strengths /= ledger.user_factors[public.users]

@@ -23,7 +23,7 @@ class StepLog(NamedTuple):
     """and for each row, the one before it with the same friend."""
 
     @classmethod
-    def of(cls, plans: Plans, user_count: int, spare_rows: int) -> StepLog:
+    def from_plans(cls, plans: Plans, user_count: int, spare_rows: int) -> StepLog:
         users, friends, earlier = np.empty((3, len(plans) + spare_rows), np.int32)
         starts, latest = offsets(plans.lengths(user_count)), np.full(user_count, NONE, np.int32)
         log = cls(users, friends, np.zeros(len(users), bool), np.zeros(1, np.int64), starts, latest, earlier)

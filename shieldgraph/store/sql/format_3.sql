@@ -2,6 +2,9 @@
 ALTER TABLE audit_rows ADD COLUMN model_version TEXT;
 ALTER TABLE runs ADD COLUMN model_version TEXT;
 
+-- The attacker learns from private values, so it is trained again when it is needed, and never stored.
+ALTER TABLE audit_rows DROP COLUMN model;
+
 -- A snapshot that has been dropped showed this step as taken. It came next after the snapshot with this key.
 ALTER TABLE edit_rows ADD COLUMN shown_after INTEGER;
 

@@ -78,7 +78,7 @@ class SybilTrial:
         targets = choose_targets(network, selection, setting.targets, eligible, for_targets)
 
         known, graph = crawl(network, knowledge.known_share, for_crawl)
-        assumed = training.of(known)
+        assumed = training.for_users(known)
         if knowledge.substitute_training:
             assumed = network.training(knowledge.substitute_training // 2, known & ~targets, for_substitute)
         prices = COST_MODELS[costs](network, for_costs)

@@ -1,1 +1,0 @@
-"""Simple attackers that each read one kind of evidence, for `learned` to weigh beside the panel."""

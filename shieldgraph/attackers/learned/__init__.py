@@ -1,1 +1,0 @@
-"""Attackers that are fitted to the graph at hand."""

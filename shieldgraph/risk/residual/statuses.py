@@ -1,0 +1,117 @@
+"""Where each user ends up, by what the strongest attacker makes of the view after everyone's steps."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from shieldgraph.attackers import ATTACKERS, PANEL
+from shieldgraph.attackers.attack import Attack
+from shieldgraph.defences.protocol import Advice
+from shieldgraph.model import NONE, Graph, Ints, Labels, Mask, blended, mask_of
+from shieldgraph.risk.assessment import Assessment
+from shieldgraph.risk.findings import Findings
+from shieldgraph.risk.informed import InformedModel
+from shieldgraph.risk.residual.audience import Audience
+from shieldgraph.risk.residual.summary import ResidualRow
+
+STATUSES = (
+    "hidden",
+    "blended",
+    "reduced",
+    "fools_panel",
+    "guess_changed",
+    "still_named",
+    "out_of_reach",
+    "newly_exposed",
+)
+HIDDEN, BLENDED, REDUCED, FOOLS_PANEL, GUESS_CHANGED, STILL_NAMED, OUT_OF_REACH, NEWLY_EXPOSED = range(len(STATUSES))
+
+
+@dataclass(frozen=True, eq=False)
+class Residual:
+    """For one attribute: the advised users, and those whom other people's steps exposed."""
+
+    before: Findings
+    after: Findings
+    status: Ints
+    advised: Mask
+
+    def outcome(self, user: int) -> ResidualRow:
+        row = int(np.searchsorted(self.after.users, user))
+        risk, named_by = float(self.after.risk[row]), list(compress(self.after.attackers, self.after.named[row]))
+        return ResidualRow(
+            STATUSES[self.status[row]], bool(self.advised[row]), None if np.isnan(risk) else risk, named_by
+        )
+
+    def __or__(self, other: Residual) -> Residual:
+        order = np.argsort(np.append(self.before.users, other.before.users))
+        status, advised = np.append(self.status, other.status), np.append(self.advised, other.advised)
+        before, after = Findings.joined(self.before, other.before), Findings.joined(self.after, other.after)
+        return Residual(before, after, status[order], advised[order])
+
+
+def of_bystanders(assessment: Assessment, after: Attack, attribute: str, advised: Mask) -> Residual:
+    """They took no advice on it, so the audit's attacker reads both views. A second fit would flag others by chance."""
+    truth = assessment.newly_exposed(after, attribute, ~advised)
+    first = assessment.findings(assessment.before, attribute, truth)
+    last = assessment.findings(after, attribute, truth) if truth else first
+    count = len(first.users)
+    return Residual(
+        first.as_after_advice(), last.as_after_advice(), np.full(count, NEWLY_EXPOSED), np.zeros(count, bool)
+    )
+
+
+def of_the_advised(
+    audience: Audience, advice: Advice, attribute: str, informed: InformedModel | None, unfamiliar: Mask
+) -> Residual:
+    """There is no `informed` model where no friendship is edited."""
+    assessment, secret = audience.assessment, advice.secrets[attribute]
+    attack, users = audience.after(advice.plans), np.flatnonzero(secret.labelled)
+    acting = mask_of(np.append(advice.plans.users, audience.first_steps.users), secret.user_count)
+    before = _before(audience, attribute, secret).as_after_advice()
+    if informed is None:
+        after = assessment.findings(attack, attribute, secret).as_after_advice()
+    elif informed.model is None:
+        # What the steps achieve cannot be measured, so nobody is safer for them.
+        unaware = assessment.findings(attack, attribute, secret).no_safer_than(before)
+        after = replace(informed.findings(attack, secret, unfamiliar), risk=unaware.risk, exposed=unaware.exposed)
+    else:
+        after = informed.findings(attack, secret, unfamiliar)
+        if attribute in assessment.followers and (
+            done := secret.for_users(audience.earlier.acted(len(acting)) & ~acting)
+        ):
+            # Nothing new is asked of these followers, so one fit reads both views, as for bystanders.
+            theirs = assessment.findings(attack, attribute, done).as_after_advice()
+            after = Findings.joined(after[~done.labelled[users]], theirs)
+
+    known, acts = assessment.known[attribute].labelled[users], acting[users]
+    panel = (
+        assessment.evidence(attack, attribute, secret.labelled).panel.for_users(users).by(ATTACKERS.with_role(PANEL))
+    )
+    conditions = {
+        NEWLY_EXPOSED: after.exposed & ~before.exposed,
+        GUESS_CHANGED: ~known & acts & (~after.exposed | (after.inferred != before.inferred)),
+        BLENDED: _blended(assessment, attack.graph, advice, attribute)[users] & ~after.exposed,
+        HIDDEN: known & ~after.exposed,
+        REDUCED: known & (after.risk <= before.risk / 2),
+        FOOLS_PANEL: known & acts & panel.concealed(secret),
+        STILL_NAMED: acts,
+    }
+    status = np.select([*conditions.values()], [*conditions], OUT_OF_REACH)
+    return Residual(before, after, status, np.ones(len(users), bool))
+
+
+def _before(audience: Audience, attribute: str, secret: Labels) -> Findings:
+    """As the audit found them; but for whoever still showed the value, as if they had hidden it."""
+    shown = audience.original.before.view.public[attribute].labelled
+    parts = (audience.original, secret.for_users(~shown)), (audience.assessment, secret.for_users(shown))
+    return Findings.joined(*(each.findings(each.before, attribute, truth) for each, truth in parts if truth))
+
+
+def _blended(assessment: Assessment, graph: Graph, advice: Advice, attribute: str) -> Mask:
+    """Only known values are cover, and to have no friends is not to share them."""
+    secret = advice.secrets[attribute].for_users(assessment.known[attribute].labelled & (graph.degrees > 0))
+    if advice.groups is None or not secret:
+        return np.zeros(secret.user_count, bool)
+    return blended(graph, advice.groups != NONE, secret, advice.groups)
