@@ -74,18 +74,24 @@ def each_one(result, key="edits"):
 
 
 def camouflage(trial, seeds):
-    heading("Advised", "Baseline", "Named before", "Named after", "Edits each", "`hidden`", "Of those, hidden alone")
+    named_at = "Named after", "Requests each", "Edits each", "`hidden`", "Named at `--acceptance 1`", "Edits each"
+    heading("Advised", "Baseline", "Named before", *named_at)
     for title, case in CASES.items():
-        results = [trial(seed, *case).recommend() for seed in seeds]
+        results, certain = [], []
+        for seed in seeds:
+            results.append((each := trial(seed, *case)).recommend())
+            certain.append(each.recommend(acceptance=1))
         left = [*map(residual, results)]
         row(
             title,
             f"{np.mean([each['baseline'] for each in left]):.2f}",
             f"{np.mean([named(each, 'before') for each in left]):.2f}",
             spread([*map(named, left)], ".2f"),
+            f"{np.mean([each_one(result, 'requests') for result in results]):.0f}",
             f"{np.mean([*map(each_one, results)]):.1f}",
             f"{np.mean([each_one(result, 'protected') for result in results]):.0%}",
-            f"{np.mean([result['hidden_alone']['share'] for result in results]):.0%}",
+            spread([named(residual(result)) for result in certain], ".2f"),
+            f"{np.mean([*map(each_one, certain)]):.1f}",
         )
 
 
@@ -94,7 +100,7 @@ def methods(trial, seeds):
     for title, case in list(CASES.items())[1:4]:
         each = trial(seeds[0], *case)
         for method in ("camouflage", "minimal", "blend"):
-            left = residual(result := each.recommend(method=method))
+            left = residual(result := each.recommend(method=method, acceptance=1))
             panel = max(left["named_share"][name] for name in ATTACKERS.with_role(PANEL))
             shares = (f"{share:.2f}" for share in (panel, named(left), named(residual(each.half_follow()))))
             row(title, f"`{method}`", f"{each_one(result, 'protected'):.0%}", f"{each_one(result):.1f}", *shares)
@@ -106,6 +112,7 @@ def limits(trial, seeds):
         "The defaults": {},
         "`--budget 10`": {"budget": 10},
         "`--budget 40`": {"budget": 40},
+        "`--max-requests 30`": {"max_requests": 30},
         "`--add-only`": {"add_only": True},
         "`--remove-only`": {"remove_only": True},
         "`--add-from friends-of-friends`": {"add_from": "friends-of-friends"},
@@ -137,7 +144,7 @@ def minimal(trial, seeds):
     for title in ("LastFM country", "Facebook location", "Cora label", "polblogs leaning"):
         figures = []
         for seed in seeds:
-            result = (each := trial(seed, *CASES[title])).recommend(method="minimal")
+            result = (each := trial(seed, *CASES[title])).recommend(method="minimal", acceptance=1)
             planned = len({step["user"] for step in each.rows("edits")})
             figures.append((planned / result["advised"], result["edits"] / planned, named(residual(result))))
         row(title, *map(spread, zip(*figures, strict=True), (".1%", ".2f", ".2f"), strict=True))

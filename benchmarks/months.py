@@ -44,7 +44,7 @@ def history(project, users_file, ids, graph, chosen, monthly, seed):
         if month and monthly:
             write_graph(ids, graph, edges := project.path.with_suffix(".csv"))
             project.import_graph(edges, users_file, public_share=0.5, seed=seed, snapshot=f"month {month}")
-            project.recommend(users=chosen, seed=seed + month)
+            project.recommend(users=chosen, seed=seed + month, acceptance=1)
         if monthly or not month:
             with project.transaction("read") as session:
                 edits = load_steps(session.stored, project.status()["run"]).plans.edits
@@ -86,7 +86,7 @@ def rows(edges, users_file, seed, folder):
         ids, graph, (attribute,) = session.stored.ids, session.stored.graph, session.stored.attributes()
     users = np.random.default_rng(seed).choice(attribute.private.users, ADVISED, replace=False)
     chosen, secret = ids.take(users).to_pylist(), attribute.private.for_users(mask_of(users, graph.user_count))
-    project.recommend(users=chosen, seed=seed)
+    project.recommend(users=chosen, seed=seed, acceptance=1)
     for monthly in (False, True):
         own = Project(shutil.copy(project.path, folder / f"{monthly}.db"))
         graphs, later = history(own, users_file, ids, graph, chosen, monthly, seed)

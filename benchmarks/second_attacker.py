@@ -3,8 +3,9 @@
     python -m benchmarks.second_attacker data
     python -m benchmarks.second_attacker --database town.db --attribute city
 
-It sees the graph after a run's steps, the public values, and who was advised. Boosted trees rank the values for each
-user, cross-validated on the advised. A private value is only ever a training target, never evidence on a friend.
+It sees the graph after a run's steps, with answers to the requests that are drawn afresh, the public values, and who
+was advised. Boosted trees rank the values for each user, cross-validated on the advised.
+A private value is only ever a training target, never evidence on a friend.
 """
 
 import argparse
@@ -12,7 +13,6 @@ import csv
 import random
 import sqlite3
 import tempfile
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from scipy import optimize, sparse, special
 
 from benchmarks.advice import CASES, Trial, residual, spread
 from benchmarks.advice import named as reported_share
+from benchmarks.answers import answered, query
 from benchmarks.tables import heading, row
 from shieldgraph import Project
 
@@ -59,24 +60,6 @@ class PublicView:
     advised: np.ndarray  # For each user, whether the run advised them.
 
 
-def query(database, sql, *parameters):
-    with closing(sqlite3.connect(f"{Path(database).resolve().as_uri()}?mode=ro", uri=True)) as connection:
-        return connection.execute(sql, parameters).fetchall()
-
-
-def friendships_after(database, run):
-    ties = set(query(database, "SELECT source, target FROM friendships"))
-    unlisted = set()
-    for user, action, friend in query(database, "SELECT user, action, friend FROM edits WHERE run = ?", run):
-        if action == "add":
-            ties.add((min(user, friend), max(user, friend)))
-        elif action == "remove":
-            ties.discard((min(user, friend), max(user, friend)))
-        elif action == "unlist":
-            unlisted.add(user)
-    return sorted(tie for tie in ties if unlisted.isdisjoint(tie))
-
-
 def load(database, run, attribute):
     """The public view after the run, and apart from it the id, row and value of each advised user with a value."""
     sql = "SELECT user FROM residual WHERE run = ? AND attribute = ? AND advised"
@@ -84,7 +67,7 @@ def load(database, run, attribute):
     sql = "SELECT user FROM edits WHERE run = ? AND attribute = ? AND action = 'hide'"
     hiding = {user for (user,) in query(database, sql, run, attribute)}
     known = query(database, "SELECT user, value, public FROM user_values WHERE attribute = ?", attribute)
-    ties = friendships_after(database, run)
+    ties = answered(database, run).ties
 
     users = sorted({user for tie in ties for user in tie} | {user for user, _, _ in known})
     index = {user: place for place, user in enumerate(users)}
@@ -404,16 +387,21 @@ def share(hits, users):
     return np.mean([hits[user] for user in users])
 
 
-def advice_case(data, scratch, seed, title):
+def advice_case(data, scratch, seed, title, acceptance):
     """By the row's title: how many were advised, the reported share, and this attacker's."""
     name, attribute, count = CASES[title]
-    result = Trial(data, scratch, seed, name, attribute, count).recommend()
+    result = Trial(data, scratch, seed, name, attribute, count).recommend(acceptance=acceptance)
     database = scratch / "trial.db"
     hits = named(database, latest_run(database), attribute)
-    return {title: (len(hits), reported_share(residual(result)), share(hits, hits))}
+    hidden = [user for (user,) in query(database, "SELECT user FROM residual WHERE status = 'hidden'")]
+    guessed = guessed_by_product(database, latest_run(database), attribute)
+    return {
+        title: (len(hits), reported_share(residual(result)), share(hits, hits)),
+        f"{title}: those called `hidden`": (len(hidden), share(guessed, hidden), share(hits, hidden)),
+    }
 
 
-def hidden_case(data, scratch, seed, everyone):
+def hidden_case(data, scratch, seed, everyone, acceptance):
     """As `advice_case`, when all the holders of one country hide it, and a random quarter of everyone else."""
     with open(data / "lastfm" / "users.csv", newline="") as lines:
         countries = {each["user"]: each["country"] for each in csv.DictReader(lines)}
@@ -429,7 +417,7 @@ def hidden_case(data, scratch, seed, everyone):
     project = Project(database)
     project.import_graph(data / "lastfm" / "edges.csv", columns, replace=True)
     project.audit()
-    result = project.recommend(everyone=everyone)
+    result = project.recommend(everyone=everyone, acceptance=acceptance)
 
     run = latest_run(database)
     hits = named(database, run, "country")
@@ -440,16 +428,16 @@ def hidden_case(data, scratch, seed, everyone):
     return figures
 
 
-def print_cases(data, titles, seeds, everyone):
+def print_cases(data, titles, seeds, everyone, acceptance):
     heading("Advised", "Users", "Reported", "Second attacker")
     for title in titles:
         rows = {}
         for seed in seeds:
             with tempfile.TemporaryDirectory() as scratch:
                 if title == HIDDEN_CASE:
-                    figures = hidden_case(data, Path(scratch), seed, everyone)
+                    figures = hidden_case(data, Path(scratch), seed, everyone, acceptance)
                 else:
-                    figures = advice_case(data, Path(scratch), seed, title)
+                    figures = advice_case(data, Path(scratch), seed, title, acceptance)
             for name, each in figures.items():
                 rows.setdefault(name, []).append(each)
         for name, each in rows.items():
@@ -475,11 +463,12 @@ def main():
     parser.add_argument("--cases", nargs="+", choices=titles, default=titles, metavar="CASE", help="; ".join(titles))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--everyone", action="store_true", help="where a country is hidden, advise every private user")
+    parser.add_argument("--acceptance", help="as for recommend")
     parser.add_argument("--attribute", help="needed with --database")
     parser.add_argument("--run", type=int, help="the latest by default")
     given = parser.parse_args()
     if given.data:
-        print_cases(given.data, given.cases, given.seeds, given.everyone)
+        print_cases(given.data, given.cases, given.seeds, given.everyone, given.acceptance)
     elif not given.attribute:
         parser.error("--database needs --attribute")
     else:

@@ -148,6 +148,26 @@ CREATE TABLE run_audit_rows (
     PRIMARY KEY (run, audit)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE request_rows (
+    run INTEGER NOT NULL REFERENCES runs,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    list INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    needed INTEGER NOT NULL,
+    friend INTEGER NOT NULL REFERENCES user_rows,
+    shown_after INTEGER,
+    PRIMARY KEY (run, user, list, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE name_rows (
+    user INTEGER PRIMARY KEY REFERENCES user_rows,
+    name TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE minor_rows (
+    user INTEGER PRIMARY KEY REFERENCES user_rows
+) STRICT;
+
 CREATE TABLE kept_run_rows (
     key INTEGER PRIMARY KEY,
     method TEXT NOT NULL,
@@ -165,6 +185,17 @@ CREATE TABLE kept_step_rows (
     attribute INTEGER REFERENCES attributes,
     shown_after INTEGER,
     PRIMARY KEY (run, user, step)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kept_request_rows (
+    run INTEGER NOT NULL REFERENCES kept_run_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    list INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    needed INTEGER NOT NULL,
+    friend INTEGER NOT NULL REFERENCES user_rows,
+    shown_after INTEGER,
+    PRIMARY KEY (run, user, list, position)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE kept_wear_rows (
@@ -226,6 +257,20 @@ FROM edit_rows
 JOIN user_rows AS users ON users.key = edit_rows.user
 LEFT JOIN user_rows AS friends ON friends.key = edit_rows.friend
 LEFT JOIN attributes ON attributes.key = edit_rows.attribute;
+
+CREATE VIEW requests AS
+SELECT run, users.id AS user, list, needed, position, friends.id AS friend
+FROM request_rows
+JOIN user_rows AS users ON users.key = request_rows.user
+JOIN user_rows AS friends ON friends.key = request_rows.friend
+UNION ALL
+SELECT run, users.id, CAST((
+    SELECT count(*) FROM edit_rows WHERE run = own.run AND user = own.user AND step <= own.step AND action = 'add'
+) AS INTEGER), CAST(1 AS INTEGER), CAST(1 AS INTEGER), friends.id
+FROM edit_rows AS own
+JOIN user_rows AS users ON users.key = own.user
+JOIN user_rows AS friends ON friends.key = own.friend
+WHERE action = 'add' AND NOT EXISTS (SELECT 1 FROM request_rows WHERE run = own.run);
 
 CREATE VIEW residual AS
 SELECT run, users.id AS user, name AS attribute, status, edits, earlier.value AS guess_before,

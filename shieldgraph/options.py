@@ -79,6 +79,9 @@ class ReadOptions(Encoded, Seeded, Scope):
     users_table: str | None = option(None, "The same for the users.")
     public_column: str | None = option(None, "The users' yes/no column that says who shows their values.")
     id_column: str | None = option(None, "The users' id column.")
+    name_column: str | None = option(
+        None, "The users' names, for letters. They are never evidence, and never published."
+    )
     others_too: bool = False
     """Whether the attributes that were not asked for are kept as well, since they are evidence."""
 
@@ -164,6 +167,14 @@ class RunOptions(Encoded, Seeded, Scope):
     @property
     def chooses_users(self) -> bool:
         return bool(self.users) or self.only is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LetterOptions:
+    profile_url: str | None = option(
+        None, "A link to each person in a letter, with {{id}} for their id.", metavar="URL"
+    )
+    template: PathLike | None = option(None, "Your own Jinja template for the letters, in UTF-8.", metavar="FILE")
 
 
 @dataclass(frozen=True, kw_only=True)

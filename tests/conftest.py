@@ -25,6 +25,16 @@ settings.load_profile("seeded")
 threadpool_limits(1)  # BLAS threads only slow the small dense oracles down.
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _few_tries():
+    """Each retry, round of withdrawing and draw of answers runs the attacker again. Few tests need them all."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("shieldgraph.defences.camouflage._RETRIES", 0)
+        patch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 1)
+        patch.setattr("shieldgraph.defences.asking.DRAWS", 2)
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real graphs and input cases, which are not part of the repository."""

@@ -222,5 +222,5 @@ def test_no_worker_thread_searches_the_loaded_libraries(trial, monkeypatch, tmp_
     project = Project(tmp_path / "a.db")  # Its attributes are worked on side by side.
     project.import_graph(*write_files(campus(300, 20), tmp_path))
     project.audit()
-    project.recommend(rounds=2)
+    project.recommend(rounds=2, everyone=True, acceptance=1)
     assert replace(trial).residuals and searchers == {threading.current_thread()}

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.towns import campus, network_of
 from shieldgraph.defences.camouflage import Camouflage, describing
 from shieldgraph.defences.camouflage.circles import _decoys
-from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.surrogate import Cases, Surrogate
+from shieldgraph.defences.discretion import discreet
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.model import NONE, Labels, Plans, holders
 from shieldgraph.model.synthetic import town

@@ -81,6 +81,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     monkeypatch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
     monkeypatch.setattr("shieldgraph.defences.camouflage.describing._SHARD", 200)
+    monkeypatch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 0)
     edges, users = write_files(town(600, 2400, 20), tmp_path)
     workers, sent, send = processes.add_workers(2), [], Cluster._send
     monkeypatch.setattr(Cluster, "_send", lambda self, value: sent.append(value) or send(self, value))
@@ -106,7 +107,7 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     with midway(workers[0].kill):
         shieldgraph.run(edges, users, out=tmp_path / "killed/out", client=processes.client, method=method)
     assert workers[0].poll() is not None
-    for name in ("exposure.csv", "edits.csv", "residual.csv", "report.html"):
+    for name in ("exposure.csv", "edits.csv", "requests.csv", "residual.csv", "report.html"):
         assert len({(tmp_path / out / "out" / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
 
 

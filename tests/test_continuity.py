@@ -59,18 +59,19 @@ def test_dropping_the_snapshot_that_showed_steps_leaves_them_taken(town, next_is
     project.import_graph(town.graph, town.columns, snapshot="mar")  # Every step has lapsed.
     if next_is_there:
         project.drop("feb")
-    assert project.diff()["advice"] == {"followed": len(town.plans), "partly": 0, "ignored": 0}
+    found = project.diff()["advice"]
+    assert found["followed"] + found["ran_out"] == len(town.plans) and found["ran_out"] < 0.1 * len(town.plans)
 
 
 def test_what_a_replaced_snapshot_showed_does_not_count(town):
     town.project.import_graph(town.followed, town.columns, snapshot="feb")
     town.project.import_graph(town.graph, town.columns, snapshot="feb", replace=True)
-    assert town.project.diff()["advice"] == {"followed": 0, "partly": 0, "ignored": len(town.plans)}
+    assert town.project.diff()["advice"] == {"followed": 0, "partly": 0, "ignored": len(town.plans), "ran_out": 0}
 
 
 @settings(max_examples=8)
-@given(st.integers(0, 99), st.permutations(range(3)))
-def test_no_drop_changes_what_is_remembered(tmp_path_factory, seed, order):
+@given(st.integers(0, 99), st.permutations(range(3)), st.sampled_from([None, 1]))
+def test_no_drop_changes_what_is_remembered(tmp_path_factory, seed, order, acceptance):
     random, project = np.random.default_rng(seed), Project(tmp_path_factory.mktemp("drops") / "a.db")
     graph = nx.relabel_nodes(nx.gnm_random_graph(40, 120, seed=seed), str)
     users, public = [*graph], random.random(40) < 0.5
@@ -78,9 +79,10 @@ def test_no_drop_changes_what_is_remembered(tmp_path_factory, seed, order):
         columns = {"user": users, "city": [f"c{int(user) % 3}" for user in users], "public": public.tolist()}
         project.import_graph(graph, columns, snapshot=f"m{month}")
         if month < 2:
-            plans = plans_of(project, project.recommend(method="random", budget=2 + 2 * month, everyone=True)["run"])
+            run = project.recommend(method="random", budget=2 + 2 * month, everyone=True, acceptance=acceptance)
+            plans = plans_of(project, run["run"])
         graph = flipped(graph, {user: plan for user, plan in plans.items() if random.random() < 0.5})
-        graph.add_edges_from((random.choice(users), random.choice(users)) for _ in range(15))
+        graph.add_edges_from(random.choice(users, 2, replace=False) for _ in range(15))
         public = public ^ (random.random(40) < 0.05)
     steps, worn = remembered(project)
     assert {taken for *_, taken in steps} == {True, False} and worn

@@ -105,7 +105,7 @@ def test_advice_works_against_friends_who_hide(tmp_path):
     public = ~rare & (RANDOM(0).random(len(codes)) > 0.4)
     project = stored(tmp_path, graph.to_scipy(), city=np.where(rare, "rare", codes.astype(str)), public=public)
     before = by_value(project.audit()["attributes"]["city"])["rare"]
-    after = by_value(project.recommend()["residual"]["city"])["rare"]
+    after = by_value(project.recommend(rounds=12)["residual"]["city"])["rare"]
     assert after["users"] >= before["exposed"] and after["named_share"] < before["named_share"] - 0.15
 
 

@@ -40,7 +40,7 @@ def _months(tmp_path_factory):
     folder = tmp_path_factory.mktemp("months")
     project, (edges, users) = Project(folder / "a.db"), write_files(town(1100, 3000, 6), folder)
     project.import_graph(edges, users, snapshot="jan")
-    project.recommend()
+    project.recommend(acceptance=1)
     project.export("edits", folder / "edits.csv")
     plans, january = plans_of(project, 1), nx.Graph(query(project.path, "SELECT * FROM friendships"))
     followed = {user: plans[user] for user in sorted(plans) if int(user[1:]) % 8}
@@ -78,12 +78,13 @@ def test_a_rise_fails_and_names_its_reason(cli, months):
 
 
 @pytest.mark.parametrize("dropped", [False, True])
-def test_advice_carries_on_even_once_its_snapshot_is_dropped(months, dropped):
+def test_advice_carries_on_even_once_its_snapshot_is_dropped(months, dropped, monkeypatch):
+    monkeypatch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 0)  # Withdraw nobody's steps.
     project = months.project
     if dropped:
         project.drop("jan")
         project.import_graph(months.february, months.users, snapshot="feb", replace=True)
-    run = project.recommend(users=months.plans)
+    run = project.recommend(users=months.plans, acceptance=1)
     plans = plans_of(project, run["run"])
     assert not plans.keys() & months.followed.keys() and run["already_taken"] > 0
     for user in months.plans.keys() - months.followed.keys():
@@ -158,5 +159,5 @@ def test_to_leave_and_come_back_is_not_to_follow_advice(advised, town_files):
     project.import_graph(graph.subgraph(sorted(graph)[::2]), snapshot="feb")
     project.import_graph(*town_files, snapshot="mar")
     found = project.diff("initial", "mar")
-    assert found["advice"] == {"followed": 0, "partly": 0, "ignored": len(plans_of(project, 1))}
+    assert found["advice"] == {"followed": 0, "partly": 0, "ignored": len(plans_of(project, 1)), "ran_out": 0}
     assert found["attributes"]["city"]["newly_exposed"] == 0

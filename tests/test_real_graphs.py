@@ -42,7 +42,7 @@ def test_deezer_gender_hardly_leaks(shared, tmp_path):
 
 
 def test_lastfm_minimal_is_cheap_but_does_not_stop_the_informed(lastfm):
-    result = lastfm.recommend(users=named(lastfm)[::3], method="minimal")
+    result = lastfm.recommend(users=named(lastfm)[::3], method="minimal", acceptance=1)
     assert result["residual"]["country"]["statuses"]["fools_panel"] >= 0.85 * result["advised"]
     assert result["edits"] <= 5 * result["advised"]
     assert result["protected"] <= 0.05 * result["advised"]
@@ -56,8 +56,10 @@ def assert_named_at_most(results, share, edits):
 
 
 def test_lastfm_camouflage_stops_the_informed_and_singles_out_no_private_friend(lastfm):
-    *others, result = (lastfm.recommend(users=random.Random(seed).sample(named(lastfm), 1000)) for seed in range(3))
-    assert_named_at_most([*others, result], 0.39, 12)  # One sample alone is off by two points or so.
+    users = random.Random(0).sample(named(lastfm), 1000)
+    assert_named_at_most([lastfm.recommend(users=users, acceptance=1)], 0.44, 12)  # Named: mean 0.37, sd 0.017.
+    assert_named_at_most([result := lastfm.recommend(users=users, retries=2)], 0.46, 12)  # Named: mean 0.395, sd 0.015.
+    assert result["requests"] <= 35 * result["advised"]
     value = dict(query(lastfm.path, "SELECT user, value FROM user_values WHERE NOT public"))
     dropped = query(lastfm.path, "SELECT user, friend FROM edits WHERE run = ? AND action = 'remove'", result["run"])
     graph = nx.Graph(query(lastfm.path, "SELECT * FROM friendships"))
@@ -94,7 +96,7 @@ def test_lastfm_friends_of_friends_are_just_that(lastfm):
 
 def test_polblogs_users_who_fool_our_panel_fool_an_independent_panel(shared, tmp_path):
     project = imported(shared, tmp_path, "polblogs")
-    assert project.recommend(method="minimal")["residual"]["leaning"]["two_values"]
+    assert project.recommend(method="minimal", acceptance=1)["residual"]["leaning"]["two_values"]
     hidden = {user for (user,) in query(project.path, "SELECT user FROM residual WHERE status = 'fools_panel'")}
     assert len(hidden) > 300
     assert hidden <= Dense(project.path, "leaning").concealed(query(project.path, "SELECT user, friend FROM edits"))

@@ -66,6 +66,8 @@ def audited(tmp_path_factory):
     rows = [
         (user, "" if user % 25 == 7 else "Hamlet" if user < 6 else CITIES[user // 150], user % 2) for user in range(600)
     ]
+    # The least exposed city is merged with the hamlet. Let that be the first, by moving a few strangers there.
+    rows = [(user, CITIES[0] if user > 150 and user % 30 == 0 else city, shown) for user, city, shown in rows]
     project = imported(tmp_path_factory.mktemp("audited"), blocks(4, 150), ("city", "public"), rows)
     project.audit()
     return project

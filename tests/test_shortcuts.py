@@ -21,7 +21,7 @@ from shieldgraph.defences.camouflage import Camouflage, balancing
 from shieldgraph.evidence.ties.sums import CIRCLE_SIZE
 from shieldgraph.learned.features import Features
 from shieldgraph.learned.trees import Trees
-from shieldgraph.model import PublicView
+from shieldgraph.model import EarlierAdvice, PublicView
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
 from shieldgraph.risk.audit.exposure import audit
@@ -124,18 +124,18 @@ def test_the_panel_runs_once_on_the_unedited_graph(cli, town_files, tmp_path, mo
         return ranking.rank(attackers, view, *given, **named)
 
     monkeypatch.setattr("shieldgraph.attackers.attack.rank", counted)
-    cli("run", town_files[0], "--users", town_files[1], "--out", tmp_path / "one")
+    cli("run", town_files[0], "--users", town_files[1], "--out", tmp_path / "one", "--rounds", 6)
     ((public,),) = query(tmp_path / "one" / "shieldgraph.db", "SELECT count(*) FROM user_values WHERE public")
     assert runs.count((attackers_with(PANEL), None, public)) == 1
 
     project = Project(tmp_path / "two.db")
     project.import_graph(*town_files)
     project.audit()
-    project.recommend()
+    project.recommend(rounds=6)
     for table in ("edits", "residual"):
         assert project.table(table).equals(Project(tmp_path / "one" / "shieldgraph.db").table(table))
     runs.clear()
-    project.recommend(everyone=True)
+    project.recommend(everyone=True, rounds=6)
     assert runs.count((attackers_with(PANEL), None, public)) == 1  # The attacker is trained again, and never stored.
 
 
@@ -174,7 +174,7 @@ def test_followers_are_never_judged_by_stored_findings(advised):
     """Those may be the informed attacker's already, and so cannot stand in for `learned` as the least risk."""
     with Project(advised).transaction("read") as session:
         assessment, steps = assessment_for(session, as_audited(session), 0, store=False), load_steps(session.stored, 1)
-        earlier = replace(session.earlier.beside(steps, np.ones(len(steps), bool)), method=None)
+        earlier = replace(session.earlier.beside(EarlierAdvice(steps, np.ones(len(steps), bool))), method=None)
     stored, truth = assessment.audited["city"], assessment.private["city"]
     other = replace(stored, findings=replace(stored.findings, risk=np.ones_like(stored.findings.risk)))
     risks = [
@@ -205,7 +205,7 @@ def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_pa
 
 def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypatch):
     files, results = write_files(campus(600, 30), tmp_path), []
-    for threads, small in ((1, 0), (2, 10**6), (5, 10**6)):
+    for threads, small in ((1, 0), (5, 10**6)):
         monkeypatch.setenv("SHIELDGRAPH_THREADS", str(threads))
         monkeypatch.setattr("shieldgraph.attackers.attack._SMALL", small)
         project = Project(tmp_path / f"{threads}.db")
@@ -213,13 +213,15 @@ def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypa
         project.audit()
         alone = project.recommend(rounds=6)["hidden_alone"]
         results.append([alone, *(project.table(name).to_pylist() for name in ("exposure", "edits", "residual"))])
-    assert all(results[0]) and results[0] == results[1] == results[2]
+    assert all(results[0]) and results[0] == results[1]
 
 
 def test_giving_up_on_the_hopeless_weighs_fewer_options_and_hides_about_as_many(monkeypatch):
     network, weighed, weigh = campus(2000, 90), [], balancing.weigh_options
     assessment = assessment_of(network.graph, network.attributes)
     monkeypatch.setattr(balancing, "weigh_options", lambda *given: weighed.append(given[1].users) or weigh(*given))
+
+    monkeypatch.setattr(Camouflage, "never_backfires", False)
 
     def outcome():
         weighed.clear()

@@ -58,8 +58,9 @@ def test_statuses_follow_their_definitions(college, method):
         SELECT avg(guess_after = value) FROM residual JOIN user_values USING (user, attribute)
         WHERE advised AND attribute = ?
     """
+    slack = 1e-9 if method == "blend" else 0.06  # The share is the mean of the draws, and the guesses are of one.
     for name, residual in result["residual"].items():
-        assert residual["named_share"]["informed"] >= query(college.path, right, name)[0][0] - 1e-9
+        assert residual["named_share"]["informed"] >= query(college.path, right, name)[0][0] - slack
     if method == "minimal":
         assert result["protected"] < 0.1 * result["advised"]
 
@@ -75,7 +76,7 @@ def test_everyone_is_advised_and_the_attributes_left_out_are_checked_for_harm(cl
     ]
     assert result["larger_budget"]["budget"] == 40
     assert result["larger_budget"]["edits"] >= result["edits"]
-    assert "gender: the strongest attacker names" in cli("status", college.path).out.split("Run 1")[1].splitlines()[1]
+    assert "gender: the strongest attacker names" in cli("status", college.path).out.split("Run 1")[1].splitlines()[2]
     college.report(tmp_path / "report.html")
     assert "The advice gives away the <bdi>year</bdi>" in (tmp_path / "report.html").read_text("utf-8")
 

@@ -77,3 +77,14 @@ def test_whoever_takes_every_step_that_can_show_has_followed(crowded, tmp_path):
     advice, checked = project.diff()["advice"], project.check(tmp_path / "edits.csv").record
     assert advice["followed"] >= run.unlisted and advice["partly"] + advice["ignored"] <= 0.02 * run.advised
     assert checked.edits == checked.unlisted == 0 < checked.already_taken
+
+
+def test_the_report_leads_to_the_remedy_that_protects_most(crowded, tmp_path):
+    project, plain, run = crowded
+    more = run.remedies.steps - plain.remedies.steps
+    assert plain.remedies.unlisting == pytest.approx(more, rel=0.2) and more > 2 * (plain.remedies.larger_budget or 0)
+    project.report(tmp_path / "report.html", run=plain.run)
+    next_step = (
+        (tmp_path / "report.html").read_text("utf-8").split("What should you do next?")[1].split("</section>")[0]
+    )
+    assert "--fallback unlist" in next_step and "--budget 2" in next_step

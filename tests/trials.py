@@ -9,8 +9,8 @@ from shieldgraph.options import AuditOptions
 from shieldgraph.risk.assessment import Assessment
 from shieldgraph.risk.model import RiskModel
 from shieldgraph.risk.residual.audience import everyone_exposed, just_these
-from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.measure import measure
+from shieldgraph.risk.residual.refining import refined_advice
 from shieldgraph.risk.residual.summary import RunSettings
 
 
@@ -26,7 +26,7 @@ def some_exposed(assessment, count):
 
 def trial_of(assessment, defence, users=None, limits=None, include_unknown=False):
     audience = everyone_exposed(assessment, include_unknown) if users is None else just_these(assessment, users)
-    return Evaluation.from_method(audience, audience.request(limits or Limits()), defence)
+    return refined_advice(audience, audience.request(limits or Limits()), defence)
 
 
 def summary_of(trial):

@@ -17,7 +17,7 @@ from shieldgraph.runtime.progress import compiling_listeners
 from shieldgraph.runtime.stopping import stop_when_told
 
 NOT_PRINTED = 4
-_COMPILING = "Compiling for this machine, which takes up to 10 seconds. Later runs reuse the result."
+_COMPILING = "Compiling for this machine, which takes about 15 seconds. Later runs reuse the result."
 app = typer.Typer(
     help="Find whose hidden attributes a social graph gives away, the fewest friendship edits that stop it, "
     "and what is left afterwards.\n\nExample: shieldgraph demo",

@@ -3,7 +3,14 @@
 from shieldgraph.cli.printing import say, show_skipped, table, with_interval
 lazy from shieldgraph.risk.audit.changes import Diff
 
-_GROUPS = frozendict({"followed": "followed their advice", "partly": "followed part of it", "ignored": "ignored it"})
+_GROUPS = frozendict(
+    {
+        "followed": "followed their advice",
+        "ran_out": "ran out of people to ask",
+        "partly": "followed part of it",
+        "ignored": "ignored it",
+    }
+)
 
 
 def show(result: Diff) -> None:

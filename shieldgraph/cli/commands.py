@@ -19,6 +19,7 @@ from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import (
     AuditOptions,
     FriendListOptions,
+    LetterOptions,
     ReadOptions,
     ReleaseOptions,
     RunOptions,
@@ -51,6 +52,7 @@ OutFile = Annotated[
 class Export(StrEnum):
     exposure = "exposure"
     edits = "edits"
+    requests = "requests"
     residual = "residual"
     advice = "advice"
     changes = "changes"
@@ -167,7 +169,7 @@ def check(
     emit(Project(database).check(edits, snapshot=snapshot, **options), as_json, show_run)
 
 
-@taking(Scope)
+@taking(Scope, LetterOptions)
 def explain(
     database: Database,
     user: Annotated[str, Argument(metavar="USER", help="The user's id.")],
@@ -213,6 +215,7 @@ def me(
     emit(result, as_json, self_check.show)
 
 
+@taking(LetterOptions)
 def export(
     database: Database,
     what: Annotated[Export, Argument(help="A table, the letters, or the friendships with the run's edits applied.")],
@@ -220,12 +223,13 @@ def export(
     run: Run = None,
     snapshot: Snapshot = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Write a table or the edited graph, in the format that the file's suffix names.
 
     Example: shieldgraph export town.db edits edits.csv
     """
-    result = Project(database).export(what.value, file, run=run, snapshot=snapshot)
+    result = Project(database).export(what.value, file, run=run, snapshot=snapshot, **options)
     written, text = result.record, f"Wrote {result.record.rows:,} rows to {file}."
     if isinstance(written, WrittenGraph):
         steps = f"after run {written.run}, which made {written.edits:,} edits for {written.advised:,} advised"

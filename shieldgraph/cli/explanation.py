@@ -46,7 +46,8 @@ def show_details(result: Explanation) -> None:
             [step.step, f"{step.action} {step.friend or step.attribute or ''}", f"{step.cost:g}"]
             for step in result.plan
         ]
-        table(["step", "edit", "cost"], rows, f"The plan ({result.method}, {origin}):")
+        title = "One way in which the plan may go" if result.lists else "The plan"
+        table(["step", "edit", "cost"], rows, f"{title} ({result.method}, {origin}):")
         for name, after in result.plan[-1].after.items() if result.plan[-1].measured else ():
             if result.attributes[name].status:
                 risk = "" if after.risk is None else f"the risk for {name} is {max(after.risk, 0):.2f}, and "

@@ -29,10 +29,13 @@ def show_run(result: RunSummary) -> None:
         say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
         return
     say(f"{heading}.")
+    if result.method != "check":
+        say(f"Its figures assume that {result.settings.acceptance.in_words}.")
     for name, residual in result.residual.items():
         _show_headline(name, residual)
     say(f"{result.advised:,} advised, of whom {result.protected:,} are protected.")
     _show_cost(result)
+    _show_remedies(result)
     _show_remarks(result)
     for name, residual in result.residual.items():
         _show_details(name, residual, result.outdated)
@@ -59,27 +62,46 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
 def _show_cost(result: RunSummary) -> None:
     kinds = f"{result.additions:,} to add, {result.removals:,} to remove"
     say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
+    if result.with_plan and result.method != "check":
+        say(
+            f"Each of the {result.with_plan:,} with a plan sends {result.requests_each:.1f} friend requests "
+            f"and loses {result.friends_lost_each:.1f} friends, on average."
+        )
     if result.already_taken:
         say(f"Steps that they have already taken, which count against K: {result.already_taken:,}.")
     if result.hides:
         say(f"Public values to hide: {result.hides:,}.")
     if result.unlisted:
         say(f"Users to unlist: {result.unlisted:,}.")
-    elif count := result.unlisting_would_help:
+    elif (count := result.unlisting_would_help) and not result.remedies:
         say(f"--fallback unlist would help {count:,} whom edits do not, by showing none of their friendships.")
     if result.cost != result.edits:
         say(f"Total cost: {result.cost:,.1f}.")
     if larger := result.larger_budget:
         named = ", ".join(f"{name} {share:.0%}" for name, share in larger.named_share.items())
         each = larger.edits / result.advised
-        say(f"With K = {larger.budget}, the estimate is {each:.0f} edits each, and still named: {named}.")
+        say(
+            f"With K = {larger.budget}{' and twice the requests' * bool(larger.max_requests)}, the estimate is {each:.0f} edits each, and still named: {named}."
+        )
     if budget := result.notes.get("budget_for_most"):
         say(f"A budget of {budget:.0f} would bring in most of those out of reach.")
 
 
+def _show_remedies(result: RunSummary) -> None:
+    remedies, larger = result.remedies, result.larger_budget
+    if not remedies or remedies.steps == remedies.exposed:
+        return
+    rows = [["this run's steps", f"{remedies.steps:,}"]]
+    if larger and remedies.larger_budget is not None:
+        rows.append([larger.options, f"about {remedies.larger_budget:,} more"])
+    if not result.unlisted:
+        rows.append(["--fallback unlist", f"about {remedies.unlisting:,} more"])
+    table(["remedy", f"protects, of {remedies.exposed:,} exposed"], rows)
+
+
 def _show_remarks(result: RunSummary) -> None:
     if count := result.notes.get("withdrawn"):
-        say(f"The plans of {count:,.0f} were withdrawn, as they did not hinder the strongest attacker.")
+        say(f"The plans of {count:,.0f} were withdrawn, as they did not do enough to hinder the strongest attacker.")
     if weight := result.settings.weight:
         say(f"LinLBP here is the clamped variant with --weight {weight:g}, as in the audit; the usual one was not run.")
     if result.checked_for_harm:

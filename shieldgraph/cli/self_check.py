@@ -43,6 +43,10 @@ def show(result: SelfCheck) -> None:
             f"- Add friends, so that {result.value} no longer stands out: {', '.join(wishes)}. It works best if the "
             f"new friends from each place know each other.{' That is a lot, so try the other steps first.' * many}"
         )
+        paragraph(
+            "  About one stranger in five accepts, so keep asking until enough have. "
+            "A new friend can see whatever your friends can see."
+        )
 
 
 def _surely(chance: float) -> str:

@@ -50,6 +50,7 @@ def gnn(
 
 def _show(means: dict[Subject, Figures]) -> None:
     say("Each cell is the share of targets that lost their class / the share that became the wanted class.")
+    say("As in the paper, every edit is made: nobody declines a request.")
     variants, budgets, others = ([*filter(None, dict.fromkeys(column))] for column in [*zip(*means, strict=True)][2:])
     for victim in (subject for subject in means if not subject.variant):
         tried = {name: victim._replace(variant=name, budget=budgets[-1]) for name in variants}

@@ -82,6 +82,7 @@ def _show_sybil(result: Outcome) -> None:
     say("{edits:,} edits ({added:,} added, {removed:,} removed) cost {cost:,.0f}.".format(**vars(result)))
     if result.friendless:
         say("Targets left with no friends, who count as detected: {friendless:,}.".format(**vars(result)))
+    say("As in the paper, every edit is made: nobody declines a request.")
     say("Planning took {seconds:.2f} s.".format(**vars(result)))
     say(
         "The targets' clustering coefficient: {clustering_before:.3f}, then {clustering_after:.3f}.".format(
@@ -97,3 +98,4 @@ def _show_attribute(result: AttributeOutcome) -> None:
         [[row.value, *(getattr(row, key) for key in keys)] for row in [*result.values, result]],
     )
     say("Targets are drawn from the holders whom LinLBP infers (p > 0), so their FNR starts at 0.")
+    say("As in the paper, every edit is made: nobody declines a request.")

@@ -9,9 +9,9 @@ from shieldgraph.model import Ints, Secrets
 from shieldgraph.runtime.compiled import inner, wide
 
 
-def keyed_random(request: Request, *more: Secrets) -> np.random.Generator:
-    """It is keyed by the seed, the unedited graph, the request's secrets and any `more`."""
-    graph, key = request.graph, hashlib.sha256(str(request.seed).encode())
+def keyed_random(request: Request, *more: Secrets, purpose: str = "") -> np.random.Generator:
+    """It is keyed by the seed, the unedited graph, the request's secrets, any `more`, and the `purpose`."""
+    graph, key = request.graph, hashlib.sha256(f"{request.seed}{purpose}".encode())
     labels = [each for secrets in (request.secrets, *more) for each in secrets.values()]
     for first, second in ((graph.degrees, graph.indices), *((each.users, each.values) for each in labels)):
         key.update(np.ascontiguousarray(first, "<i4").data)

@@ -6,6 +6,7 @@ import numpy as np
 
 from shieldgraph.defences.limits import NEVER, Limits
 from shieldgraph.model import (
+    NONE,
     Edits,
     Floats,
     Graph,
@@ -35,6 +36,7 @@ class Ledger(NamedTuple):
     listed_costs: Floats
     user_factors: Floats
     suggestible: Mask
+    bands: Ints
     add_cost: float
     remove_cost: float
     spread: float
@@ -64,6 +66,7 @@ class Ledger(NamedTuple):
             np.tile(pair_costs, 2)[order],
             factors,
             suggestible,
+            np.zeros(users, np.int32) if limits.bands is None else limits.bands.astype(np.int32),
             float(costs.add),
             float(costs.remove),
             float(costs.spread),
@@ -119,7 +122,7 @@ def price(ledger: Ledger, user: int, other: int, removal: bool) -> float:
     if user == other or cost == NEVER:
         return NEVER
     if not removal:
-        if not ledger.suggestible[other]:
+        if not ledger.suggestible[other] or ledger.bands[user] != ledger.bands[other] or ledger.bands[user] == NONE:
             return NEVER
         if ledger.friends_of_friends and not mutual_friends(ledger.indptr, ledger.indices, user, other):
             return NEVER

@@ -5,11 +5,13 @@ from math import inf
 
 import numpy as np
 
+from shieldgraph.defences.acceptance import CERTAIN, Acceptance
 from shieldgraph.model import Floats, Ints, Steps
 from shieldgraph.options import LimitOptions
 from shieldgraph.runtime.errors import Refusal
 
 NEVER = inf
+_EXPECTED_EACH = 2.5  # Acceptances, if a whole list were asked. Then about one list in 15 finds none.
 
 
 def _nobody() -> Ints:
@@ -54,6 +56,26 @@ class Limits:
     costs: Costs = field(default_factory=Costs)
     taken: Steps = field(default_factory=Steps.joined)
     """Steps of earlier advice. They count against the limits, and are never undone."""
+    acceptance: Acceptance = CERTAIN
+    max_requests: int | None = None
+    """The most that one person may send, and the most that they may be sent."""
+    bands: Ints | None = None
+    """For each user, a number that a new friend must share; `NONE` for those who can have no new friend."""
+
+    @property
+    def most_additions(self) -> int:
+        """To one plan: as many as its requests can be expected to win."""
+        if self.max_requests is None:
+            return self.budget
+        # Once someone on a list has accepted, many of the rest have a mutual friend.
+        return min(self.budget, round(self.max_requests * (2 * self.acceptance.stranger + self.acceptance.mutual) / 3))
+
+    @property
+    def most_lists(self) -> float:
+        """Of strangers, in one plan: as many as can be long enough for someone on each to accept."""
+        if self.max_requests is None or self.acceptance.certain:
+            return inf
+        return max(self.max_requests * self.acceptance.stranger // _EXPECTED_EACH, 1)
 
     def __post_init__(self) -> None:
         if not 0 <= self.budget <= 1_000_000:

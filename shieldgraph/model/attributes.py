@@ -151,6 +151,10 @@ class Attribute:
     def known(self) -> Labels:
         return self.public | self.private
 
+    def shown_by(self, user: int) -> list[str]:
+        codes = self.public.values[self.public.indptr[user] : self.public.indptr[user + 1]]
+        return [self.values[code] for code in codes]
+
     def hiding(self, users: Mask) -> Attribute:
         """As it would be if these users made their values private."""
         return replace(self, public=self.public.for_users(~users), private=self.private | self.public.for_users(users))

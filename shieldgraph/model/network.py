@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.model.arrays import Ints
+from shieldgraph.model.arrays import Ints, Mask
 from shieldgraph.model.attributes import Attribute
 from shieldgraph.model.graph import Graph
 
@@ -16,10 +16,16 @@ class Network:
     """The text id of each row."""
     graph: Graph
     attributes: tuple[Attribute, ...]
+    names: pa.LargeStringArray | None = None
+    """For letters alone; empty where a user has none."""
+    minors: Mask | None = None
+    """Who may be under 18, by the columns that tell an age and are not among the attributes."""
 
     def reordered(self, order: Ints) -> Network:
         """The same network, with the old row `order[i]` as row `i`."""
         numbers = np.empty(len(order), np.int32)
         numbers[order] = np.arange(len(order), dtype=np.int32)
         attributes = tuple(attribute.renumbered(numbers) for attribute in self.attributes)
-        return Network(self.ids.take(order), self.graph.renumbered(numbers), attributes)
+        names = None if self.names is None else self.names.take(order)
+        minors = None if self.minors is None else self.minors[order]
+        return Network(self.ids.take(order), self.graph.renumbered(numbers), attributes, names, minors)

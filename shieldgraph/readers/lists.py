@@ -191,6 +191,10 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
     ends = ends_by_name(header) if header else [(0, 1)]
     if not ends:
         raise Refusal(f"{table.name} must have the columns user, friend and {role}.")
+    if all(find_column(header or (), (name,)) is not None for name in ("needed", "position")):
+        raise Refusal(
+            f"{table.name} lists people to ask, not all of whom become friends; give the edits that were made."
+        )
     user, friend = ends[0]
     columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
     listing = _Listing.from_table(table, {name: place for name, place in columns.items() if place is not None})

@@ -26,7 +26,7 @@ from shieldgraph.readers.source import opened
 from shieldgraph.readers.summary import AttributeCounts, ImportSettings, ImportSummary
 from shieldgraph.readers.table import find_column
 from shieldgraph.readers.user_columns import ID_NAMES, users_layout
-from shieldgraph.readers.users import UsersTable, attributes_of, flags_of, read_users_table
+from shieldgraph.readers.users import UsersTable, attributes_of, flags_of, minors_of, names_of, read_users_table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import stage
@@ -87,6 +87,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     with stage("Merging friendships"):
         graph, dropped = friendships_of(ties, rows, len(ids), options.mutual_only and ties.directed)
     attributes = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ()
+    minors = minors_of(table, attributes, rows[table_users], len(ids), remarks) if table else None
     summary = ImportSummary(
         len(ids),
         graph.friendship_count,
@@ -98,12 +99,14 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         users_header=table.header if table and users is not None else None,
         settings=ImportSettings(options.public_share, options.seed, options.mutual_only),
         flags=flags_of(table, attributes, options) if table else {},
+        name_column=table.names.name if table and table.names else None,
         notes=remarks.notes,
         warnings=remarks.warnings,
     )
     files = (file for path in paths if path != "-" for file in (Path(path), *part_files(Path(path))))
     sources = tuple(file.resolve() for file in files if file.is_file())
-    return Imported(Network(ids, graph, attributes), summary, sources)
+    names = names_of(table.names, rows[table_users], len(ids)) if table and table.names else None
+    return Imported(Network(ids, graph, attributes, names, minors), summary, sources)
 
 
 def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Ties, str]:
@@ -146,12 +149,14 @@ def _picked(ties: Ties, options: ReadOptions, remarks: Remarks) -> Ties:
 
 
 def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks, sheet: str | None) -> UsersTable | None:
-    nodes = node_table(ties, options.attributes)
+    nodes = node_table(ties, [*options.attributes, options.name_column or ""])
     if users is None:
         if nodes:
             return read_users_table(nodes, None, options, remarks)
-        if options.attributes or options.public_share is not None:
-            option = "--attribute" if options.attributes else "--public-share"
+        if options.attributes or options.name_column or options.public_share is not None:
+            option = (
+                "--attribute" if options.attributes else "--name-column" if options.name_column else "--public-share"
+            )
             raise Refusal(f"{ties.name} has no attributes for {option}; give a users file with --users.")
         return None
     if nodes:

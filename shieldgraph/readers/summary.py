@@ -34,6 +34,7 @@ class ImportSummary:
     synthetic: bool = False
     flags: dict[str, str | None] = field(default_factory=dict)
     """By attribute, what says who shows it: a column, `--public-share`, or nothing."""
+    name_column: str | None = None
     notes: list[str] = field(default_factory=list)
     """What was assumed. Like `warnings`, they may quote ids, and are never stored."""
     warnings: list[str] = field(default_factory=list)

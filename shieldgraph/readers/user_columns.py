@@ -103,10 +103,12 @@ def _counts_rows(cells: pa.Array) -> bool:
     return any(first == [str(number) for number in range(start, start + len(first))] for start in (0, 1))
 
 
-def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) -> dict[int, int | None]:
+def attribute_columns(
+    table: Table, id_place: int | None, name_place: int | None, options: ReadOptions
+) -> dict[int, int | None]:
     """The place of each attribute's column, and of its flag column if it has one."""
     header = table.header or ()
-    named = [place for place, name in enumerate(header) if name and place != id_place]
+    named = [place for place, name in enumerate(header) if name and place not in (id_place, name_place)]
     names = {plain(header[place]) for place in named}
     flags = {"": named_column(table, options.public_column, "--public-column")} if options.public_column else {}
     for place in named:
@@ -118,7 +120,9 @@ def attribute_columns(table: Table, id_place: int | None, options: ReadOptions) 
     places = [named_column(table, name, "--attribute") for name in options.attributes]
     for place in places:
         if place not in named or place in flags.values():
-            raise Refusal(f"{table.name}: --attribute {shown(header[place])} names the id column or a flag column.")
+            raise Refusal(
+                f"{table.name}: --attribute {shown(header[place])} names the id column, the names or a flag column."
+            )
     if flags and options.public_share is not None:
         flag = shown(header[min(flags.values())])
         raise Refusal(f"{table.name} says in its column {flag} what is public, so --public-share cannot be used.")

@@ -4,12 +4,14 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask, distinct, named_as_quantity, numbers_in
+from shieldgraph.model.ages import MINOR, age_bits, tells_age
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits, values
 from shieldgraph.readers.numbering import Numbering
@@ -48,6 +50,9 @@ class UsersTable:
     asked: set[int]
     """The places of the attributes that were asked for by name."""
     header: bool
+    names: Column | None = None
+    ages: tuple[Column, ...] = ()
+    """Those that tell an age, whether or not they are to be attributes."""
 
 
 def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptions, remarks: Remarks) -> UsersTable:
@@ -62,16 +67,24 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     if edge_ids is not None:
         id_place = id_column(table, edge_ids, options, remarks) if headed or options.id_column else 0
         refuse_repeated(table, [id_place])
-    flags = attribute_columns(table, id_place, options)
+    name_place = named_column(table, options.name_column, "--name-column") if options.name_column else None
+    flags = attribute_columns(table, id_place, name_place, options)
     asked = {named_column(table, name, "--attribute") for name in options.attributes}
     for place in sorted(at for at in flags.keys() - asked if table.sample[at] is None):
         remarks.warnings.append(f"{table.name}: left out {shown(header[place])}, which is not text.")
         del flags[place]
     suspects = flag_like_columns(table, id_place, {at: flags[at] for at in asked or flags}, options)
-    if asked and not options.others_too and (left := len(header) - len({*flags, *flags.values(), id_place} - {None})):
+    if (
+        asked
+        and not options.others_too
+        and (left := len(header) - len({*flags, *flags.values(), id_place, name_place} - {None}))
+    ):
         remarks.notes.append(f"{table.name}: left out {counted(left, 'column')}, which audits cannot use as evidence.")
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
-    wanted = sorted({*flags, *suspects, *unnamed, *(flag for flag in flags.values() if flag is not None)})
+    ages = [at for at, name in enumerate(header) if tells_age(name) and table.sample[at] is not None]
+    wanted = sorted(
+        {*flags, *ages, *suspects, *unnamed, *(at for at in (*flags.values(), name_place) if at is not None)}
+    )
 
     ids, lines, where = [], [], table.name
     cells = {place: _Cells(header[place]) for place in wanted}
@@ -92,7 +105,19 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
         if place and lengths(columns[place].spellings).any():
             remarks.warnings.append(f"{table.name}: column {place + 1} has no name and was left out.")
     all_ids = None if id_place is None else pa.concat_arrays(ids)
-    return UsersTable(table.name, where, np.concatenate(lines), all_ids, columns, flags, asked, headed)
+    names = None if name_place is None else columns[name_place]
+    return UsersTable(
+        table.name,
+        where,
+        np.concatenate(lines),
+        all_ids,
+        columns,
+        flags,
+        asked,
+        headed,
+        names,
+        tuple(columns[at] for at in ages),
+    )
 
 
 class _Cells:
@@ -178,6 +203,31 @@ def attributes_of(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."
         )
     return tuple(sorted(attributes, key=lambda attribute: attribute.name))
+
+
+def names_of(column: Column, users: Ints, user_count: int) -> pa.Array:
+    """Each user's name, or else an empty text. `users` has the user of each of the table's rows."""
+    given = (lengths(column.spellings) > 0)[column.codes]
+    codes = np.full(user_count, len(column.spellings))
+    codes[users[column.rows][given]] = column.codes[given]
+    return pa.concat_arrays([column.spellings, pa.array([""], pa.large_string())]).take(codes)
+
+
+def minors_of(
+    table: UsersTable, attributes: Sequence[Attribute], users: Ints, user_count: int, remarks: Remarks
+) -> Mask | None:
+    """A column that is left out, such as exact dates of birth, must still keep minors and adults apart."""
+    if not table.ages:
+        return None
+    minors, kept = np.zeros(user_count, bool), {each.name for each in attributes}
+    for column in (each for each in table.ages if each.name not in kept):
+        bits = age_bits(column.name, column.spellings.to_pylist(), date.today())
+        minors[users[column.rows][bits[column.codes] & MINOR > 0]] = True
+    if minors.any():
+        remarks.notes.append(
+            f"{table.name}: {counted(int(minors.sum()), 'user')} may be under 18, and will get no new friends."
+        )
+    return minors
 
 
 def flags_of(table: UsersTable, attributes: Sequence[Attribute], options: ReadOptions) -> dict[str, str | None]:

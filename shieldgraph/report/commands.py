@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from shieldgraph.defences.acceptance import USUAL
 from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import AuditOptions, ReadOptions, option_fields
 from shieldgraph.report.facts import Report, Run
@@ -43,6 +44,10 @@ def advice(run: Run | None, **changes: Any) -> Command:
     if run:
         settings = run.settings
         given = {"method": run.method, **asdict(settings)} | {
+            # Without a cap on requests, nobody could decline, and the option has no say.
+            "acceptance": None
+            if settings.acceptance == USUAL or settings.max_requests is None
+            else settings.acceptance,
             "everyone": settings.audience == "everyone",
             "only": "CHOSEN" if settings.audience == "chosen" else None,
             "costs": "COSTS" if settings.listed_costs else None,

@@ -9,7 +9,7 @@ from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
 from shieldgraph.risk.audit.summary import AuditSummary, CalibrationPoint
 from shieldgraph.risk.by_value import worth_a_headline
-from shieldgraph.risk.residual.summary import EarlierRun, Outlook, ResidualSummary, RunSettings, RunSummary
+from shieldgraph.risk.residual.summary import EarlierRun, Outlook, Remedies, ResidualSummary, RunSettings, RunSummary
 from shieldgraph.risk.share import Share, Verdict
 
 type Finding = Literal["leaks", "unclear", "near blind"]
@@ -207,6 +207,10 @@ class Cost:
     larger_budget: Outlook | None
     unlisted: int = 0
     unlisting_would_help: int = 0
+    remedies: Remedies | None = None
+    requests_each: float | None = None
+    friends_lost_each: float | None = None
+    """Both for each user with a plan, where enough have one."""
 
     @classmethod
     def from_summary(cls, run: RunSummary) -> Cost | None:
@@ -215,7 +219,8 @@ class Cost:
         alone = run.hidden_alone if run.hidden_alone and run.hidden_alone.users >= MIN_USERS else None
         most = run.notes.get("budget_for_most")
         steps, unlisting = (run.additions, run.removals, run.hides), (run.unlisted, run.unlisting_would_help)
-        return cls(run.advised, *steps, run.cost, alone, most, run.larger_budget, *unlisting)
+        each = (run.requests_each, run.friends_lost_each) if run.with_plan >= MIN_USERS else (None, None)
+        return cls(run.advised, *steps, run.cost, alone, most, run.larger_budget, *unlisting, run.remedies, *each)
 
     @property
     def edits(self) -> int:
@@ -288,6 +293,14 @@ class Report:
     def left_out(self) -> bool:
         """Whether an attribute that leaks is not covered by the run."""
         return any(each.leaks and each.coverage == "left out" for each in self.topics)
+
+    @property
+    def unlisting_is_best(self) -> bool:
+        """Whether it would protect enough more people to tell of, and more than a larger budget would."""
+        remedies = self.run and self.run.cost and self.run.cost.remedies
+        if not remedies or (self.run and self.run.settings.fallback):
+            return False
+        return remedies.unlisting >= MIN_USERS and remedies.unlisting > (remedies.larger_budget or 0)
 
     @property
     def better_budget(self) -> int | None:

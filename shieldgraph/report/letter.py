@@ -1,11 +1,11 @@
-"""A person's case in plain sentences, to be sent as it is. It states no value: a letter may reach other eyes."""
+"""A person's case in plain sentences, to be sent as it is. The names in it tell their value, so it is as private."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from shieldgraph.defences.protocol import method_class
 from shieldgraph.readers.remarks import printable
+from shieldgraph.report.stationery import Parts, Stationery
 from shieldgraph.risk.residual.case import Case, Concern
 
 _CAUSES = frozendict(
@@ -19,20 +19,21 @@ _CAUSES = frozendict(
         "or if nobody's were shown.",
     }
 )
-_STEPS = frozendict(
+_WHY = frozendict(
     {
-        "hide": ("Hide your {} on your profile.", "What you show can be read, and used to guess what you do not."),
-        "unlist": (
-            "Keep your friendships, but have them shown neither on your profile nor on your friends'.",
-            "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
-        ),
-        "remove": (
-            "Remove from your friends: {}.",
-            "That leaves a stranger less to go on, and is no judgement of anyone.",
-        ),
-        "add": ("Add as friends: {}.", "New friends make other answers look likely too."),
+        "hide": "What you show can be read, and used to guess what you do not.",
+        "unlist": "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
+        "remove": "That leaves a stranger less to go on, and is no judgement of anyone.",
+        "add": "New friends make other answers look likely too.",
     }
 )
+_UNLIST = "Keep your friendships, but have them shown neither on your profile nor on your friends'."
+_NEW_FRIENDS = "A new friend can see whatever your friends can see, so first check what you share with friends."
+_IF_DECLINED = (
+    "Most people decline or never answer, and that is allowed for: go on to the next name. If a list runs out, "
+    "tell us, and we can give you new names. You are not protected until enough people have accepted on every list."
+)
+_PRIVATE = "Keep this letter to yourself. The names in it can give away what you want to hide."
 _OUTCOMES = frozendict(
     {
         "hidden": "a stranger could do little better than guess your {} blindly, even one who knows about this advice",
@@ -56,6 +57,7 @@ _LIMITS = (
     "This is a measurement, not a promise. Nothing here helps against someone who has already seen your friend list, "
     "or who knows about you from elsewhere."
 )
+_PLAIN = Stationery()
 
 
 @dataclass(frozen=True)
@@ -66,15 +68,17 @@ class Letter:
     text: str
 
 
-def letter(case: Case) -> Letter:
-    paragraphs = [f"Hello {printable(case.user)},", *map(_finding, case.concerns)]
-    if not case.concerns:
-        paragraphs.append("We know none of your values, and found nothing public that points to one.")
-    if case.steps:
-        paragraphs += ["\n".join(_what_to_do(case)), "\n".join(_what_it_achieves(case.concerns))]
+def letter(case: Case, stationery: Stationery = _PLAIN) -> Letter:
+    findings = [*map(_finding, case.concerns)] or [
+        "We know none of your values, and found nothing public that points to one."
+    ]
+    if case.steps or case.lists:
+        steps, outcome = "\n".join(_what_to_do(case, stationery)), "\n".join(_what_it_achieves(case))
     else:
-        paragraphs += filter(None, (_without_steps(each, case.budget) for each in case.concerns))
-    return Letter(case.user, case.status, "\n\n".join([*paragraphs, _LIMITS]))
+        steps, outcome = "", "\n\n".join(filter(None, (_without_steps(each, case.budget) for each in case.concerns)))
+    name = stationery.name(case.user)
+    parts = Parts(printable(case.user), name, case.status, "\n\n".join(findings), steps, outcome, _LIMITS)
+    return Letter(case.user, case.status, stationery.text(parts))
 
 
 def _finding(concern: Concern) -> str:
@@ -97,24 +101,51 @@ def _finding(concern: Concern) -> str:
     return f"{start}. Going only by what is public, a stranger {guessing} still {how}.{_CAUSES[concern.cause]}"
 
 
-def _what_to_do(case: Case) -> Iterator[str]:
+def _what_to_do(case: Case, stationery: Stationery) -> Iterator[str]:
     if not any(each.exposed for each in case.concerns):
         yield "That can change, not least once other people act, so these steps are a precaution."
     yield "What to do:"
+    targets = {action: [target or "" for done, target in case.steps if done == action] for action in _WHY}
     reason = method_class(case.method).wording.reason
-    by_action = groupby(sorted(case.steps, key=lambda step: list(_STEPS).index(step[0])), key=lambda step: step[0])
-    for number, (action, steps) in enumerate(by_action, 1):
-        what, why = _STEPS[action]
-        why = "" if reason and action in ("add", "remove") else f" {why}"
-        yield f"{number}. {what.format(', '.join(printable(target or '') for _, target in steps))}{why}"
-    if reason and {"add", "remove"} & {action for action, _ in case.steps}:
+    why = {action: "" if reason and action in ("add", "remove") else text for action, text in _WHY.items()}
+    steps = []
+    if targets["hide"]:
+        hidden = (f"{printable(name)} ({', '.join(map(printable, case.showing[name]))})" for name in targets["hide"])
+        steps.append(f"Hide your {', '.join(hidden)} on your profile. {why['hide']}")
+    if targets["unlist"]:
+        steps.append(f"{_UNLIST} {why['unlist']}")
+    if targets["remove"]:
+        steps.append(_naming("Remove from your friends", targets["remove"], why["remove"], stationery))
+    for each in case.lists:
+        until = "one has" if each.needed == 1 else f"{each.needed} have"
+        steps.append(_naming(f"Ask to be friends, in this order, until {until} accepted", each.friends, "", stationery))
+    if targets["add"] and not case.lists:
+        steps.append(_naming("Add as friends", targets["add"], why["add"], stationery))
+    yield from (f"{number}. {text}" for number, text in enumerate(steps, 1))
+
+    if case.lists:
+        yield f"{why['add']} {_IF_DECLINED}".lstrip()
+    if case.lists or targets["add"]:
+        yield _NEW_FRIENDS
+    if reason and (targets["add"] or targets["remove"]):
         yield reason
-    if len(case.steps) > 1:
+    if len(case.steps) > 1 or len(steps) > 1:
         yield "Do all of it: part of the plan may not help."
+    if case.lists or targets["add"] or targets["remove"]:
+        yield _PRIVATE
 
 
-def _what_it_achieves(concerns: Sequence[Concern]) -> Iterator[str]:
-    yield "What that achieves:"
+def _naming(what: str, users: Sequence[str], why: str, stationery: Stationery) -> str:
+    """Names and links get a line each. Bare ids share one."""
+    people = [*map(stationery.person, users)]
+    if people == [*map(printable, users)]:
+        return f"{what}: {', '.join(people)}. {why}".rstrip()
+    return "\n   ".join([f"{what}:", *(f"- {each}" for each in people), *filter(None, [why])])
+
+
+def _what_it_achieves(case: Case) -> Iterator[str]:
+    concerns = case.concerns
+    yield f"What that achieves, if {case.acceptance.in_words}:" if case.lists else "What that achieves:"
     for each in concerns:
         if each.status in _OUTCOMES:
             yield f"- Afterwards, {_OUTCOMES[each.status].format(printable(each.attribute))}."
@@ -134,7 +165,10 @@ def _without_steps(concern: Concern, budget: int) -> str:
         return ""
     if concern.status is None:
         return f"This advice does not cover your {name}."
-    return (
-        f"We found no way to protect your {name} with up to {budget:,} changes to your friends, so we suggest none. "
-        "If you can hide your friend list, and your name on your friends' lists, that would help most."
-    )
+    unlisting = "hide your friend list, and your name on your friends' lists"
+    if concern.cause == "profile":
+        remedy = f"It would take two things: to hide what else your profile shows, and if you can, to {unlisting}."
+    else:
+        remedy = f"If you can {unlisting}, that would help most. Otherwise, ask us for a plan with more changes."
+    finding = f"We found no way to protect your {name} with up to {budget:,} changes to your friends"
+    return f"{finding}, so we suggest none. {remedy}"

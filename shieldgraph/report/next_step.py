@@ -11,7 +11,19 @@ from shieldgraph.report.facts import Report, Run
 from shieldgraph.report.verdict import Ruling
 
 type Kind = Literal[
-    "renew", "audit", "watch", "apply", "review", "share", "advise", "widen", "everyone", "budget", "release"
+    "renew",
+    "audit",
+    "watch",
+    "apply",
+    "send",
+    "review",
+    "share",
+    "advise",
+    "widen",
+    "everyone",
+    "unlist",
+    "budget",
+    "release",
 ]
 _AUDIT = ("shieldgraph audit DB",)
 
@@ -29,6 +41,8 @@ def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
         return NextStep("renew", [*(commands.audits(report) or [_AUDIT]), *again])
     if now.answer == "yes":
         return NextStep("watch", [(*_AUDIT, "--fail-above 0")])
+    if last.answer == "yes" and run and not run.settings.acceptance.certain:
+        return NextStep("send", [("shieldgraph export DB advice OUT.csv",)])
     if last.answer == "yes":
         return NextStep("apply", [("shieldgraph export DB edits OUT.csv",)])
     if "unaudited" in report.unassessed.values():
@@ -52,8 +66,12 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
         return NextStep("widen", [commands.advice(run, only=None)])
     if later.doubt == "unadvised" and run.settings.audience != "everyone":
         return NextStep("everyone", [commands.advice(run, everyone=True)])
+    if report.unlisting_is_best:
+        return NextStep("unlist", [commands.advice(run, fallback="unlist")])
     if budget := report.better_budget:
-        return NextStep("budget", [commands.advice(run, budget=budget)])
+        larger = run.cost and run.cost.larger_budget
+        requests = larger.max_requests if larger and larger.max_requests else run.settings.max_requests
+        return NextStep("budget", [commands.advice(run, budget=budget, max_requests=requests)])
     if later.answer == "no":
         return NextStep("release", [("shieldgraph release DB FOLDER",)])
     return NextStep("review", [("shieldgraph export DB residual OUT.csv",)])

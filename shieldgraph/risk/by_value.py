@@ -6,7 +6,7 @@ from dataclasses import dataclass
 lazy import numpy as np
 
 from shieldgraph.risk.share import Share
-lazy from shieldgraph.model import Ints, Labels, Mask
+lazy from shieldgraph.model import Floats, Labels, Mask
 lazy from shieldgraph.risk.findings import Findings
 
 FEWEST_HOLDERS = 10
@@ -33,15 +33,18 @@ class ValueExposure:
 
 
 def by_value(
-    findings: Findings, truth: Labels, public: Labels, known: Labels, texts: Sequence[str]
+    findings: Findings, truth: Labels, public: Labels, known: Labels, texts: Sequence[str], hits: Floats | None = None
 ) -> list[ValueExposure]:
-    """For each value of `truth`, whose holders are among the `findings`. The most exposed comes first."""
+    """For each value of `truth`, whose holders are among the `findings`. The most exposed comes first.
+
+    `hits` says how often each is named, where that was measured on several draws.
+    """
     rows = np.searchsorted(findings.users, truth.users)
 
-    def count(hits: Mask) -> Ints:
-        return np.bincount(truth.values[hits[rows]], minlength=truth.value_count)
+    def count(weights: Mask | Floats) -> Floats:
+        return np.bincount(truth.values, weights[rows], truth.value_count)
 
-    exposed, named = count(findings.exposed), count(findings.named_by_strongest)
+    exposed, named = count(findings.exposed), count(findings.named_by_strongest if hits is None else hits)
     hiding = 1 - public.counts / np.maximum(known.counts, 1)
     found = [
         ValueExposure(texts[code], users, int(exposed[code]), exposed[code] / users, named[code] / users, hiding[code])

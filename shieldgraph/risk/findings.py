@@ -1,5 +1,6 @@
 """What an attacker's chances mean for each user: the inferred value, its confidence, the risk, the flag."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,6 +39,15 @@ class Findings:
         """Of different users, by the same attackers."""
         whole: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USER}
         return replace(parts[0], **whole)[np.argsort(whole["users"])]
+
+    @classmethod
+    def averaged(cls, draws: Sequence[Findings], scale: RiskScale) -> Findings:
+        """Of the same users, as the answers to their requests vary. The guesses are those of the first draw."""
+        if len(draws) == 1:
+            return draws[0]
+        risk = np.mean([each.risk for each in draws], axis=0).round(DIGITS) + 0.0
+        ever_exposed = np.any([each.exposed for each in draws], axis=0)
+        return replace(draws[0], risk=risk, exposed=np.where(np.isnan(risk), ever_exposed, scale.exposes(risk)))
 
     def __getitem__(self, rows: Mask | Ints) -> Findings:
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_USER})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-lazy from shieldgraph.model import Mask
+lazy from shieldgraph.model import Floats, Mask
 
 _Z = 1.959964
 
@@ -17,8 +17,9 @@ class Share:
     users: int
 
     @classmethod
-    def from_hits(cls, hits: Mask) -> Share:
-        return cls.from_counts(int(hits.sum()), len(hits))
+    def from_hits(cls, hits: Mask | Floats) -> Share:
+        """A hit may be a fraction: the share of some draws."""
+        return cls.from_counts(round(float(hits.sum())), len(hits))
 
     @classmethod
     def from_counts(cls, hits: int, users: int) -> Share:
@@ -41,6 +42,6 @@ class Verdict:
     """Anything that a reader needs in order to weigh the figure, in a few words."""
 
     @classmethod
-    def each(cls, attackers: Sequence[str], before: Mask, after: Mask) -> list[Verdict]:
+    def each(cls, attackers: Sequence[str], before: Mask, after: Mask | Floats) -> list[Verdict]:
         """From whom they name, by user and attacker."""
         return list(map(cls, attackers, map(Share.from_hits, before.T), map(Share.from_hits, after.T), strict=True))

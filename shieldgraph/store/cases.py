@@ -1,12 +1,16 @@
-"""Users' cases, from stored rows alone: no attacker runs, and the graph is not loaded."""
+"""Users' cases, from stored rows alone: no attacker runs, and the friendships are not loaded."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from shieldgraph.risk.residual.case import Case, Concern
+import numpy as np
+
+from shieldgraph.risk.residual.case import Case, Concern, RequestList
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.risk.threshold import is_exposed
 from shieldgraph.store import summaries
+from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.summaries import Snapshot
 
 
@@ -23,8 +27,25 @@ def load_cases(at: Snapshot, run: RunSummary, user: str | None = None) -> Iterat
     """
     for key, action, target in db.execute(query):
         steps[key].append((action, target))
+    stored, settings = StoredNetwork(at), run.settings
     for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
-        yield Case(text, run.method, run.settings.budget, concerns[key], steps[key])
+        hiding = [name for action, name in steps[key] if action == "hide"]
+        showing = (
+            {each.name: each.shown_by(int(stored.users.rows(np.array([key]))[0])) for each in stored.attributes(hiding)}
+            if hiding
+            else {}
+        )
+        lists = _lists(at, run.run, key)
+        yield Case(text, run.method, settings.budget, concerns[key], steps[key], lists, settings.acceptance, showing)
+
+
+def _lists(at: Snapshot, run: int, user: int) -> list[RequestList]:
+    query = """
+        SELECT list, needed, id FROM request_rows JOIN user_rows ON key = friend
+        WHERE run = ? AND user = ? ORDER BY list, position
+    """
+    by_list = groupby(at.db.execute(query, [run, user]), key=lambda row: row[:2])
+    return [RequestList(needed, [friend for *_, friend in rows]) for (_, needed), rows in by_list]
 
 
 def load_unexposed(at: Snapshot, run: RunSummary | None, user: str, attributes: Sequence[str]) -> Case | None:
@@ -51,7 +72,7 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
     """By user: what the run measured, and their other private attributes, which it leaves as they were."""
     db, audits, concerns = at.db, summaries.audits(at, run), defaultdict(list)
     query = f"""
-        SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before
+        SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before, advised
         FROM user_rows AS users
         LEFT JOIN finding_rows AS found ON audit = ? AND found.user = users.key
         LEFT JOIN residual_rows AS later ON run = {run.run} AND attribute = ? AND later.user = users.key
@@ -60,10 +81,11 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
     for key, name in db.execute("SELECT key, name FROM attributes ORDER BY name").fetchall():
         audit = audits.get(name)
         min_risk = audit.settings.min_risk if audit else 0
-        for user, visibility, exposed, sure, named_by, cause, status, risk in db.execute(
-            query, [audit and audit.audit, key]
-        ):
-            if visibility in ("public", None):  # The audit has no figures for a value that is shown.
+        rows = db.execute(query, [audit and audit.audit, key])
+        for user, visibility, exposed, sure, named_by, cause, status, risk, was_advised in rows:
+            if visibility is None and not was_advised:  # It was not audited, and only a private value can be harmed.
+                visibility = "private"
+            elif visibility in ("public", None):  # The audit has no figures for a value that is shown.
                 visibility, exposed = "public", risk is None or is_exposed(risk, min_risk)
             chance = sure if "learned" in (named_by or "").split() else None
             concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status))

@@ -11,6 +11,7 @@ from shieldgraph.model.earlier import EarlierAdvice, Wear
 from shieldgraph.model.steps import ADD, HIDE, UNLIST
 from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.requests import AS_SENT, read_lists
 from shieldgraph.store.runs import read_steps
 from shieldgraph.store.summaries import GIVES_ADVICE
 
@@ -28,7 +29,13 @@ class _SentRun:
 
     @property
     def step_rows(self) -> str:
-        return f"{'kept_step_rows' if self.round else 'edit_rows'} WHERE run = {self.number}"
+        if self.round:
+            return f"kept_step_rows WHERE run = {self.number}"
+        return f"edit_rows WHERE run = {self.number} AND {AS_SENT}"
+
+    @property
+    def request_rows(self) -> str:
+        return f"{'kept_request_rows' if self.round else 'request_rows'} WHERE run = {self.number}"
 
 
 def load_earlier(stored: StoredNetwork) -> EarlierAdvice:
@@ -39,7 +46,7 @@ def load_earlier(stored: StoredNetwork) -> EarlierAdvice:
     wear = Wear.none(count)
     for _, rivals in groupby(_sent_before(stored), key=lambda run: (run.given_after, run.round)):
         for run, given in _followed_most(stored, list(rivals)):
-            earlier = replace(earlier.beside(given.steps, given.taken), method=run.method)
+            earlier = replace(earlier.beside(given), method=run.method)
             worn_since[given.steps.users] = run.worn_since
             wear = wear.renewed(given.steps.users, _kept_wear(stored, run))
     earlier = earlier.in_sight(count)
@@ -76,20 +83,26 @@ def _sent_before(stored: StoredNetwork) -> list[_SentRun]:
 
 def _followed_most(stored: StoredNetwork, runs: Sequence[_SentRun]) -> Iterator[tuple[_SentRun, EarlierAdvice]]:
     """Each user's plan is their latest, unless they took most of another: several runs may have been tried."""
-    tried = []
-    for run in runs:
-        steps = read_steps(stored, run.step_rows)
-        tried.append(EarlierAdvice(steps, _taken(stored, steps, run)))
+    tried = [_answered(stored, run) for run in runs]
     shares = np.array([each.shares(len(stored.users)) for each in tried])
     merits = np.where(np.isnan(shares), -1, np.where(shares > 0.5, shares, 0))
     best = (merits + 1e-6 * np.arange(len(runs))[:, None]).argmax(axis=0)
     parts = [
-        (run, EarlierAdvice(each.steps[own], each.taken[own]))
+        (run, own)
         for at, (run, each) in enumerate(zip(runs, tried, strict=True))
-        if (own := best[each.steps.users] == at).any()
+        if len(own := each.for_users(best == at))
     ]
     # The most followed comes last, so that its method stands.
     yield from sorted(parts, key=lambda part: part[1].taken.sum())
+
+
+def _answered(stored: StoredNetwork, run: _SentRun) -> EarlierAdvice:
+    """A list is followed whichever of its people accepted."""
+    steps, lists = read_steps(stored, run.step_rows), read_lists(stored, run.request_rows)
+    shown_before = read_lists(stored, f"{run.request_rows} AND shown_after < {stored.snapshot.key}").requests
+    accepted = among(pair_keys(lists.requests.users, lists.friends), shown_before.edits.keys)
+    accepted |= _ever_shown(stored, Steps.joined((lists.requests.users, ADD, lists.friends)), run.given_after)
+    return EarlierAdvice.from_answers(steps, _taken(stored, steps, run), lists, accepted, len(stored.users))
 
 
 def _kept_wear(stored: StoredNetwork, run: _SentRun) -> Wear:

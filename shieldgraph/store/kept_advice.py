@@ -6,9 +6,12 @@ from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.earlier import faded_since, load_earlier, newcomers_since
 from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.requests import AS_SENT
 from shieldgraph.store.summaries import GIVES_ADVICE, Snapshot
 
 _STEP_COLUMNS = "user, step, action, friend, attribute, shown_after"
+_REQUEST_COLUMNS = "user, list, position, needed, friend, shown_after"
+_SHOWN_TABLES = "edit_rows", "request_rows", "kept_step_rows", "kept_request_rows"
 
 
 def keep_steps_shown(snapshot: Snapshot) -> None:
@@ -22,15 +25,14 @@ def keep_steps_shown(snapshot: Snapshot) -> None:
            WHERE snapshot IN (SELECT key FROM snapshot_rows WHERE key >= {key}) AND {pair})
     ) % 2"""
     absent = f"(SELECT user FROM absent_rows WHERE snapshot = {key})"
-    earlier_runs = {
-        "edit_rows": f"SELECT run FROM runs WHERE snapshot < {key}",
-        "kept_step_rows": f"SELECT key FROM kept_run_rows WHERE given_after < {key}",
-    }
-    for table, runs in earlier_runs.items():
+    runs = f"SELECT run FROM runs WHERE snapshot < {key}"
+    kept_runs = f"SELECT key FROM kept_run_rows WHERE given_after < {key}"
+    for table in _SHOWN_TABLES:
+        adding = "1" if table.endswith("request_rows") else "(action = 'add')"
         snapshot.db.execute(f"""
             UPDATE {table} SET shown_after = min(coalesce(shown_after, {previous}), {previous})
-            WHERE run IN ({runs}) AND friend IS NOT NULL AND user NOT IN {absent} AND friend NOT IN {absent}
-            AND (action = 'add') = {friends}
+            WHERE run IN ({kept_runs if table.startswith("kept") else runs}) AND friend IS NOT NULL
+            AND user NOT IN {absent} AND friend NOT IN {absent} AND {adding} = {friends}
         """)
 
 
@@ -39,7 +41,7 @@ def keep_advice(snapshot: Snapshot, leaving: str) -> None:
     db, key, previous = snapshot.db, snapshot.key, _previous_key(snapshot)
     following = next((each for each in summaries.snapshots(db) if each.key > key), None)
     _copy_runs(snapshot, previous)
-    for table in ("edit_rows", "kept_step_rows"):
+    for table in _SHOWN_TABLES:
         db.execute(f"UPDATE {table} SET shown_after = {previous} WHERE shown_after = {key}")
     db.execute(f"""
         INSERT INTO kept_wear_rows (run, user, departed)
@@ -63,7 +65,9 @@ def _copy_runs(snapshot: Snapshot, previous: int) -> None:
     for run, method in db.execute(runs).fetchall():
         row = {"method": method, "given_after": previous, "round": own_round, "worn_since": key}
         kept = db.table("kept_run_rows").insert(row).last_rowid
-        db.execute(f"INSERT INTO kept_step_rows SELECT {kept}, {_STEP_COLUMNS} FROM edit_rows WHERE run = {run}")
+        steps, requests = f"edit_rows WHERE run = {run} AND {AS_SENT}", f"request_rows WHERE run = {run}"
+        db.execute(f"INSERT INTO kept_step_rows SELECT {kept}, {_STEP_COLUMNS} FROM {steps}")
+        db.execute(f"INSERT INTO kept_request_rows SELECT {kept}, {_REQUEST_COLUMNS} FROM {requests}")
 
 
 def _keep_wear(key: int, following: StoredNetwork) -> None:
@@ -76,7 +80,10 @@ def _keep_wear(key: int, following: StoredNetwork) -> None:
     newcomers = newcomers_since(following, key, done)
     faded = np.bincount(done.users[faded_since(following, key, done)], minlength=len(newcomers))
     for (run,) in runs:
-        advised = [user for (user,) in db.execute("SELECT DISTINCT user FROM kept_step_rows WHERE run = ?", [run])]
+        query = (
+            "SELECT user FROM kept_step_rows WHERE run = :run UNION SELECT user FROM kept_request_rows WHERE run = :run"
+        )
+        advised = [user for (user,) in db.execute(query, {"run": run})]
         rows = np.flatnonzero(newcomers + faded)
         rows = rows[np.isin(following.users.keys(rows), advised)]
         users = following.users.keys(rows)

@@ -14,6 +14,7 @@ from shieldgraph.risk.residual.summary import ResidualRow, RunSummary
 from shieldgraph.store.audits import namers, texts
 from shieldgraph.store.bulk import RowKeys, insert
 from shieldgraph.store.network import StoredNetwork
+from shieldgraph.store.requests import save_lists
 from shieldgraph.store.summaries import GIVES_ADVICE, mark_outdated, to_text
 
 BARS = ("not_suggested", "not_touched")
@@ -37,6 +38,7 @@ def save_run(
     for bar in BARS:
         insert(db, "barred_rows", run=run, bar=bar, user=users.keys(getattr(limits, bar)))
     insert(db, "edit_rows", run=run, **_step_columns(stored, steps), cost=measured.costs)
+    save_lists(stored, run, measured.lists)
     for attribute in attributes:
         if (residual := measured.residuals.get(attribute.name)) is None:
             continue
@@ -84,7 +86,7 @@ def read_steps(stored: StoredNetwork, rows: str) -> Steps:
     return steps[present]
 
 
-def load_lists(stored: StoredNetwork, run: int) -> tuple[Ints, Floats, list[Ints]]:
+def load_limit_files(stored: StoredNetwork, run: int) -> tuple[Ints, Floats, list[Ints]]:
     """The listed pairs, their costs, and the users under each of `BARS`."""
     rows = stored.users.rows
     listed = _records(stored, "SELECT user, friend, cost FROM cost_rows WHERE run = ? ORDER BY 1, 2", [run], "i4,i4,f8")

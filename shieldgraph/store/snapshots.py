@@ -15,6 +15,7 @@ from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert, integers
 from shieldgraph.store.migrations import our_tables
 from shieldgraph.store.network import LABEL, StoredNetwork, stored_ids
+from shieldgraph.store.people import save_people
 from shieldgraph.store.summaries import Snapshot, to_text
 
 _KEYS = frozendict({"friendship": ("low", "high"), "label": ("user", "value", "public")})
@@ -30,6 +31,7 @@ def save_first(db: Database, network: Network, summary: ImportSummary, name: str
     db.execute("DROP INDEX users_by_id")  # One sort afterwards is far quicker than an insertion a user.
     insert(db, "user_rows", key=(users := np.arange(len(network.ids))), id=network.ids)
     db.execute(index)
+    save_people(db, users, network)
     low, high = network.graph.pairs()
     insert(db, "friendship_rows", low=low, high=high)
     insert(db, "label_rows", **_label_columns(_labels(db, network.attributes, users)[1]))
@@ -44,6 +46,7 @@ def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, n
     users, joined = np.append(known, NONE)[rows], rows == NONE
     users[joined] = known.max(initial=-1) + 1 + np.arange(np.count_nonzero(joined))
     insert(db, "user_rows", key=users[joined], id=network.ids.filter(joined))
+    save_people(db, users, network)
     for earlier in summaries.snapshots(db):
         insert(db, "absent_rows", snapshot=earlier.key, user=users[joined])
 

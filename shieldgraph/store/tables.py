@@ -7,7 +7,7 @@ from shieldgraph.runtime.progress import track
 
 _KINDS = frozendict({"TEXT": pa.large_string(), "INTEGER": pa.int64(), "REAL": pa.float64()})
 _FLAGS = ("exposed", "outdated")
-_ORDERS = frozendict({"edits": ("user", "step")})
+_ORDERS = frozendict({"edits": ("user", "step"), "requests": ("user", "list", "position")})
 
 
 def read_view(db: Database, view: str, column: str, wanted: int | str) -> pa.Table:

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.defences import METHODS, STAND_IN
+from shieldgraph.defences.acceptance import CERTAIN, Acceptance
 from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.learned.trees import load_lightgbm
 from shieldgraph.model import (
     NONE,
     Attribute,
+    EarlierAdvice,
     Ints,
     Mask,
     Plans,
@@ -25,6 +27,7 @@ from shieldgraph.model import (
     pair_keys,
     twin_classes,
 )
+from shieldgraph.model.earlier import NEARLY_ALL
 from shieldgraph.options import LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
 from shieldgraph.risk.residual.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
@@ -32,12 +35,14 @@ from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.fallback import with_fallback, with_first
 from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.risk.residual.measure import measure
+from shieldgraph.risk.residual.refining import refined_advice
 from shieldgraph.risk.residual.summary import RunSettings, RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
+from shieldgraph.store.requests import load_lists
 from shieldgraph.store.runs import load_steps, save_run
 from shieldgraph.workflow.auditing import as_audited, assessable, assessment_for, assessment_on
-from shieldgraph.workflow.limits import read_limits
+from shieldgraph.workflow.limits import read_limits, with_bands, with_requests
 from shieldgraph.workflow.session import Session, mark
 
 
@@ -46,7 +51,8 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
     load_lightgbm()  # Refused now if it cannot be loaded, and not after the long work.
     if isinstance(defence, str):
         defence = METHODS.create(defence, **asdict(options.settings))
-    limits, chosen = read_limits(session, options, options.files), _chosen(session, options)
+    limits = with_requests(read_limits(session, options, options.files), session, options.requests, defence)
+    chosen = _chosen(session, options)
     attributes, skipped = assessable(session, options.attributes, need_hidden=not options.chooses_users)
     assessment = assessment_for(session, attributes, options.seed, store=True)
     if options.chooses_users:
@@ -65,9 +71,10 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
         audience=kind,
         include_unknown=options.include_unknown,
         fallback=options.fallback,
+        within=options.requests.within,
         **own_settings,
     )
-    evaluation = Evaluation.from_method(audience, request, defence)
+    evaluation = refined_advice(audience, request, defence)
     return store_run(
         session, attributes, skipped, with_fallback(evaluation) if options.fallback else evaluation, settings
     )
@@ -85,21 +92,25 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     for name in hiding.keys() - stored.attribute_keys:
         raise Refusal(f"{file} hides the attribute {name!r}, which is not in the database.")
     assessment = assessment_for(session, attributes, options.seed, store=True)
-    earlier, (defence, unfamiliar) = session.earlier, _origin(session, Plans.joined([done.plans, plans]))
+    earlier = session.earlier
+    defence, acceptance, unfamiliar = _origin(session, Plans.joined([done.plans, plans]))
+    actors = np.concatenate([plans.users, unlisting, done.users])
+    plans = earlier.still_needed(plans)
     if len(done):
         whole = Steps.joined(done, Steps.editing(stored.graph, plans))
         method = None if unfamiliar.all() else defence.name
-        earlier = replace(earlier.beside(whole, np.isin(whole.keys, done.keys)), method=method)
+        earlier = replace(earlier.beside(EarlierAdvice(whole, np.isin(whole.keys, done.keys))), method=method)
         assessment = knowing(assessment, earlier)
     first = Steps.hiding(assessment.before.view, hiding)
     if not options.chooses_users:
-        actors = np.concatenate([plans.users, unlisting, done.users])
         chosen = np.append(actors[holders(assessment.private)[actors]], first.users)
     if not len(chosen):
         raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
     audience = replace(just_these(assessment, chosen, first=first), earlier=earlier)
-    request = audience.request(read_limits(session, options, LimitFiles()), options.seed)
-    evaluation = Evaluation(audience, request, Advice(plans, audience.secrets), defence, unfamiliar)
+    request = audience.request(with_bands(read_limits(session, options, LimitFiles()), session), options.seed)
+    # The edits are measured as they are given, but the attacker practises on what that run's requests would bring.
+    practised = replace(request, limits=replace(request.limits, acceptance=acceptance))
+    evaluation = Evaluation(audience, practised, Advice(plans, audience.secrets), defence, unfamiliar)
     if len(unlisting):
         evaluation = with_first(evaluation, Steps.unlisting(mask_of(unlisting, len(stored.users))))
     edited, groups = evaluation.after.graph, np.full(len(stored.users), NONE)
@@ -109,19 +120,31 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     return store_run(session, attributes, skipped, evaluation, run_settings(options, request))
 
 
-def _origin(session: Session, plans: Plans) -> tuple[Defence, Mask]:
-    """The method of the latest run that these edits mostly come from, and whose plans are not as it made them."""
-    count = len(session.stored.users)
-    runs = {run: method for each in summaries.snapshots(session.db) for run, method in summaries.methods(each).items()}
-    for run, method in sorted(runs.items(), reverse=True):
-        if method in METHODS:
-            made = load_steps(session.stored, run).plans
-            known = among(pair_keys(plans.users, plans.friends), made.edits.keys)
+class _Origin(NamedTuple):
+    defence: Defence
+    acceptance: Acceptance
+    unfamiliar: Mask
+    """Whose edits are not a plan as that method made it."""
+
+
+def _origin(session: Session, plans: Plans) -> _Origin:
+    """The latest run that these edits mostly come from. A list is followed whichever of its people they name."""
+    stored, count = session.stored, len(session.stored.users)
+    runs = {run: each for each in summaries.snapshots(session.db) for run in summaries.methods(each)}
+    for number in sorted(runs, reverse=True):
+        run = summaries.run(runs[number], number)
+        if run and run.method in METHODS:
+            made, lists = load_steps(stored, number).plans, load_lists(stored, number)
+            keys = pair_keys(plans.users, plans.friends)
+            listed = among(keys, lists.requests.edits.keys)
+            known = listed | among(keys, made.edits.keys)
             if known.sum() > len(plans) / 2:
-                return METHODS.create(method), (made.lengths(count) != plans.lengths(count)) | mask_of(
-                    plans.users[~known], count
-                )
-    return METHODS.create(STAND_IN), np.ones(count, bool)
+                named = made.where(~among(pair_keys(made.users, made.friends), lists.requests.edits.keys))
+                unlike = named.lengths(count) != plans.where(~listed).lengths(count)
+                needed, won = np.bincount(lists.users, lists.needed, count), plans.where(listed).lengths(count)
+                unlike |= (won < NEARLY_ALL * needed) | (won > needed) | mask_of(plans.users[~known], count)
+                return _Origin(METHODS.create(run.method), run.settings.acceptance, unlike)
+    return _Origin(METHODS.create(STAND_IN), CERTAIN, np.ones(count, bool))
 
 
 def _chosen(session: Session, options: RunOptions) -> Ints:
@@ -146,6 +169,8 @@ def run_settings(options: RunOptions, request: Request) -> RunSettings:
         ],
         weight=LinLBP.among(request.panel.attackers).weight,
         seed=options.seed,
+        acceptance=request.limits.acceptance,
+        max_requests=request.limits.max_requests,
     )
 
 

@@ -29,7 +29,8 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     count = int(np.concatenate(keys).max()) + 1
     before, after = old.stored.friendship_keys, new.stored.friendship_keys
     added, removed = (np.setdiff1d(*pair, assume_unique=True) for pair in ((after, before), (before, after)))
-    advice = advice_taken(_spread(new.earlier.shares(len(keys[1])), keys[1], count, np.nan))
+    taken = advice_taken(new.earlier.shares(len(keys[1])), new.earlier.ran_out(len(keys[1])))
+    advice = _spread(taken, keys[1], count, NONE)
     audit_missing(new, attributes, like=old)
     states = {each.name: _states(old, new, each.name, keys, count) for each in attributes}
     showing = _showing_changed(old, new, keys, count)

@@ -35,6 +35,15 @@ def check_flags(known: Sequence[Snapshot], network: Network, summary: ImportSumm
                 _check_flag(StoredNetwork(before), name, network, attribute, summary)
 
 
+def check_names(known: Sequence[Snapshot], network: Network) -> None:
+    """A column of names must not turn into evidence, or be published, because an option was forgotten."""
+    columns = {name.casefold() for each in known if (name := summaries.imported(each).name_column)}
+    for name in (each.name for each in network.attributes if each.name.casefold() in columns):
+        raise Refusal(
+            f"{shown(name)} held people's names in an earlier snapshot; pass --name-column {shown(name)} again."
+        )
+
+
 def check_ids(before: StoredNetwork, network: Network, options: SnapshotOptions) -> None:
     """An id must mean the same person as before, which their friends show."""
     rows = places(network.ids, before.ids)

@@ -7,28 +7,33 @@ from shieldgraph.defences import DEFAULT, METHODS, PEOPLE
 from shieldgraph.defences.protocol import Advice, method_class
 from shieldgraph.evidence.gathering import HIDING
 from shieldgraph.model import Plans
-from shieldgraph.options import Seeded
+from shieldgraph.options import LetterOptions, Seeded
 from shieldgraph.report.letter import letter
 from shieldgraph.risk.residual.audience import Audience, just_these
 from shieldgraph.risk.residual.evaluation import Evaluation
-from shieldgraph.risk.residual.explanation import Explanation, explain_attribute, explain_steps
+from shieldgraph.risk.residual.explanation import Explanation, explain_attribute, explain_lists, explain_steps
+from shieldgraph.risk.residual.refining import refined_advice
 from shieldgraph.store import summaries
+from shieldgraph.store.requests import load_lists
 from shieldgraph.store.runs import load_outcomes, load_steps
 from shieldgraph.workflow.auditing import assessable, assessment_for
-from shieldgraph.workflow.letters import stored_case
+from shieldgraph.workflow.letters import stationery, stored_case
 from shieldgraph.workflow.limits import limits_of_run
 from shieldgraph.workflow.session import Session
 
 
-def explain(session: Session, name: str, names: Sequence[str], number: int | None, budget: int | None) -> Explanation:
+def explain(
+    session: Session, name: str, names: Sequence[str], number: int | None, budget: int | None, letters: LetterOptions
+) -> Explanation:
     """The plan is the run's if that advised the user; otherwise it is made now, for them alone, under its limits."""
     stored, run = session.stored, summaries.run(session.snapshot, number)
     rows = stored.rows_of([name])
     user, (name,) = int(rows[0]), stored.ids_of(rows)
-    limits, outdated = limits_of_run(session, run), bool(run and run.outdated)
+    outdated, own_stationery = bool(run and run.outdated), stationery(session, letters)
     outcomes = load_outcomes(stored, run.run, name) if run and budget is None and not outdated else {}
     statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()}
     method = run.method if run and run.method in METHODS.with_role(PEOPLE) else DEFAULT
+    limits = limits_of_run(session, run, METHODS.create(method))
     run = (
         run if any(each.name in outcomes and outcomes[each.name].advised for each in stored.attributes(names)) else None
     )
@@ -37,7 +42,7 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
     if run:
         steps, method = load_steps(stored, run.run, user), run.method
         audience = just_these(assessment, rows, run.settings.include_unknown, steps[~steps.aimed_at("friend")])
-        plan = steps.plans
+        plan, lists, acceptance = steps.plans, load_lists(stored, run.run, user), run.settings.acceptance
     else:
         audience = replace(just_these(assessment, rows), earlier=session.earlier)
         limits = limits if budget is None else replace(limits, budget=budget)
@@ -45,9 +50,10 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         if budget is None and not outcomes and _is_safe(audience):
             evaluation = Evaluation(audience, request, Advice(Plans.none(), audience.secrets), defence)
         else:
-            evaluation = Evaluation.from_method(audience, request, defence)
-        plan, outcomes = (
-            evaluation.advice.plans,
+            evaluation = refined_advice(audience, request, defence)
+        audience, plan, lists = evaluation.audience, evaluation.advice.plans, evaluation.advice.lists
+        acceptance, outcomes = (
+            limits.acceptance,
             {each: own.outcome(user) for each, own in evaluation.residuals.items()},
         )
         statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()} | statuses
@@ -68,6 +74,8 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         obstacle = defence.obstacle(
             replace(audience.request(limits), secrets=unreached), user, run.notes if run else {}
         )
+    steps_explained = list(explain_steps(audience, plan, limits, explained, outcomes, stored.ids_of))
+    hiding = [each.attribute for each in steps_explained if each.attribute]
     explanation = Explanation(
         user=name,
         run=run.run if run else None,
@@ -75,12 +83,15 @@ def explain(session: Session, name: str, names: Sequence[str], number: int | Non
         method=method,
         budget=limits.budget,
         attributes=explained,
-        plan=list(explain_steps(audience, plan, limits, explained, outcomes, stored.ids_of)),
+        plan=steps_explained,
+        lists=explain_lists(lists, stored.ids_of),
+        acceptance=acceptance,
+        showing={each.name: each.shown_by(user) for each in stored.attributes() if each.name in hiding},
         obstacle=obstacle,
         caveat=method_class(method).wording.caveat,
     )
     case = stored_case(session, run, name, names) or explanation.case
-    return replace(explanation, letter=letter(case).text)
+    return replace(explanation, letter=letter(case, own_stationery).text)
 
 
 def _is_safe(audience: Audience) -> bool:

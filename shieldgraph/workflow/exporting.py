@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from shieldgraph.model import Steps
+from shieldgraph.options import LetterOptions
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
@@ -19,10 +20,10 @@ lazy from shieldgraph.store.statistics import standing
 lazy from shieldgraph.workflow.auditing import as_audited, assessment_for
 lazy from shieldgraph.writers.graphs import write_graph
 
-TABLES = ("exposure", "edits", "residual", "advice", "changes")
+TABLES = ("exposure", "edits", "requests", "residual", "advice", "changes")
 
 
-def table(session: Session, name: str, number: int | None) -> pa.Table:
+def table(session: Session, name: str, number: int | None, letters: LetterOptions) -> pa.Table:
     run = summaries.run(session.snapshot, number)
     if name not in TABLES:
         raise Refusal(f"There is no table {name!r}; choose from {', '.join(TABLES)}.")
@@ -38,7 +39,7 @@ def table(session: Session, name: str, number: int | None) -> pa.Table:
         return read_view(session.db, name, "new", session.snapshot.name)
     if run is None:
         raise _no_run(session)
-    return advice_table(session, run) if name == "advice" else read_view(session.db, name, "run", run.run)
+    return advice_table(session, run, letters) if name == "advice" else read_view(session.db, name, "run", run.run)
 
 
 def _no_run(session: Session) -> Refusal:
@@ -47,12 +48,12 @@ def _no_run(session: Session) -> Refusal:
     return Refusal(f"{session.path} has no advice yet; `shieldgraph recommend` makes some.")
 
 
-def export(session: Session, what: str, file: Path, number: int | None) -> Written:
+def export(session: Session, what: str, file: Path, number: int | None, letters: LetterOptions) -> Written:
     run = summaries.run(session.snapshot, number)
-    protected = session.protected(file)
+    protected = [*session.protected(file), *([Path(letters.template)] if letters.template else [])]
     if what == "graph":
         return _export_graph(session, run, file, protected)
-    write_table(written := table(session, what, number), file, protected)
+    write_table(written := table(session, what, number, letters), file, protected)
     rows = len(written)
     if what in ("exposure", "changes"):
         return Written(

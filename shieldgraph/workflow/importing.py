@@ -18,7 +18,7 @@ from shieldgraph.store.erasure import replace_latest
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.snapshots import save_first, save_next
 from shieldgraph.store.summaries import FIRST_NAME
-from shieldgraph.workflow.continuity import check_flags, check_ids
+from shieldgraph.workflow.continuity import check_flags, check_ids, check_names
 from shieldgraph.workflow.session import Session, mark
 
 _LONGEST_NAME = 200
@@ -42,6 +42,7 @@ def import_graph(
         network = _drawn_as_before(network, latest)
         summary = replace(summary, attributes=counts_of(network.attributes))
     check_flags(known, network, summary, options)
+    check_names(known, network)
     if replacing:
         replace_latest(latest, network, summary)
     else:

@@ -30,7 +30,7 @@ lazy from shieldgraph.workflow import advising, auditing, importing
 
 DEMO_FOLDER = "shieldgraph-demo"
 _STEPS = ReadOptions, AuditOptions, AdviceOptions
-_TABLES = frozendict({"exposure": "exposure.csv", "edits": "edits.csv", "residual": "residual.csv"})
+_TABLES = frozendict({name: f"{name}.csv" for name in ("exposure", "edits", "requests", "residual")})
 
 
 def run(

@@ -1,14 +1,23 @@
 """From what a user asked for to the limits that methods obey."""
 
+from dataclasses import replace
+from datetime import date
+
 import numpy as np
 
+from shieldgraph.defences.acceptance import CERTAIN, USUAL, Acceptance
+from shieldgraph.defences.bands import bands
 from shieldgraph.defences.limits import NEVER, Costs, Limits
+from shieldgraph.defences.options import RequestOptions
+from shieldgraph.defences.protocol import Defence
 from shieldgraph.model import Floats, Ints
 from shieldgraph.options import LimitFiles, LimitOptions, RunOptions
 from shieldgraph.readers.lists import read_costs, read_users
 from shieldgraph.risk.residual.summary import RunSummary
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.runs import load_lists
+from shieldgraph.store.people import load_minors
+from shieldgraph.store.runs import load_limit_files
 from shieldgraph.workflow.session import Session, mark
 
 
@@ -20,8 +29,32 @@ def read_limits(session: Session, options: RunOptions, files: LimitFiles) -> Lim
     return _limits(options.limits, pairs, costs, bars)
 
 
-def limits_of_run(session: Session, run: RunSummary | None) -> Limits:
-    return _limits(run.settings, *load_lists(session.stored, run.run)) if run else Limits()
+def with_requests(limits: Limits, session: Session, options: RequestOptions, defence: Defence) -> Limits:
+    """With whom a person may be told to ask, how many, and how likely those are to accept."""
+    usual, most = (CERTAIN, None) if defence.needs_every_edit else (USUAL, options.max_requests)
+    acceptance = usual if options.acceptance is None else Acceptance.from_option(options.acceptance)
+    if defence.needs_every_edit and not acceptance.certain:
+        raise Refusal(f"{defence.name} holds only if every edit is made, so --acceptance must be 1, not {acceptance}.")
+    return replace(with_bands(limits, session, options.within), acceptance=acceptance, max_requests=most)
+
+
+def with_bands(limits: Limits, session: Session, within: str | None = None) -> Limits:
+    stored = session.stored
+    attributes, column = (
+        stored.attributes() if stored.attribute_keys else (),
+        None if within is None else stored.attributes([within])[0],
+    )
+    return replace(limits, bands=bands(attributes, column, load_minors(session.db, stored.users), date.today()))
+
+
+def limits_of_run(session: Session, run: RunSummary | None, defence: Defence) -> Limits:
+    """For a further plan by this method. A run in which nobody could decline says nothing of those who can."""
+    if run is None:
+        return with_requests(Limits(), session, RequestOptions(), defence)
+    settings, options = run.settings, RequestOptions(within=run.settings.within)
+    if settings.max_requests is not None:
+        options = replace(options, acceptance=str(settings.acceptance), max_requests=settings.max_requests)
+    return with_requests(_limits(settings, *load_limit_files(session.stored, run.run)), session, options, defence)
 
 
 def _limits(options: LimitOptions, pairs: Ints, pair_costs: Floats, bars: list[Ints]) -> Limits:

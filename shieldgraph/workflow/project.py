@@ -11,6 +11,7 @@ lazy import pyarrow as pa
 from shieldgraph.defences.options import AdviceOptions
 from shieldgraph.options import (
     AuditOptions,
+    LetterOptions,
     PathLike,
     ReadOptions,
     ReleaseOptions,
@@ -40,7 +41,7 @@ lazy from shieldgraph.workflow.comparing import diff
 lazy from shieldgraph.workflow.explaining import explain
 lazy from shieldgraph.workflow.exporting import export, table
 lazy from shieldgraph.workflow.importing import import_graph
-lazy from shieldgraph.workflow.letters import stored_letter
+lazy from shieldgraph.workflow.letters import stationery, stored_letter
 lazy from shieldgraph.workflow.releasing import Released, release
 lazy from shieldgraph.workflow.reporting import report
 lazy from shieldgraph.workflow.session import Session, workers_for
@@ -96,10 +97,11 @@ class Project:
         run: int | None = None,
         snapshot: str | None = None,
         budget: int | None = None,
+        **options: Any,
     ) -> Result[Explanation]:
-        """What gives one user away and what they can do, fit to show to that user."""
+        """What gives one user away and what they can do, fit to show to that user; `options` are `LetterOptions`."""
         with self.transaction("read", snapshot, run) as session:
-            return Result(explain(session, user, listed(attributes), run, budget))
+            return Result(explain(session, user, listed(attributes), run, budget, options_from(LetterOptions, options)))
 
     def letter(
         self,
@@ -109,23 +111,28 @@ class Project:
         run: int | None = None,
         snapshot: str | None = None,
         budget: int | None = None,
+        **options: Any,
     ) -> Result[Letter]:
         """Just the text of `explain`. Nothing is computed for a user whom the run advised, or who is not exposed."""
         with self.transaction("read", snapshot, run) as session:
-            stored = stored_letter(session, user, listed(attributes), run) if budget is None else None
-            return Result(stored or letter(explain(session, user, listed(attributes), run, budget).case))
+            names, letters = listed(attributes), options_from(LetterOptions, options)
+            if budget is None and (stored := stored_letter(session, user, names, run, letters)):
+                return Result(stored)
+            return Result(
+                letter(explain(session, user, names, run, budget, letters).case, stationery(session, letters))
+            )
 
-    def table(self, name: str, *, run: int | None = None, snapshot: str | None = None) -> pa.Table:
-        """The `exposure`, `edits`, `residual`, `advice` or `changes` table."""
+    def table(self, name: str, *, run: int | None = None, snapshot: str | None = None, **options: Any) -> pa.Table:
+        """`exposure`, `edits`, `requests`, `residual`, `advice` or `changes`; `options` are `LetterOptions`."""
         with self.transaction("read", snapshot, run) as session:
-            return table(session, name, run)
+            return table(session, name, run, options_from(LetterOptions, options))
 
     def export(
-        self, what: str, file: PathLike, *, run: int | None = None, snapshot: str | None = None
+        self, what: str, file: PathLike, *, run: int | None = None, snapshot: str | None = None, **options: Any
     ) -> Result[Written]:
         """Write a `table`, or the edited `graph`, in the format that the file's suffix names."""
         with self.transaction("read", snapshot, run) as session:
-            return Result(export(session, what, Path(file), run))
+            return Result(export(session, what, Path(file), run, options_from(LetterOptions, options)))
 
     def report(
         self, file: PathLike, *, run: int | None = None, snapshot: str | None = None, title: str | None = None

@@ -21,6 +21,7 @@ class Blend(Defence):
     group_size: int | None = None
     """The size of every group; without it, each is as large as its values and the limits make worthwhile."""
     protects = True
+    needs_every_edit = True
     wording = Wording(
         reason="This leaves you with exactly the same friends as a few other people, whose answers differ.",
         caveat="Blended holds only once everyone's edits are applied. An attacker who saw the earlier friendships, "

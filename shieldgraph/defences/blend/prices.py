@@ -30,7 +30,7 @@ class Prices(NamedTuple):
         unit = float(np.mean([cost for cost in (costs.add, costs.remove) if cost != NEVER]))
         unit *= (1 + costs.spread) / 2 * (float(np.median(factors)) if len(factors) else 1)
         even = (ledger.user_factors == 1).all() and costs.spread == 1 and not len(ledger.listed_costs)
-        flat = bool(even and ledger.suggestible.all() and not limits.friends_of_friends)
+        flat = bool(even and ledger.suggestible.all() and not limits.friends_of_friends and not ledger.bands.any())
         return cls(ledger, may_join, unit, flat, _weigh(ledger.add_cost, unit), _weigh(ledger.remove_cost, unit))
 
 

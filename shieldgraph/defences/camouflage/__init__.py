@@ -13,12 +13,12 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.camouflage.balancing import HOPELESS, Balancer, apparent_values
 from shieldgraph.defences.camouflage.circles import budget_for, circles, friends_are_alike
-from shieldgraph.defences.camouflage.discretion import discreet
 from shieldgraph.defences.camouflage.earlier import carried_on
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.camouflage.schedule import Schedule
 from shieldgraph.defences.chance import keyed_random
-from shieldgraph.defences.ledger import Ledger
+from shieldgraph.defences.discretion import discreet
+from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.nearby import allows_strangers
 from shieldgraph.defences.protocol import Advice, Defence, Obstacle, Request
 from shieldgraph.model import Edits, Mask, Plans, Secrets, holders, with_more
@@ -26,7 +26,8 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
 from shieldgraph.runtime.workers import serial_blas
 
-_MOST_ROUNDS = 1000
+_MOST_ROUNDS, _MOST_RETRIES = 1000, 20
+_RETRIES = 2
 _ENOUGH_USERS, _ENOUGH_READERS = 600, 100
 
 
@@ -36,19 +37,26 @@ class Camouflage(Defence):
 
     rounds: int | None = None
     """Of evening out. By default, fewer the more each costs."""
+    retries: int | None = None
+    """For the plans that fail. By default two, but none on a large job."""
     never_backfires = True
     protects = True
 
     def __post_init__(self) -> None:
         if self.rounds is not None and not 1 <= self.rounds <= _MOST_ROUNDS:
             raise Refusal(f"--rounds must be from 1 to {_MOST_ROUNDS:,}, not {self.rounds}.")
+        if self.retries is not None and not 0 <= self.retries <= _MOST_RETRIES:
+            raise Refusal(f"--retries must be from 0 to {_MOST_RETRIES}, not {self.retries}.")
+
+    def retries_for(self, request: Request) -> int:
+        usual = 0 if request.is_large else _RETRIES
+        return usual if self.retries is None else self.retries
 
     def advise(self, request: Request) -> Advice:
         secrets, graph = request.secrets, request.graph
         if not (len(request.advised) and request.limits.budget):
             return Advice(Plans.none(), secrets)
-        ledger = Ledger.open(graph, request.limits)
-        waiting, planned, settled = carried_on(request, ledger, request.earlier.method == self.name)
+        ledger, waiting, planned, settled = carried_on(request, request.earlier.method == self.name)
         if settled[request.advised].all():
             return Advice(waiting, secrets)
         random = keyed_random(request, request.private)
@@ -68,10 +76,11 @@ class Camouflage(Defence):
         everyone, acted = with_more(secrets, stand_ins), request.earlier.acted(graph.user_count)
         progress = Progress(graph, ledger, waiting, holders(everyone) | acted, np.zeros_like(acted), settled)
         evened = {name: everyone[name] for name in balancers}
-        schedule = Schedule.for_job(attack.view, evened, request.limits.budget, self.rounds)
+        again = bool(request.standing.planned(graph.user_count).any())
+        schedule = Schedule.for_job(attack.view, evened, request.limits.budget, self.rounds, again)
         with serial_blas():
-            if allows_strangers(request.limits):
-                progress = _with_circles(progress, balancers.values(), everyone, planned, request.limits.budget, random)
+            if allows_strangers(request.limits) and request.limits.acceptance.stranger:
+                progress = _with_circles(progress, balancers.values(), everyone, planned, request.limits, random)
             progress = _evened_out(progress, attack, balancers.values(), everyone, schedule, random)
             for _ in range(schedule.checks):
                 wider = request.widened(secrets, progress.plans.for_users(holders(secrets)).edits)
@@ -121,21 +130,21 @@ def _with_circles(
     balancers: Iterable[Balancer],
     secrets: Secrets,
     planned: Mask,
-    budget: int,
+    limits: Limits,
     random: np.random.Generator,
 ) -> Progress:
     """A circle from elsewhere is a decoy for all that a user's friends share, so each user's are for one attribute.
 
     Those who were `planned` for earlier keep the decoys that they have.
     """
-    graph, waiting = progress.unedited, (progress.unedited.degrees <= budget) & (progress.unedited.degrees > 0)
+    graph = progress.unedited
+    waiting = (graph.degrees <= limits.budget) & (graph.degrees > 0)
     for each in sorted(balancers, key=lambda each: each.public.shares @ each.public.shares):  # The finest first.
         secret = secrets[each.attribute]
         if (chosen := (waiting | planned) & secret.labelled).any() and friends_are_alike(graph, each.public):
             ledger = progress.ledger.after(Edits.none())
-            made = circles(
-                ledger, each.pointers, each.public, secret, np.flatnonzero(chosen & ~planned), each.min_risk, random
-            )
+            users = np.flatnonzero(chosen & ~planned)
+            made = circles(ledger, limits, each.pointers, each.public, secret, users, each.min_risk, random)
             progress = replace(progress, plans=Plans.joined([progress.plans, made]), circled=progress.circled | chosen)
             waiting &= ~chosen
     return progress

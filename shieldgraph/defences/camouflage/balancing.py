@@ -6,13 +6,15 @@ import numpy as np
 from scipy.special import expit, logit
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.defences.camouflage.circles import friends_are_alike, may_add_hidden_users
+from shieldgraph.defences.camouflage.circles import friends_are_alike
 from shieldgraph.defences.camouflage.describing import Described, described
 from shieldgraph.defences.camouflage.moves import LEAST_LEAD, draw_moves, strata_of
 from shieldgraph.defences.camouflage.options import Movers, weigh_options
 from shieldgraph.defences.camouflage.progress import Progress
 from shieldgraph.defences.camouflage.surrogate import MIN_USERS, MOST_USERS, Surrogate
 from shieldgraph.defences.chance import dice_from
+from shieldgraph.defences.discretion import may_add_hidden_users
+from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Request
 from shieldgraph.evidence.ties.kinds import Surroundings
 from shieldgraph.evidence.ties.pointers import Pointers
@@ -42,6 +44,7 @@ class Balancer:
     strata: Ints
     """Only `blind_edits` need them."""
     min_risk: float
+    limits: Limits
     workers: Workers
     blind_edits: bool
     risks: Floats
@@ -67,6 +70,7 @@ class Balancer:
             pointers=pointers,
             strata=strata_of(attack, attribute, pointers, private) if blind else np.zeros(public.user_count, np.int64),
             min_risk=request.min_risk,
+            limits=request.limits,
             workers=attack.workers,
             blind_edits=blind,
             risks=np.zeros(public.user_count),
@@ -88,7 +92,7 @@ class Balancer:
         for kind, group in groups.items():
             if len(group) >= MIN_USERS:
                 taught = sample(mask_of(group, secret.user_count), MOST_USERS, random)
-                needed = group[taught[group] | ~self.given_up[group]]
+                needed = group[taught[group] | ~(self.given_up | progress.settled)[group]]
                 shards = described(around, self.apparent, secret, needed, self.workers, random)
                 surrogate = Surrogate.fit(
                     [each.cases[taught[each.users]] for each in shards], self.surrogates.get(kind)
@@ -128,6 +132,8 @@ class Balancer:
             surrogate.slopes(cases[moving], signs[moving]),
             in_circles,
             self.blind_edits,
+            progress.additions[users] < self.limits.most_additions,
+            np.array([self.limits.acceptance.stranger, self.limits.acceptance.mutual]),
             offsets(stops - starts),
             edited,
             dice_from(random),

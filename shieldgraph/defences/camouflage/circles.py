@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.defences.chance import dice_from, roll, walk
+from shieldgraph.defences.discretion import may_add_hidden_users
 from shieldgraph.defences.ledger import Ledger, price, spend
+from shieldgraph.defences.limits import Limits
 from shieldgraph.evidence.ties.pointers import SEEMING, Pointers
 from shieldgraph.model import (
     NONE,
@@ -19,7 +21,6 @@ from shieldgraph.model import (
     among,
     distinct,
     in_row,
-    offsets,
     pair_keys,
     ranges,
 )
@@ -36,19 +37,21 @@ class Pool(NamedTuple):
 
     seeming: Ints
     """For everyone; `NONE` for those who are not in the pool."""
-    starts: Ints
     anchors: Ints
-    """By value: the users from whom a circle may grow."""
+    """The users from whom a circle may grow."""
+    keys: Ints
+    """Beside them, and sorted: their band, and then their value."""
     clustering: Floats
     strays: float
     """The chance that someone who seems to hold another value is let in. Real circles have some."""
 
     @classmethod
-    def from_pointers(cls, ledger: Ledger, pointers: Pointers, members: Mask, value_count: int, strays: float) -> Pool:
+    def from_pointers(cls, ledger: Ledger, pointers: Pointers, members: Mask, strays: float) -> Pool:
         seeming = np.where(members & ledger.suggestible, pointers.values[:, SEEMING, 0], NONE)
         anchors = np.flatnonzero((seeming != NONE) & (np.diff(ledger.indptr) > 0))
-        starts = offsets(np.bincount(seeming[anchors], minlength=value_count))
-        return cls(seeming, starts, anchors[np.argsort(seeming[anchors], kind="stable")], pointers.clustering, strays)
+        keys = ledger.bands[anchors].astype(np.int64) << 32 | seeming[anchors]
+        order = np.argsort(keys, kind="stable")
+        return cls(seeming, anchors[order], keys[order], pointers.clustering, strays)
 
 
 def friends_are_alike(graph: Graph, public: Labels) -> bool:
@@ -62,14 +65,9 @@ def friends_are_alike(graph: Graph, public: Labels) -> bool:
     return bool(alike - chance > _ALIKE * (1 - chance))
 
 
-def may_add_hidden_users(public: Labels, min_risk: float) -> bool:
-    """A new friend in a decoy circle lacks the reader's value. With few values, that would tell the reader theirs."""
-    first, second = np.append(np.sort(public.shares)[::-1], 0)[:2]
-    return bool(first < 1 and first * second < min_risk * (1 - first) * (1 - second))
-
-
 def circles(
     ledger: Ledger,
+    limits: Limits,
     pointers: Pointers,
     public: Labels,
     secret: Labels,
@@ -92,9 +90,9 @@ def circles(
     gone = among(pair_keys(owners, friends), dropped)
     ledger.charge(Edits(dropped))
 
-    left, room = pointing & ~gone, ledger.edits_left[users]
+    left, room = pointing & ~gone, np.minimum(ledger.edits_left[users], limits.most_additions)
     size, hidden = (np.bincount(owners[rows], minlength=len(shown))[users] for rows in (left, left & ~shown[friends]))
-    most = min(_MOST_DECOYS, int(1 / max(min_risk, 0.01)) + 1)
+    most = int(min(_MOST_DECOYS, 1 / max(min_risk, 0.01) + 1, limits.most_lists))
     decoys = _decoys(secret, users, np.minimum(room // np.maximum(size, 1), most) * (size > 0), random)
     values, made_up = np.column_stack([secret.first[users], decoys]), np.column_stack([0 * size, decoys != NONE])
     layers = [(np.ones_like(shown), size[:, None] * made_up)]
@@ -106,7 +104,8 @@ def circles(
     ledger.edits_left[users] -= sum(sizes.sum(axis=1) for _, sizes in layers)  # Kept for their own plans.
     plans = [Plans.from_steps(owners[gone & wanted], friends[gone & wanted])]
     for members, sizes in layers:
-        pool = Pool.from_pointers(ledger, pointers, members, public.value_count, _STRAYS * mixed)
+        # A stray would need a list of their own.
+        pool = Pool.from_pointers(ledger, pointers, members, _STRAYS * (mixed and limits.acceptance.certain))
         added = np.full(sizes.sum(), NONE, np.int32)
         _grow(ledger, pool, dice_from(random), users, values, sizes, added, np.full(len(shown), NONE))
         plans.append(Plans.from_steps(users.repeat(sizes.sum(axis=1))[added != NONE], added[added != NONE]))
@@ -146,20 +145,22 @@ def _grow(
 ) -> None:
     """Each circle is found by random walks of one or three steps from a user who seems to hold its value.
 
-    One step makes a tight circle, but also a copy of that user's. It is likelier the tighter the real circle is.
+    One step makes a tight circle, but also a copy of that user's. It is likelier the tighter the real circle is,
+    and sure for a circle of one.
     """
     goal = 0
     for row, user in enumerate(users):
         for value, size in zip(values[row], sizes[row]):  # noqa: B905, as numba has no `strict`
             first, count, goal, anchor, patience = goal, goal, goal + size, wide(0), _WALKS + 4 * size
             ledger.edits_left[user] += size
-            anchors = pool.anchors[pool.starts[value] : pool.starts[value + 1]]
+            key = wide(ledger.bands[user]) << 32 | value
+            anchors = pool.anchors[np.searchsorted(pool.keys, key) : np.searchsorted(pool.keys, key + 1)]
             for turn in range(_ANCHORS * patience * (len(anchors) > 0)):
                 if count == goal:
                     break
                 if turn % patience == 0:
                     anchor = _anchor(ledger.indptr, anchors, dice, wide(user))
-                steps = 1 + 2 * (roll(dice) > _LEAST_TIGHTNESS + pool.clustering[user])
+                steps = 1 + 2 * (size > 1 and roll(dice) > _LEAST_TIGHTNESS + pool.clustering[user])
                 other = walk(ledger.indptr, ledger.indices, dice, anchor, steps)
                 seeming = pool.seeming[other]
                 fits = seeming == value or (count > first and seeming != NONE and roll(dice) < pool.strays)

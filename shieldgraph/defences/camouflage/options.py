@@ -7,7 +7,7 @@ import numpy as np
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.defences.ledger import Ledger, has_room, price
 from shieldgraph.defences.limits import NEVER
-from shieldgraph.evidence.ties.kinds import Marks, Surroundings, fetch, mark_user, paths_to, unmark
+from shieldgraph.evidence.ties.kinds import Marks, Surroundings, fetch, known_friends, mark_user, paths_to, unmark
 from shieldgraph.evidence.ties.sums import as_vectors, worth
 from shieldgraph.model import NONE, Floats, Ints, Mask, in_row
 from shieldgraph.runtime.compiled import compiled, inner, wide
@@ -30,6 +30,10 @@ class Movers(NamedTuple):
     """Whether they may add or take back anyone, public or not: their decoys are too many to guess."""
     blind_edits: bool
     """Whether anyone else who shows no value comes into question."""
+    may_add: Mask
+    """Whether they can send the requests for one more friend."""
+    acceptances: Floats
+    """From a stranger, and with a mutual friend."""
     starts: Ints
     edited: Ints
     """From `starts`: the other ends of their own edits so far."""
@@ -92,8 +96,10 @@ def _weigh_all(
             _admit(ledger, public, marks, options, user, place, movers.in_circles[row], place < own)
             if options.groups[place] != OPEN and not movers.blind_edits:
                 options.groups[place] = BARRED
+            other = wide(options.others[place])
+            if place >= own and not paths_to(marks, other) & 1:  # What needs nobody's consent is preferred.
+                options.appeals[place] *= movers.may_add[row] * movers.acceptances[min(known_friends(marks, other), 1)]
             if options.groups[place] != BARRED:
-                other = wide(options.others[place])
                 gain = worth(around, marks, movers.slopes[row], user, other)
                 options.gains[place] = gain if paths_to(marks, other) & 1 else -gain
         unmark(marks, movers.candidates[row])

@@ -28,6 +28,12 @@ class Progress:
     def ledger(self) -> Ledger:
         return self.unspent.after(self.plans.edits)
 
+    @cached_property
+    def additions(self) -> Ints:
+        """How many each user's own plan has."""
+        adding = ~self.unedited.are_friends(self.plans.users, self.plans.friends)
+        return self.plans.where(adding).lengths(self.unedited.user_count)
+
     def for_users(self, users: Mask) -> Progress:
         """With their plans alone."""
         return self if users[self.plans.users].all() else replace(self, plans=self.plans.for_users(users))

@@ -23,7 +23,10 @@ class Schedule:
     """The rounds between two updates of the pointers."""
 
     @classmethod
-    def for_job(cls, view: PublicView, secrets: Secrets, budget: int, rounds: int | None) -> Schedule:
+    def for_job(
+        cls, view: PublicView, secrets: Secrets, budget: int, rounds: int | None, again: bool = False
+    ) -> Schedule:
+        """On a second try, most plans are made already, and fewer rounds do as well."""
         graph, turns = view.graph, int(np.clip(2 * budget, _TURNS, 2 * _TURNS))
         paths = sum(
             np.minimum(graph.degrees[graph.friends_of(each.users)], CROWD).sum() + _PATHS_EACH * len(each)
@@ -31,6 +34,7 @@ class Schedule:
         )
         paths += graph.friendship_count * len(secrets)  # For writing out the edited graph.
         rounds = rounds or int(np.clip(_PATHS / (paths + 1), _FEWEST_ROUNDS, _TURNS)) * turns // _TURNS
+        rounds = min(rounds, max(rounds // 3, _FEWEST_ROUNDS)) if again else rounds
         pointing = graph.friendship_count * sum(block_count(view, name) for name in secrets)
         sizes = np.linspace(max(2 * turns / rounds - 1, 1), 1, rounds).round().astype(int)
         return cls(tuple(sizes.tolist()), max(1, int(rounds * pointing / _POINTING)))

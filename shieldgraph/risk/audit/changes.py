@@ -21,7 +21,8 @@ REASONS = (
     "friends_public_values",
     "elsewhere",
 )
-ADVICE = ("followed", "partly", "ignored")
+ADVICE = ("followed", "partly", "ignored", "ran_out")
+_ACTED = [place for place, name in enumerate(ADVICE) if name != "ignored"]
 _Z = 2.33  # One false alarm in a hundred.
 _LEAST_RISE = 0.001  # Among millions of users, any trifle is beyond chance.
 
@@ -94,8 +95,8 @@ class Diff:
     """The attributes that had private users, and of which nothing can be said now."""
 
 
-def advice_taken(shares: Floats) -> Ints:
-    return np.select([shares == 1, shares > 0, shares == 0], range(len(ADVICE)), NONE)
+def advice_taken(shares: Floats, ran_out: Mask) -> Ints:
+    return np.select([shares == 1, (shares > 0) & ~ran_out, shares == 0, ran_out], range(len(ADVICE)), NONE)
 
 
 def changes(old: State, new: State, events: Events) -> tuple[Ints, Ints]:
@@ -110,7 +111,7 @@ def changes(old: State, new: State, events: Events) -> tuple[Ints, Ints]:
         ~old.private,
         ~new.private,
         old.values != new.values,
-        better & np.isin(events.advice, (0, 1)),
+        better & np.isin(events.advice, _ACTED),
         events.own_showing & (old.by_profile | new.by_profile),
         *(likeliest == place for place in range(around.shape[1])),
     ]
@@ -162,5 +163,5 @@ def _with_both(old: State, new: State, events: Events) -> list[Mask]:
     """Whom an attacker with both names: by the earlier one wherever it can, or by the surer unless advice was taken."""
     seen = old.public | old.private
     right = (old.public | old.named) & (old.values == new.values)
-    surer = old.public | np.isin(events.advice, (0, 1)) | (old.confidence > new.confidence)
+    surer = old.public | np.isin(events.advice, _ACTED) | (old.confidence > new.confidence)
     return [np.where(trusted, right, new.named) for trusted in (seen, seen & surer)]

@@ -54,6 +54,21 @@ class Audience:
     def unlisted(self) -> Mask:
         return self.first_steps.unlisted(len(self.asked))
 
+    @cached_property
+    def hiding_to_protect(self) -> Mask:
+        """Who is to hide a public value for the sake of a private one, and not to try out hiding it."""
+        return mask_of(self.first_steps.users[self._protective_hides], len(self.asked))
+
+    def without_hiding(self, users: Mask) -> Audience:
+        """Where these users no longer hide a public value to protect a private one."""
+        dropped = self._protective_hides & users[self.first_steps.users]
+        return replace(self, first_steps=self.first_steps[~dropped]) if dropped.any() else self
+
+    @property
+    def _protective_hides(self) -> Mask:
+        steps = self.first_steps
+        return steps.aimed_at("attribute") & holders(self.original.private)[steps.users]
+
     def visible(self, plans: Plans) -> Plans:
         """Without the edits that unlisting keeps out of sight."""
         return (
@@ -75,6 +90,7 @@ class Audience:
             min_risk=min(each.scale.min_risk for each in assessment.models.values()),
             earlier=self.earlier,
             suspected={name: suspected(self.original, name) for name in self.secrets},
+            shown_now=self.original.before.view.public if len(self.first_steps) else {},
         )
 
     def _beyond_friendships(self, attribute: str) -> Mask:

@@ -1,6 +1,8 @@
-"""One person's case: all that their letter may say. It holds nobody's value, not even theirs."""
+"""One person's case: all that their letter may say. It holds no private value, not even theirs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from shieldgraph.defences.acceptance import CERTAIN, Acceptance
 
 _GRAVEST_FIRST = (
     "newly_exposed",
@@ -30,6 +32,14 @@ class Concern:
 
 
 @dataclass(frozen=True)
+class RequestList:
+    """People to ask, in order, until `needed` of them have accepted."""
+
+    needed: int
+    friends: list[str]
+
+
+@dataclass(frozen=True)
 class Case:
     user: str
     method: str
@@ -37,6 +47,11 @@ class Case:
     concerns: list[Concern]
     steps: list[tuple[str, str | None]]
     """Each action, with its friend or attribute."""
+    lists: list[RequestList] = field(default_factory=list)
+    """Where people may decline. The additions among the `steps` are then only one way to fill them."""
+    acceptance: Acceptance = CERTAIN
+    showing: dict[str, list[str]] = field(default_factory=dict)
+    """By attribute that they are to hide, the values that they show."""
 
     @property
     def status(self) -> str | None:

@@ -1,20 +1,20 @@
 """Put advice to the attacker."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.protocol import Advice, Defence, Request
+from shieldgraph.learned.examples import Examples
 from shieldgraph.learned.model import MIN_EXAMPLES
-from shieldgraph.model import Edits, Mask, Plans, Steps, holders, with_more
+from shieldgraph.model import Edits, Mask, Secrets, Steps, holders, with_more
 from shieldgraph.risk.informed import InformedModel
 from shieldgraph.risk.residual.audience import Audience
 from shieldgraph.risk.residual.practice import practise
 from shieldgraph.risk.residual.statuses import Residual, of_the_advised
-from shieldgraph.runtime.errors import Refusal
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +28,22 @@ class Evaluation:
     """What the informed attacker practises on."""
     made_elsewhere: Mask | None = None
     """For edits made elsewhere: whose are not known to be a whole plan of that method."""
+    rehearsed: Mapping[str, list[Examples]] | None = None
+    """Its `practice`, where that was done for more of the same advice."""
 
-    @classmethod
-    def from_method(cls, audience: Audience, request: Request, defence: Defence) -> Evaluation:
-        """Of a method's advice, without whatever it has promised to withdraw."""
-        advice = defence.advise(request)
-        if broken := Ledger.open(request.graph, request.limits).breaches(advice.plans):
-            raise Refusal(
-                f"The method {defence.name} broke the limits ({', '.join(broken)}); please report this fault."
-            )
-        secrets = with_more(audience.secrets, advice.secrets)
-        evaluation = cls(audience, request, replace(advice, secrets=secrets), defence)
-        # Each round trains the attacker afresh, so that it never reports on advice that it has had a part in choosing.
-        while defence.never_backfires and (less := evaluation._without_what_backfires()):
-            withdrawn = len(np.setdiff1d(advice.plans.users, less.plans.users))
-            evaluation = replace(evaluation, advice=replace(less, notes={**advice.notes, "withdrawn": withdrawn}))
-        return evaluation
+    def with_advice(self, audience: Audience, request: Request, advice: Advice) -> Evaluation:
+        """Of more advice by the same method. The attacker is trained afresh, but need not practise again."""
+        rehearsed = self.practice if any(self.practice.values()) else None
+        return replace(self, audience=audience, request=request, advice=advice, rehearsed=rehearsed)
 
     @cached_property
     def after(self) -> Attack:
         return self.audience.after(self.advice.plans)
+
+    @cached_property
+    def draws(self) -> list[Attack]:
+        """`after`, and what the public would see had people answered otherwise."""
+        return [self.after, *map(self.audience.after, self.advice.other_plans)]
 
     @property
     def steps(self) -> Steps:
@@ -64,11 +60,9 @@ class Evaluation:
     def informed(self) -> dict[str, InformedModel]:
         """For each attribute that anyone is advised on, unless no friendship is edited or unlisted."""
         assessment, advice, after = self.audience.assessment, self.advice, self.after
-        if not (len(advice.plans) or self.audience.unlisted.any()):
+        if not self._changes_friendships:
             return {}
-        acted = self.audience.earlier.acted(after.graph.user_count)
-        taught = with_more(advice.secrets, {name: each.for_users(acted) for name, each in assessment.private.items()})
-        practice = practise(assessment, after, self.request, taught, self.defence)
+        taught, practice = self._taught, self.practice
 
         def fit(name: str) -> InformedModel:
             seed, advised = self.request.seed, holders(taught)
@@ -80,9 +74,25 @@ class Evaluation:
         return dict(after.for_each(attributes, fit, "Training the attacker"))
 
     @cached_property
+    def practice(self) -> Mapping[str, list[Examples]]:
+        if self.rehearsed or not self._changes_friendships:
+            return self.rehearsed or {}
+        return practise(self.audience.assessment, self.after, self.request, self._taught, self.defence)
+
+    @property
+    def _changes_friendships(self) -> bool:
+        return bool(len(self.advice.plans) or len(self.advice.lists) or self.audience.unlisted.any())
+
+    @cached_property
+    def _taught(self) -> Secrets:
+        """The advised, now and earlier."""
+        acted, private = self.audience.earlier.acted(self.request.graph.user_count), self.audience.assessment.private
+        return with_more(self.advice.secrets, {name: each.for_users(acted) for name, each in private.items()})
+
+    @cached_property
     def unfamiliar(self) -> Mask:
         """Who edits nothing, or may be unlike the users on whom the attacker had to practise."""
-        unfamiliar = self.advice.plans.lengths(self.request.graph.user_count) == 0
+        unfamiliar = ~self.advice.planned(self.request.graph.user_count)
         if np.count_nonzero(self.audience.unlisted) >= MIN_EXAMPLES:
             unfamiliar &= ~self.audience.unlisted
         for name, each in self.informed.items():
@@ -96,7 +106,7 @@ class Evaluation:
     def residuals(self) -> dict[str, Residual]:
         """Of the advised users."""
         return {
-            name: of_the_advised(self.audience, self.advice, name, self.informed.get(name), self.unfamiliar)
+            name: of_the_advised(self.audience, self.advice, self.draws, name, self.informed.get(name), self.unfamiliar)
             for name, secret in self.advice.secrets.items()
             if secret
         }
@@ -107,38 +117,3 @@ class Evaluation:
         for each in self.residuals.values():
             chosen[each.before.users[~np.isin(each.status, statuses)]] = False
         return chosen
-
-    def _without_what_backfires(self) -> Advice | None:
-        """First the advice that only serves attributes on which it is in vain; then more, if it plainly harms one."""
-        advice = self.advice
-        plans = advice.plans
-        measured = {name: self.residuals[name] for name, each in self.informed.items() if each.model}
-        failed = {name: self.audience.secrets[name] for name, each in measured.items() if not _helps(each)}
-        if not failed:
-            return None
-        secrets = {**advice.secrets, **failed}
-        served = holders({name: each.for_users(each.labelled & (name not in failed)) for name, each in secrets.items()})
-        taken_on_in_vain = any(len(failed[name]) < len(advice.secrets[name]) for name in failed)
-        if taken_on_in_vain or len(plans.for_users(served)) < len(plans):
-            return replace(advice, plans=plans.for_users(served), secrets=secrets)
-        gained = sum(_gain(each) for name, each in measured.items() if name not in failed)
-        if harmed := {name: each for name, each in failed.items() if _harms(measured[name], gained)}:
-            others = plans.for_users(~holders(harmed))
-            return replace(advice, plans=others if len(others) < len(plans) else Plans.none())
-        return None
-
-
-def _gain(residual: Residual) -> int:
-    """How many fewer users the strongest attacker names."""
-    return int(residual.before.named.sum(axis=0).max()) - int(residual.after.named.sum(axis=0).max())
-
-
-def _helps(residual: Residual) -> bool:
-    gain = _gain(residual)
-    return gain > 0 or (gain == 0 and bool((residual.after.risk <= residual.before.risk / 2).any()))
-
-
-def _harms(residual: Residual, gained: int) -> bool:
-    """By more than two standard errors, or by more than a tenth of what is `gained` on the other attributes."""
-    changed = np.count_nonzero(residual.after.named_by_strongest != residual.before.named_by_strongest)
-    return bool(-_gain(residual) > min(2 * changed**0.5, gained / 10))

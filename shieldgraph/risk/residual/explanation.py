@@ -9,14 +9,15 @@ import numpy as np
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.attackers.propagation.linlbp import LinLBP
 from shieldgraph.attackers.ranking import rank
+from shieldgraph.defences.acceptance import Acceptance
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Obstacle
-from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Plans, Steps
+from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Lists, Plans, Steps
 from shieldgraph.risk.causes import CAUSES
 from shieldgraph.risk.findings import LEARNED, Findings
 from shieldgraph.risk.residual.audience import Audience
-from shieldgraph.risk.residual.case import Case, Concern
+from shieldgraph.risk.residual.case import Case, Concern, RequestList
 from shieldgraph.risk.residual.summary import ResidualRow
 from shieldgraph.risk.scale import DIGITS
 
@@ -103,6 +104,11 @@ class Explanation:
     budget: int
     attributes: dict[str, AttributeExplanation]
     plan: list[ExplainedStep]
+    """Where there are `lists`, its additions are one way in which they may be filled."""
+    lists: list[RequestList]
+    acceptance: Acceptance
+    showing: dict[str, list[str]]
+    """By attribute that they are to hide, the values that they show."""
     obstacle: Obstacle | None
     caveat: str
     letter: str = ""
@@ -114,7 +120,7 @@ class Explanation:
             for name, each in self.attributes.items()
         ]
         steps = [(each.action, each.friend or each.attribute) for each in self.plan]
-        return Case(self.user, self.method, self.budget, concerns, steps)
+        return Case(self.user, self.method, self.budget, concerns, steps, self.lists, self.acceptance, self.showing)
 
 
 def explain_attribute(
@@ -184,6 +190,11 @@ def explain_steps(
             after if measured else worse,
             measured,
         )
+
+
+def explain_lists(lists: Lists, ids_of: Ids) -> list[RequestList]:
+    friends = np.split(lists.friends, lists.starts[1:-1])
+    return [RequestList(needed, ids_of(own)) for needed, own in zip(lists.needed.tolist(), friends, strict=False)]
 
 
 def _informants(

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from shieldgraph.evidence.gathering import HIDING, PROFILE
-from shieldgraph.model import NONE, Mask, Steps, with_more
+from shieldgraph.model import NONE, Mask, Steps, mask_of, with_more
 from shieldgraph.risk.residual.evaluation import Evaluation
-from shieldgraph.risk.residual.statuses import BLENDED, GUESS_CHANGED, HIDDEN, REDUCED
+from shieldgraph.risk.residual.statuses import HELPED
 from shieldgraph.runtime.progress import track
 
 _ROUNDS = 4  # Each unlisting changes the evidence on others, but by then only a few are left.
@@ -29,16 +29,26 @@ def with_fallback(evaluation: Evaluation) -> Evaluation:
 
 def in_need(evaluation: Evaluation) -> Mask:
     """Whose risk the advice does not even halve, unless their profile or their blanks would still expose them."""
-    assessment, needy = evaluation.audience.assessment, np.zeros(evaluation.request.graph.user_count, bool)
+    needy = np.zeros(evaluation.request.graph.user_count, bool)
     for name, residual in evaluation.residuals.items():
-        left = np.zeros_like(needy)
-        helped = np.isin(residual.status, (HIDDEN, BLENDED, REDUCED, GUESS_CHANGED))
-        left[residual.after.users] = residual.after.exposed & ~helped
-        secret = evaluation.advice.secrets[name].for_users(left)
-        for kind in (HIDING, PROFILE):
-            left &= ~assessment.exposed_by(kind, evaluation.after, name, secret)
-        needy |= left
+        left = mask_of(residual.after.users[residual.after.exposed & ~np.isin(residual.status, HELPED)], len(needy))
+        needy |= left & ~_exposed_without_friends(evaluation, name, left)
     return needy & ~evaluation.audience.unlisted
+
+
+def freed_by_unlisting(evaluation: Evaluation) -> Mask:
+    """Those in need whom nothing but their friendships exposes, on any attribute."""
+    freed = in_need(evaluation)
+    for name in evaluation.residuals:
+        freed &= ~_exposed_without_friends(evaluation, name, freed)
+    return freed
+
+
+def _exposed_without_friends(evaluation: Evaluation, attribute: str, users: Mask) -> Mask:
+    assessment, secret = evaluation.audience.assessment, evaluation.advice.secrets[attribute].for_users(users)
+    return np.logical_or(
+        *(assessment.exposed_by(kind, evaluation.after, attribute, secret) for kind in (HIDING, PROFILE))
+    )
 
 
 def with_first(evaluation: Evaluation, steps: Steps) -> Evaluation:
@@ -46,8 +56,10 @@ def with_first(evaluation: Evaluation, steps: Steps) -> Evaluation:
     audience, advice = evaluation.audience, evaluation.advice
     audience = replace(audience, first_steps=Steps.joined(audience.first_steps, steps))
     # Steps that name an unlisted user stay, so that a plan still works if that user does not act.
-    plans, groups = advice.plans.for_users(~audience.unlisted), advice.groups
-    if groups is not None and (groups != NONE).any():  # But twins count on everyone's acting anyway.
-        plans, groups = audience.visible(plans), np.where(audience.unlisted, NONE, groups)
+    advice = advice.for_users(~audience.unlisted)
+    if advice.groups is not None and (advice.groups != NONE).any():  # But twins count on everyone's acting anyway.
+        advice = replace(
+            advice, plans=audience.visible(advice.plans), groups=np.where(audience.unlisted, NONE, advice.groups)
+        )
     request = replace(evaluation.request, panel=evaluation.request.panel.on(audience.assessment.before.view))
-    return replace(evaluation, audience=audience, request=request, advice=replace(advice, plans=plans, groups=groups))
+    return replace(evaluation, audience=audience, request=request, advice=advice)

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from shieldgraph.attackers import PANEL
 from shieldgraph.defences import METHODS, STAND_IN
+from shieldgraph.defences.acceptance import USUAL
 from shieldgraph.defences.limits import Limits
+from shieldgraph.defences.options import RequestOptions
 from shieldgraph.defences.protocol import Request
 from shieldgraph.model.earlier import EarlierAdvice
 from shieldgraph.risk.assessment import Assessment
@@ -25,10 +27,11 @@ def knowing(assessment: Assessment, earlier: EarlierAdvice, attributes: Collecti
     acted = earlier.acted(count)
     familiar = str(earlier.method) in METHODS
     defence = METHODS.create(str(earlier.method) if familiar else STAND_IN)
+    limits = Limits(acceptance=USUAL, max_requests=RequestOptions.max_requests) if len(earlier.lists) else Limits()
     for name, private in assessment.private.items():
         if (attributes is None or name in attributes) and (secret := private.for_users(acted)):
             seed, secrets = assessment.models[name].options.seed, {name: secret}
-            request = Request(attack.by(PANEL), secrets, Limits(), seed, {name: private})
+            request = Request(attack.by(PANEL), secrets, limits, seed, {name: private})
             request = replace(request, suspected={name: suspected(assessment, name)})
             practice = practise(assessment, attack, request, secrets, defence)[name]
             informed = InformedModel.fit(assessment, attack, name, acted, secret, practice, seed)

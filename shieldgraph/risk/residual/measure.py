@@ -7,13 +7,14 @@ import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.model import Floats, Steps, holders
+from shieldgraph.model import Floats, Lists, Steps, end_counts, holders
 from shieldgraph.risk.assessment import Assessment
 from shieldgraph.risk.by_value import by_value
 from shieldgraph.risk.residual.alone import alone_share
 from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.fallback import in_need
 from shieldgraph.risk.residual.outlook import outlook
+from shieldgraph.risk.residual.remedies import remedies
 from shieldgraph.risk.residual.statuses import BLENDED, HIDDEN, STATUSES, Residual, of_bystanders
 from shieldgraph.risk.residual.summary import ResidualSummary, RunSettings, RunSummary
 from shieldgraph.risk.residual.verdicts import further_verdicts, verdicts
@@ -25,6 +26,7 @@ class MeasuredRun:
     limits: Limits
     steps: Steps
     costs: Floats
+    lists: Lists
     residuals: dict[str, Residual]
 
 
@@ -46,13 +48,17 @@ def measure(
     harmed = np.zeros_like(advised)
     for each in residuals.values():
         harmed[each.before.users[~each.advised]] = True
-    protected = int((evaluation.all_are(HIDDEN, BLENDED) & ~harmed).sum())
-    removals = int(graph.are_friends(*edits.pairs()).sum())
+    safe = evaluation.all_are(HIDDEN, BLENDED) & ~harmed
+    protected, planned = int(safe.sum()), advice.planned(graph.user_count)
+    removed = edits.keys[graph.are_friends(*edits.pairs())]
+    removals, lost = len(removed), end_counts(removed, graph.user_count)
+    requests = advice.requests_sent if len(advice.lists) else len(edits) - removals
     costs = np.minimum(ledger.prices(*edits.pairs()), ledger.prices(*edits.pairs()[::-1]))  # One way may be barred.
     measurable = {name: each for name, each in evaluation.informed.items() if each.model}
     hidden = evaluation.all_are(HIDDEN) & (measurable == evaluation.informed)
     alone = alone_share(audience, advice, measurable, evaluation.unfamiliar, hidden, settings.seed)
     summaries = {name: _summary(evaluation, settings, name, each, texts[name]) for name, each in residuals.items()}
+    larger = outlook(evaluation, summaries)
     summary = RunSummary(
         method=evaluation.defence.name if evaluation.made_elsewhere is None else "check",
         settings=settings,
@@ -62,6 +68,10 @@ def measure(
         edits=len(edits),
         additions=len(edits) - removals,
         removals=removals,
+        with_plan=int(planned.sum()),
+        requests=round(requests),
+        requests_each=requests / planned.sum() if planned.any() else None,
+        friends_lost_each=float(lost[planned].mean()) if planned.any() else None,
         hides=int(audience.first_steps.aimed_at("attribute").sum()),
         already_taken=int(advised[audience.earlier.done.users].sum()),
         unlisted=int(audience.unlisted.sum()),
@@ -69,7 +79,8 @@ def measure(
         cost=float(costs[np.isfinite(costs)].sum()),
         edits_each=len(edits) / protected if protected else None,
         hidden_alone=alone if alone.users else None,
-        larger_budget=outlook(evaluation, summaries),
+        larger_budget=larger,
+        remedies=remedies(evaluation, safe, larger),
         breaches=ledger.breaches(advice.plans),
         notes=dict(advice.notes),
         not_assessed=skipped,
@@ -77,18 +88,18 @@ def measure(
         residual=summaries,
     )
     steps = evaluation.steps
-    return MeasuredRun(summary, limits, steps, ledger.step_prices(steps), residuals)
+    return MeasuredRun(summary, limits, steps, ledger.step_prices(steps), advice.lists, residuals)
 
 
 def _with_bystanders(evaluation: Evaluation, others: Assessment | None) -> dict[str, Residual]:
     residuals = {}
     for name, secret in evaluation.advice.secrets.items():
-        residuals[name] = of_bystanders(evaluation.audience.original, evaluation.after, name, secret.labelled)
+        residuals[name] = of_bystanders(evaluation.audience.original, evaluation.draws, name, secret.labelled)
         if secret:
             residuals[name] |= evaluation.residuals[name]
     if others:
         nobody = np.zeros(evaluation.request.graph.user_count, bool)
-        harm = {name: of_bystanders(others, evaluation.after, name, nobody) for name in others.known}
+        harm = {name: of_bystanders(others, evaluation.draws, name, nobody) for name in others.known}
         residuals |= {name: each for name, each in harm.items() if len(each.status)}
     return residuals
 
@@ -105,7 +116,8 @@ def _summary(
         )
         found = verdicts(residual, secret, further, evaluation.informed.get(attribute))
         known = evaluation.audience.assessment.known[attribute]
-        values = by_value(residual.after, known.for_users(secret.labelled), hidden.view.public[attribute], known, texts)
+        truth, public = known.for_users(secret.labelled), hidden.view.public[attribute]
+        values = by_value(residual.after, truth, public, known, texts, residual.named[:, -1])
     return ResidualSummary(
         advised=int(residual.advised.sum()),
         statuses=dict(zip(STATUSES, np.bincount(residual.status, minlength=len(STATUSES)).tolist(), strict=True)),

@@ -17,12 +17,12 @@ _WORTHWHILE = 0.02
 
 def outlook(evaluation: Evaluation, summaries: Mapping[str, ResidualSummary]) -> Outlook | None:
     """None where too few were advised to tell."""
-    degrees, plans, budget = evaluation.request.graph.degrees, evaluation.advice.plans, evaluation.request.limits.budget
+    degrees, plans, limits = evaluation.request.graph.degrees, evaluation.advice.plans, evaluation.request.limits
     shares, gainers = {}, np.zeros(len(degrees), bool)
     for name, attacker in evaluation.informed.items():
         found, summary = evaluation.residuals[name].after, summaries[name]
         if attacker.model and len(found.users) >= 2 * _BAND:
-            now, then = _now_and_with_half_the_friends(degrees[found.users], found.named_by_strongest)
+            now, then = _now_and_with_half_the_friends(degrees[found.users], evaluation.residuals[name].named[:, -1])
             gains, named = np.maximum(now - then, 0), summary.attackers[0].after.share
             shares[name] = max(named - float(gains.mean()), min(summary.baseline or 0, named))
             gainers[found.users[gains > _WORTHWHILE]] = True
@@ -31,10 +31,19 @@ def outlook(evaluation: Evaluation, summaries: Mapping[str, ResidualSummary]) ->
     advised = holders(evaluation.advice.secrets)
     now, then = _now_and_with_half_the_friends(degrees[advised], plans.lengths(len(degrees))[advised])
     growth = 1 + np.maximum(2 * then - now, 0)[gainers[advised]].sum() / len(plans)
-    return Outlook(2 * budget, round(growth * len(plans.edits)), shares)
+    requests = 2 * limits.max_requests if limits.max_requests and not limits.acceptance.certain else None
+    return Outlook(2 * limits.budget, round(growth * len(plans.edits)), shares, requests)
 
 
-def _now_and_with_half_the_friends(friends: Ints, outcomes: Ints | Mask) -> tuple[Floats, Floats]:
+def more_protected(friends: Ints, protected: Mask) -> int:
+    """Of some exposed users, how many more twice the budget would protect."""
+    if len(friends) < 2 * _BAND:
+        return 0
+    now, then = _now_and_with_half_the_friends(friends, protected)
+    return max(round(float((then - now).sum())), 0)
+
+
+def _now_and_with_half_the_friends(friends: Ints, outcomes: Floats | Ints | Mask) -> tuple[Floats, Floats]:
     bands = np.array_split(np.argsort(friends, kind="stable"), min(_MOST_BANDS, len(friends) // _BAND))
     centres, means = ([figures[band].mean() for band in bands] for figures in (np.log1p(friends), outcomes))
     return np.interp(np.log1p(friends), centres, means), np.interp(np.log1p(friends / 2), centres, means)

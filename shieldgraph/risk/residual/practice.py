@@ -9,6 +9,7 @@ import numpy as np
 
 from shieldgraph.attackers import PANEL
 from shieldgraph.attackers.attack import Attack
+from shieldgraph.defences.asking import as_requests
 from shieldgraph.defences.protocol import Defence, Request
 from shieldgraph.evidence.gathering import Evidence
 from shieldgraph.learned.examples import Examples
@@ -59,7 +60,7 @@ def practise(
             newly_exposed=None,
             earlier=EarlierAdvice.none(),
         )
-        edited = replace(before).edited(defence.advise(rehearsal).plans.edits)
+        edited = replace(before).edited(as_requests(defence.advise(rehearsal), rehearsal).plans.edits)
         for name, secret in secrets.items():
             if secret:
                 evidence = Evidence.gather(edited, name, np.flatnonzero(secret.labelled))

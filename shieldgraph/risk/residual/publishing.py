@@ -17,6 +17,7 @@ from shieldgraph.risk.model import RiskModel
 from shieldgraph.risk.residual.audience import Audience
 from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.fallback import with_first
+from shieldgraph.risk.residual.refining import refined_advice
 from shieldgraph.risk.residual.verdicts import further_verdicts
 from shieldgraph.risk.share import Share, Verdict
 
@@ -63,7 +64,7 @@ def attempts(audience: Audience, request: Request) -> Iterator[Evaluation]:
 
 def _blended(audience: Audience, request: Request) -> Evaluation:
     """Whoever fits no group loses their friendships."""
-    evaluation = Evaluation.from_method(audience, replace(request, newly_exposed=None), METHODS.create(FOR_RELEASE))
+    evaluation = refined_advice(audience, replace(request, newly_exposed=None), METHODS.create(FOR_RELEASE))
     evaluation = replace(evaluation, advice=replace(evaluation.advice, secrets=audience.secrets))
     return with_first(evaluation, Steps.unlisting(holders(audience.secrets) & (evaluation.advice.groups == NONE)))
 

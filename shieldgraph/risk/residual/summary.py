@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from shieldgraph.defences.acceptance import CERTAIN, Acceptance
 from shieldgraph.defences.options import MethodSettings
 from shieldgraph.options import LimitOptions
 from shieldgraph.risk.by_value import ValueExposure
@@ -21,6 +22,9 @@ class RunSettings(LimitOptions, MethodSettings):
     include_unknown: bool = False
     fallback: str | None = None
     for_release: bool = False
+    acceptance: Acceptance = CERTAIN
+    max_requests: int | None = None
+    within: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,24 @@ class Outlook:
     edits: int
     named_share: dict[str, float]
     """By attribute, for the strongest attacker."""
+    max_requests: int | None = None
+    """Where people may decline: more new friends take more requests."""
+
+    @property
+    def options(self) -> str:
+        return f"--budget {self.budget}" + (f" --max-requests {self.max_requests}" if self.max_requests else "")
+
+
+@dataclass(frozen=True)
+class Remedies:
+    """Of the advised users who were `exposed`, how many each remedy leaves exposed on nothing."""
+
+    exposed: int
+    steps: int
+    """The run's own, as measured."""
+    larger_budget: int | None
+    unlisting: int
+    """Both are estimates, of how many more."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +83,13 @@ class RunSummary:
     edits: int
     additions: int
     removals: int
+    with_plan: int = 0
+    """The users who have friends to drop or to ask."""
+    requests: int = 0
+    """How many are sent in all, on average."""
+    requests_each: float | None = None
+    friends_lost_each: float | None = None
+    """Both for each user `with_plan`."""
     hides: int = 0
     already_taken: int = 0
     """The advised users' steps, from earlier advice, that the graph has shown."""
@@ -70,6 +99,7 @@ class RunSummary:
     edits_each: float | None
     hidden_alone: Share | None
     larger_budget: Outlook | None = None
+    remedies: Remedies | None = None
     breaches: dict[str, int]
     notes: dict[str, float]
     not_assessed: dict[str, str]

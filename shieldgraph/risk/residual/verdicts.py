@@ -20,8 +20,8 @@ def verdicts(
     residual: Residual, secret: Labels, further: Sequence[Verdict], attacker: InformedModel | None
 ) -> list[Verdict]:
     """The informed attacker's comes first. It is free to copy a simpler attack, so it is never below another."""
-    before, after = residual.before[residual.advised], residual.after[residual.advised]
-    *others, informed = Verdict.each(before.attackers, before.named, after.named)
+    before = residual.before[residual.advised]
+    *others, informed = Verdict.each(before.attackers, before.named, residual.named[residual.advised])
     others = sorted([*others, *further], key=lambda verdict: -verdict.after.share)
     blind = Share.from_hits(secret.holds(before.users, secret.by_frequency[0]))
     remark = ""

@@ -8,6 +8,29 @@ ALTER TABLE audit_rows DROP COLUMN model;
 -- A snapshot that has been dropped showed this step as taken. It came next after the snapshot with this key.
 ALTER TABLE edit_rows ADD COLUMN shown_after INTEGER;
 
+-- Whom to ask, in order, until so many on the list have accepted.
+CREATE TABLE request_rows (
+    run INTEGER NOT NULL REFERENCES runs,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    list INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    needed INTEGER NOT NULL,
+    friend INTEGER NOT NULL REFERENCES user_rows,
+    shown_after INTEGER,
+    PRIMARY KEY (run, user, list, position)
+) STRICT, WITHOUT ROWID;
+
+-- For letters alone.
+CREATE TABLE name_rows (
+    user INTEGER PRIMARY KEY REFERENCES user_rows,
+    name TEXT NOT NULL
+) STRICT;
+
+-- Those who are, or may be, under 18, by a column that was not kept as an attribute.
+CREATE TABLE minor_rows (
+    user INTEGER PRIMARY KEY REFERENCES user_rows
+) STRICT;
+
 ALTER TABLE kept_step_rows RENAME TO old_step_rows;
 
 -- The advice of a run whose snapshot has been dropped or replaced.
@@ -28,6 +51,17 @@ CREATE TABLE kept_step_rows (
     attribute INTEGER REFERENCES attributes,
     shown_after INTEGER,
     PRIMARY KEY (run, user, step)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kept_request_rows (
+    run INTEGER NOT NULL REFERENCES kept_run_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    list INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    needed INTEGER NOT NULL,
+    friend INTEGER NOT NULL REFERENCES user_rows,
+    shown_after INTEGER,
+    PRIMARY KEY (run, user, list, position)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE kept_wear_rows (

@@ -48,6 +48,20 @@ JOIN user_rows AS users ON users.key = edit_rows.user
 LEFT JOIN user_rows AS friends ON friends.key = edit_rows.friend
 LEFT JOIN attributes ON attributes.key = edit_rows.attribute;
 
+CREATE VIEW requests AS
+SELECT run, users.id AS user, list, needed, position, friends.id AS friend
+FROM request_rows
+JOIN user_rows AS users ON users.key = request_rows.user
+JOIN user_rows AS friends ON friends.key = request_rows.friend
+UNION ALL
+SELECT run, users.id, CAST((
+    SELECT count(*) FROM edit_rows WHERE run = own.run AND user = own.user AND step <= own.step AND action = 'add'
+) AS INTEGER), CAST(1 AS INTEGER), CAST(1 AS INTEGER), friends.id
+FROM edit_rows AS own
+JOIN user_rows AS users ON users.key = own.user
+JOIN user_rows AS friends ON friends.key = own.friend
+WHERE action = 'add' AND NOT EXISTS (SELECT 1 FROM request_rows WHERE run = own.run);
+
 CREATE VIEW residual AS
 SELECT run, users.id AS user, name AS attribute, status, edits, earlier.value AS guess_before,
     later.value AS guess_after, risk_before, risk_after, named_by, outdated, advised

@@ -1,10 +1,16 @@
-"""A plan must not tell its reader which of their private friends share their value."""
+"""A plan must not tell its reader the hidden value of anyone whom it names."""
 
 import numpy as np
 
 from shieldgraph.model import Graph, Ints, Labels, Mask, Plans, among, distinct, pair_keys
 
 _SLACK = 0.015
+
+
+def may_add_hidden_users(public: Labels, min_risk: float) -> bool:
+    """A new friend in a decoy circle lacks the reader's value. With few values, that would tell the reader theirs."""
+    first, second = np.append(np.sort(public.shares)[::-1], 0)[:2]
+    return bool(first < 1 and first * second < min_risk * (1 - first) * (1 - second))
 
 
 def discreet(plans: Plans, graph: Graph, secret: Labels, private: Labels, random: np.random.Generator) -> Plans:
