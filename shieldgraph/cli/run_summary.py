@@ -80,9 +80,8 @@ def _show_cost(result: RunSummary) -> None:
     if larger := result.larger_budget:
         named = ", ".join(f"{name} {share:.0%}" for name, share in larger.named_share.items())
         each = larger.edits / result.advised
-        say(
-            f"With K = {larger.budget}{' and twice the requests' * bool(larger.max_requests)}, the estimate is {each:.0f} edits each, and still named: {named}."
-        )
+        limits = f"K = {larger.budget}{' and twice the requests' * bool(larger.max_requests)}"
+        say(f"With {limits}, the estimate is {each:.0f} edits each, and still named: {named}.")
     if budget := result.notes.get("budget_for_most"):
         say(f"A budget of {budget:.0f} would bring in most of those out of reach.")
 
