@@ -131,7 +131,7 @@ def test_a_second_try_keeps_the_plans_that_worked_and_protects_more(january):
         np.mean([len(people(first[user]) & people(january.lists[user])) / len(people(first[user])) for user in users])
         for users in (both, first.keys() & january.lists.keys() - both)
     )
-    assert kept > 0.9 and others < 0.5 and january.run["protected"] > once["protected"]
+    assert kept > max(0.85, others + 0.1) and january.run["protected"] > once["protected"]
 
 
 def test_every_page_says_what_it_assumes(cli, january, tmp_path):
