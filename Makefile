@@ -7,7 +7,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/shieldgraph demo
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest --numprocesses 2
+	$(VENV)/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .

@@ -33,7 +33,9 @@ class Trial:
     def __init__(self, data, scratch, seed, name, attributes, count=None):
         self.project, self.scratch, self.random = Project(scratch / "trial.db"), scratch, random.Random(seed)
         files = data / name / "edges.csv", data / name / "users.csv"
-        self.project.import_graph(*files, replace=True, public_share=0.5, attributes=attributes, seed=seed)
+        self.project.import_graph(
+            *files, replace=True, public_share=0.5, draw_each=True, attributes=attributes, seed=seed
+        )
         self.project.audit()
         private = [each for each in self.rows("exposure") if each["visibility"] == "private"]
         panel = set(ATTACKERS.with_role(PANEL))

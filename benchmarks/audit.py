@@ -135,7 +135,9 @@ def main():
     warm = False
     for name in given.sets:
         files = given.data / name / "edges.csv", given.data / name / "users.csv"
-        options = (ReadOptions(public_share=0.5, seed=seed, attributes=SETS[name]) for seed in given.seeds)
+        options = (
+            ReadOptions(public_share=0.5, draw_each=True, seed=seed, attributes=SETS[name]) for seed in given.seeds
+        )
         networks = [read_network(*files, each).network for each in options]
         for at, attribute in enumerate(networks[0].attributes):
             warm = warm or measured(networks[0], attribute, 0)  # Imports and compiling are not timed.

@@ -4,14 +4,23 @@ Example: python -m benchmarks.publishing data unlist release
 """
 
 import argparse
+import random
 import tempfile
 from pathlib import Path
 
+from benchmarks.package_attack import Package, above_base, by_oracle, by_trees, found_by_witnesses, rows
 from shieldgraph import Project
 from shieldgraph.cli.printing import table
 
 UNLIST = [("lastfm", ["country"]), ("amherst", ["year"])]
-RELEASE = [("lastfm", ["country"]), ("amherst", ["gender"]), ("amherst", ["gender", "year", "dorm"])]
+RELEASE = [  # The last is a value that all its holders hide.
+    ("lastfm", ["country"], None),
+    ("lastfm", ["country"], "14"),
+    ("amherst", ["gender"], None),
+    ("amherst", ["gender", "year", "dorm"], None),
+    ("twitch_ptbr", ["partner"], None),
+    ("facebook", ["location"], None),
+]
 
 
 def imported(data, folder, name, attributes, share, seed):
@@ -30,16 +39,37 @@ def unlist(data, folder, seed):
         yield [f"{name} {attributes[0]}", run.unlisted / run.advised, run.protected / run.advised, *shares]
 
 
+def with_hidden_value(data, folder, name, attribute, value, seed):
+    users, draws = rows(data / name / "users.csv"), random.Random(seed)
+    columns = {key: [user[key] for user in users] for key in ("user", attribute)}
+    columns["public"] = [each != value and draws.random() < 0.75 for each in columns[attribute]]
+    project = Project(folder / f"{name}-{attribute}-{value}.db")
+    project.import_graph(data / name / "edges.csv", columns)
+    return project
+
+
 def release(data, folder, seed):
-    yield ["data", "named", "baseline", "kept", "made up", "taken out", "values withheld"]
-    for name, attributes in RELEASE:
-        project = imported(data, folder, name, attributes, 0.75, seed)
-        done = project.release(project.path.with_suffix(""), key=project.path.with_suffix(".csv")).record
+    yield ["data", "above base: oracle", "trees", "kept", "made up", "recognised", "by the plain matcher"]
+    for name, attributes, hidden in RELEASE:
+        if hidden:
+            project = with_hidden_value(data, folder, name, *attributes, hidden, seed)
+        else:
+            project = imported(data, folder, name, attributes, 0.75, seed)
+        files = project.path.with_suffix(""), project.path.with_suffix(".csv")
+        done, package = project.release(files[0], key=files[1]).record, Package.read(project.path, *files)
         changes = done.changes
-        kept = changes.private_friendships_kept / changes.private_friendships
-        costs = kept, changes.made_up / changes.friendships, changes.taken_out / changes.private_users
-        for attribute, leak in done.attributes.items():
-            yield [f"{name} {attribute}", leak.named.share, leak.baseline, *costs, changes.values_withheld]
+        yield [
+            " ".join([name, *attributes, *([f"({hidden} hidden)"] if hidden else [])]),
+            *(worst(package, attributes, attacker) for attacker in (by_oracle, by_trees)),
+            changes.private_friendships_kept / changes.private_friendships,
+            changes.made_up / changes.friendships,
+            done.recognised.share,
+            found_by_witnesses(package, seed),
+        ]
+
+
+def worst(package, attributes, attacker):
+    return max(figure for each in attributes for figure in above_base(package, each, attacker).values())
 
 
 def main():
@@ -51,8 +81,8 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.tables:
-            header, *rows = globals()[name](arguments.data, arguments.keep or Path(folder), arguments.seed)
-            table(header, rows, name)
+            header, *lines = globals()[name](arguments.data, arguments.keep or Path(folder), arguments.seed)
+            table(header, lines, name)
 
 
 if __name__ == "__main__":

@@ -17,5 +17,6 @@ with tempfile.TemporaryDirectory() as name:
     city, changes = released["attributes"]["city"], released["changes"]
     print(f"The best attacker names {city['named']['share']:.0%}; a blind guess names {city['baseline']:.0%}.")
     print(f"{changes['made_up']} of {changes['friendships']} friendships are made up.")
+    print(f"Someone with half of the true friendships recognises {released['recognised']['share']:.0%} of the users.")
 
     print(nx.parse_edgelist((folder / "package" / "edges.csv").read_text().splitlines()[1:], delimiter=","))

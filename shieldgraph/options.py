@@ -66,7 +66,8 @@ class Encoded:
 class ReadOptions(Encoded, Seeded, Scope):
     """`None` leaves a choice to the reader, which reports what it assumed."""
 
-    public_share: float | None = option(None, "Make this share of the known values public, and the rest private.")
+    public_share: float | None = option(None, "Make a random share of the users public, and the rest private.")
+    draw_each: bool = option(False, "With --public-share, draw afresh for each attribute.", "--draw-each")
     mutual_only: bool = option(False, "Keep only ties given in both directions.", "--mutual-only")
     header: bool | None = option(None, "Whether the edges have a header.")
     users_header: bool | None = option(None, "Whether the users file has a header.")
@@ -192,6 +193,12 @@ class ScenarioOptions(Encoded, Scope):
 
 @dataclass(frozen=True, kw_only=True)
 class ReleaseOptions(Seeded):
+    attributes: Sequence[str] = option(
+        (), "This column must stay secret, though nothing flags it.", "--attribute", metavar="NAME"
+    )
+    publish: Sequence[str] = option((), "Publish this column too, though nothing flags it.", metavar="NAME")
+    take_out: bool = option(False, "Take out all the private users' friendships, and blend nobody.", "--take-out")
+    title: str | None = option(None, "What the datasheet calls the data set.")
     key: PathLike | None = option(None, "Also write user,pseudonym to this file, outside DIR.", metavar="FILE")
     run: int | None = option(None, "Publish the graph as this run left it, and make no new one.")
     remove_only: bool = option(False, "Invent no friendship.", "--remove-only")

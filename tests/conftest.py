@@ -27,11 +27,13 @@ threadpool_limits(1)  # BLAS threads only slow the small dense oracles down.
 
 @pytest.fixture(scope="session", autouse=True)
 def _few_tries():
-    """Each retry, round of withdrawing and draw of answers runs the attacker again. Few tests need them all."""
+    """Each retry, round of withdrawing, rehearsal and draw of answers runs the attacker again. Few tests need all."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("shieldgraph.defences.camouflage._RETRIES", 0)
         patch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 1)
         patch.setattr("shieldgraph.defences.asking.DRAWS", 2)
+        patch.setattr("shieldgraph.risk.residual.practice._WORK", 3000)
+        patch.setenv("SHIELDGRAPH_THREADS", "1")  # The tests share the cores already. Those about threads set it.
         yield
 
 

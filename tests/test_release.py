@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import normalized_mutual_info_score
 
+from benchmarks.package_attack import Package, above_base, by_oracle
 from shieldgraph import Project
 from shieldgraph.model import Graph, Labels
 from shieldgraph.report import usefulness
@@ -25,6 +27,11 @@ def released(town_files, tmp_path_factory):
     project = Project(folder / "a.db")
     project.import_graph(*town_files)
     return project, folder, project.release(folder / "package", key=folder / "key.csv")
+
+
+def worst_excess(package, attribute, blanks=True):
+    """For an attacker who knows the values of each set of identical users."""
+    return max(above_base(package, attribute, by_oracle, blanks, fewest=1).values())
 
 
 def key_in(file):
@@ -50,10 +57,7 @@ def test_the_package_is_what_it_says(released):
     graph, private = nx.Graph(edges), {key[user]: value for user, value, shown in held if not shown}
     assert result["changes"]["made_up"] == sum(not real.has_edge(*pair) for pair in edges) > 0
     assert result["changes"]["private_friendships_kept"] == sum(graph.has_edge(*pair) for pair in real.edges(private))
-    twins = {}
-    for user in private.keys() & graph.nodes:
-        twins.setdefault(frozenset(graph[user]), []).append(private[user])
-    assert twins and all(2 * values.count(value) <= len(values) for values in twins.values() for value in values)
+    assert worst_excess(Package.read(project.path, package, folder / "key.csv"), "city") < 0.2
     city = result["attributes"]["city"]
     assert city["named"]["users"] == len(private) and city["named"]["share"] <= city["baseline"] + 0.1
 
@@ -89,7 +93,7 @@ def test_remove_only_invents_nothing_and_a_telling_profile_is_withheld(tmp_path)
     columns |= {"region": [f"r{user // 120}" for user in graph], "region_public": [user % 3 > 0 for user in graph]}
     project = Project(tmp_path / "a.db")
     project.import_graph(graph, columns)
-    project.release(tmp_path / "package", remove_only=True, key=tmp_path / "key.csv")
+    project.release(tmp_path / "package", remove_only=True, publish="city", key=tmp_path / "key.csv")
     real = {pseudonym: int(user) for user, pseudonym in key_in(tmp_path / "key.csv").items()}
     assert all(graph.has_edge(*map(real.get, row.values())) for row in rows(tmp_path / "package/edges.csv"))
     assert {bool(row["city"]) == (real[row["user"]] % 3 > 0) for row in rows(tmp_path / "package/users.csv")} == {True}
@@ -99,9 +103,9 @@ def test_remove_only_invents_nothing_and_a_telling_profile_is_withheld(tmp_path)
 @given(st.integers(0, 1000), st.sampled_from(["person-{}", "=née {}@x", "{:09d}x"]))
 def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tmp_path_factory, seed, form):
     folder, random = tmp_path_factory.mktemp("small"), np.random.default_rng(seed)
-    graph = nx.relabel_nodes(nx.gnm_random_graph(30, 60, seed=seed), form.format)
+    graph = nx.relabel_nodes(nx.gnm_random_graph(60, 240, seed=seed), form.format)
     holders = [*graph, *random.choice(list(graph), 5).tolist()]
-    shown = dict(zip(graph, random.random(30) < 0.6, strict=True))
+    shown = dict(zip(graph, random.random(60) < 0.9, strict=True))
     users = {
         "user": holders,
         "club": [f"{'open' if shown[user] else 'hush-hush'},{random.integers(3)}" for user in holders],
@@ -111,11 +115,12 @@ def test_no_id_or_private_value_is_in_it_and_two_databases_share_no_pseudonym(tm
     for name in "ab":
         project = Project(folder / f"{name}.db")
         project.import_graph(graph, users)
-        project.release(folder / name, key=folder / f"{name}.csv")
+        project.release(folder / name, publish="boss", key=folder / f"{name}.csv")
         text = "".join((folder / name / file).read_text("utf-8") for file in FILES)
         assert not re.search("|".join(["hush-hush", *map(re.escape, [*graph, form.format(99)])]), text, re.IGNORECASE)
-        clubs = [row["club"] for row in rows(folder / name / "users.csv") if row["club"]]
-        assert len(clubs) == len({pair for pair in zip(holders, users["club"], strict=True) if shown[pair[0]]})
+        real = {pseudonym: user.lstrip("'") for user, pseudonym in key_in(folder / f"{name}.csv").items()}
+        clubs = {(real[row["user"]], row["club"]) for row in rows(folder / name / "users.csv") if row.get("club")}
+        assert clubs and clubs <= {pair for pair in zip(holders, users["club"], strict=True) if shown[pair[0]]}
     assert not {*key_in(folder / "a.csv").values()} & {*key_in(folder / "b.csv").values()}
 
 
@@ -127,6 +132,8 @@ def test_the_datasheets_measures_agree_with_networkx():
     assert usefulness.page_rank(graph) == pytest.approx([nx.pagerank(club)[user] for user in range(34)], abs=1e-4)
     nx.set_node_attributes(club, dict(enumerate(groups)), "group")
     expected = nx.attribute_assortativity_coefficient(club.subgraph(range(5, 34)), "group")
+    other = np.arange(34) // 5
+    assert usefulness.agreement(groups, other) == pytest.approx(normalized_mutual_info_score(groups, other))
     shown = Labels.from_codes(groups, 3).for_users(np.arange(34) >= 5)
     assert usefulness.assortativity(graph, shown) == pytest.approx(expected)
 

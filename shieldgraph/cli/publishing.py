@@ -1,7 +1,9 @@
 """`simulate` and `release`, as a person reads them."""
 
-from shieldgraph.cli.printing import say, show_skipped, table, with_interval
+from shieldgraph.cli.printing import paragraph, say, show_skipped, table, with_interval
+from shieldgraph.report import release_verdict
 from shieldgraph.risk.by_value import worth_a_headline
+from shieldgraph.risk.release.summary import ReleaseSummary
 lazy from shieldgraph.risk.audit.scenarios import Effect, Simulation
 lazy from shieldgraph.workflow.releasing import Released
 
@@ -34,22 +36,29 @@ def _worst(effect: Effect) -> str | None:
 
 
 def show_release(result: Released) -> None:
-    changes = result.changes
     say(f"Wrote {', '.join(result.files)}, from run {result.run}.")
     if result.key:
         say(f"The key is in {result.key}. Keep it apart from the package.")
-    made_up = changes.made_up / max(changes.friendships, 1)
-    say(f"{changes.users:,} users and {changes.friendships:,} friendships, of which {made_up:.1%} are made up.")
-    kept = changes.private_friendships_kept / max(changes.private_friendships, 1)
-    say(f"The {changes.private_users:,} private users keep {kept:.1%} of their friendships.")
-    if changes.taken_out:
-        say(f"Users whose friendships were all taken out: {changes.taken_out:,}.")
-    if changes.values_withheld:
-        say(f"Public values withheld: {changes.values_withheld:,}.")
-    rows = [[name, with_interval(each.named), f"{each.baseline:.1%}"] for name, each in result.attributes.items()]
-    table(["attribute", "strongest attacker (95%)", "blind guess"], rows, "Attacked as written, with the key:")
-    for name, users in result.unknown.items():
-        if users:
-            say(f"{users:,} users have no {name} on record, and are not protected on it.")
-    for name in result.not_assessed:
-        say(f"Nobody shows their {name}, so it was neither measured nor protected.")
+    for name, reason in result.columns_left_out.items():
+        say(f"The column {name} is left out: {reason}.")
+    show_verdict(result)
+    rows = [
+        [
+            name,
+            with_interval(each.named),
+            f"{each.baseline:.1%}",
+            each.worst_value,
+            None if each.above_base is None else f"{each.above_base:+z.2f}",
+        ]
+        for name, each in result.attributes.items()
+    ]
+    columns = ["attribute", "strongest attacker (95%)", "blind guess", "worst value", "above its base"]
+    table(columns, rows, "For you alone, since it tells of the private values:")
+
+
+def show_verdict(release: ReleaseSummary) -> None:
+    say()
+    paragraph(release_verdict.verdict(release))
+    for each in release_verdict.answers(release):
+        paragraph(f"- {each.question} {each.text}")
+    table(["in figures", "number"], release_verdict.counts(release))

@@ -1,6 +1,7 @@
 """A run, as a person reads it."""
 
 from shieldgraph.cli.printing import OUTDATED, say, show_by_value, show_skipped, table, with_interval
+from shieldgraph.cli.publishing import show_verdict
 from shieldgraph.defences import DEFAULT
 from shieldgraph.risk.by_value import worth_a_headline
 from shieldgraph.risk.residual.summary import ResidualSummary, RunSummary
@@ -22,6 +23,11 @@ STATUS_MEANINGS = frozendict(
 def show_run(result: RunSummary) -> None:
     if result.outdated:
         say(OUTDATED)
+    if result.release and not result.outdated:
+        say(f"Run {result.run} was released on {result.release.date}.")
+        show_verdict(result.release)
+        if result.settings.for_release:
+            return
     heading = f"Run {result.run} ({result.method}, K = {result.settings.budget})"
     if not result.advised:
         why = "no private user is exposed; --include-unknown advises users whose value is only inferred"

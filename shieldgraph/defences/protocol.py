@@ -13,6 +13,7 @@ from shieldgraph.defences.limits import Limits
 from shieldgraph.model import (
     EarlierAdvice,
     Edits,
+    Floats,
     Graph,
     Ints,
     Lists,
@@ -46,6 +47,8 @@ class Request:
     """Guesses at who holds a value that its holders hide. No public value points to it, but their blanks do."""
     shown_now: Secrets = field(default_factory=dict)
     """The public values, where they differ from the view's because some are yet to be hidden on advice."""
+    ceilings: Mapping[str, Floats] = field(default_factory=dict)
+    """For methods that form groups. By key of `secrets` and by value: the share that no group may reach."""
     standing: Advice = field(default_factory=lambda: Advice(Plans.none(), {}))
     """On a second try: the plans that worked, and are to stay as they are."""
 
@@ -115,7 +118,6 @@ class Wording:
     """What must be true for its figures to hold."""
     published: str = ""
     """In a datasheet, what was done to the graph."""
-    published_limit: str = ""
 
 
 @dataclass(frozen=True)

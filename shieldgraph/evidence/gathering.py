@@ -1,6 +1,6 @@
 """All the evidence on some users' values of one attribute, by kind."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from shieldgraph.attackers import EVIDENCE
 from shieldgraph.attackers.attack import Attack, attackers_with
+from shieldgraph.attackers.propagation.vote import Vote
 from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.evidence.circles import Circles
 from shieldgraph.evidence.hiding import blanks_around, own_blanks
@@ -19,6 +20,8 @@ from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView
 KINDS = FRIENDS, FRIEND_COUNT, PROFILE, HIDING = "friends", "friend_count", "profile", "hiding"
 """Friends who show nothing count under `FRIENDS`. `HIDING` is the user's own blanks."""
 _DOUBLINGS = 34
+_FIFTHS = 5
+_FEW_VALUES = 12  # Up to which a user's value and their friends' are read together.
 _BANDS = 20  # Of a share's distance from the usual, which lies between -1 and 1.
 
 
@@ -47,6 +50,8 @@ class Evidence:
     implied: Ranking
     blanks: dict[str, Floats]
     """Beside `users`."""
+    company: dict[str, Grouping]
+    """Beside `users`, and only where nobody shows the attribute."""
     ties: Surroundings | None = None
     circles: Circles | None = None
     """With `ties`, only where some users have taken advice."""
@@ -60,10 +65,14 @@ class Evidence:
         sources = [each for each in attackers_with(EVIDENCE) if len(view.public) > 1 or not each.needs_other_attributes]
         further = rank(sources, view, attribute, users, depth=depth, workers=attack.workers)
         implied = implied_values(view, attribute, further.users, depth)
-        return cls(view, attribute, panel, further, implied, blanks_around(view, attribute, further.users))
+        blanks = blanks_around(view, attribute, further.users)
+        company = {} if view.public[attribute] else dict(_company(attack, further.users))
+        return cls(view, attribute, panel, further, implied, blanks, company)
 
     def knowing(self, attack: Attack, advised: Mask, earlier: Evidence | None = None) -> Evidence:
         """With the marks of advice. `earlier` is of a view in which the same users took other steps."""
+        if not self.public:  # The marks are all read against public values.
+            return self
         if earlier and earlier.ties:
             pointers = earlier.ties.pointers.refreshed(attack, self.attribute, advised)
         else:
@@ -113,6 +122,7 @@ class Evidence:
         for name in sorted(view.public.keys() - {self.attribute}):
             shown = view.public[name]
             groupings[f"own {name}"] = Grouping(PROFILE, shown.first[users] - NONE, shown.value_count + 1)
+        groupings |= {name: each._replace(groups=each.groups[rows]) for name, each in self.company.items()}
         if len(view.public) > 1:
             groupings["blanks"] = Grouping(HIDING, *own_blanks(view, self.attribute, users))
         return {name: each for name, each in groupings.items() if each.kind in kinds}
@@ -121,3 +131,16 @@ class Evidence:
         if attacker in self.implied.attackers:
             return PROFILE
         return attacker if attacker in KINDS else FRIENDS
+
+
+def _company(attack: Attack, users: Ints) -> Iterator[tuple[str, Grouping]]:
+    """What friends show of the other attributes. With no public value to learn from, only the survey can read that."""
+    for name, shown in attack.view.public.items():
+        if shown:
+            vote = rank([Vote()], attack.view, name, users, depth=1, workers=attack.workers)
+            fifths = (_FIFTHS * vote.scores[:, 0, 0] / (vote.totals[:, 0] + 1e-3)).astype(np.int32)
+            groups, size = (vote.guesses[:, 0] - NONE) * _FIFTHS + fifths, (shown.value_count + 1) * _FIFTHS
+            yield f"friends' {name}", Grouping(FRIENDS, groups, size)
+            if shown.value_count <= _FEW_VALUES:
+                with_own = (shown.first[users] - NONE) * size + groups
+                yield f"own and friends' {name}", Grouping(FRIENDS, with_own, (shown.value_count + 1) * size)

@@ -1,7 +1,6 @@
 """A package that we wrote, read back as its recipient would, by someone who has the key."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,15 +13,16 @@ from shieldgraph.writers.formulas import unescaped
 
 def read_package(
     edges: Path, users: Path, names: pa.Array, attributes: Sequence[Attribute]
-) -> tuple[Graph, list[Attribute]]:
-    """`names` has each row's pseudonym. The attributes keep their private values, and show what the file does."""
+) -> tuple[Graph, dict[str, Labels]]:
+    """`names` has each row's pseudonym. The `attributes` are those of the columns, in order."""
     graph = Graph.from_pairs(len(names), *(places(ends, names) for ends in _columns(edges, 2)))
     holders, *columns = _columns(users, 1 + len(attributes))
-    rows, read = places(holders, names), []
+    rows, read = places(holders, names), {}
     for attribute, cells in zip(attributes, columns, strict=True):
         codes = places(unescaped(cells), pa.array(attribute.values))
-        public = Labels.from_pairs(len(names), len(attribute.values), rows[codes != NONE], codes[codes != NONE])
-        read.append(replace(attribute, public=public))
+        read[attribute.name] = Labels.from_pairs(
+            len(names), len(attribute.values), rows[codes != NONE], codes[codes != NONE]
+        )
     return graph, read
 
 

@@ -16,6 +16,8 @@ class ImportSettings:
     public_share: float | None
     seed: int
     mutual_only: bool
+    draw_each: bool = True
+    """Earlier releases did, and did not say so."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class ImportSummary:
     synthetic: bool = False
     flags: dict[str, str | None] = field(default_factory=dict)
     """By attribute, what says who shows it: a column, `--public-share`, or nothing."""
+    asked: list[str] = field(default_factory=list)
+    """The columns that were named with `--attribute`."""
     name_column: str | None = None
     notes: list[str] = field(default_factory=list)
     """What was assumed. Like `warnings`, they may quote ids, and are never stored."""

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -23,6 +23,10 @@ from shieldgraph.runtime.memory import require_memory
 
 _PERSONAL = re.compile(
     r"(user|screen|full|display|real|first|last|sur|nick)?name|e?mail(address)?|phone(number)?|label"
+)
+_OF_A_PERSON = re.compile(
+    r"(student|pupil|member|person|employee|patient|customer|contact|manager|parent|owner|given|family|middle)s?"
+    r"(full|first|last|sur)?name"
 )
 _FLAG_WORDS = (*values.YES, *values.NO, "hidden", "visible", "show", "hide", "friends", "everyone", "only me", "")
 _SMALL_FILE = 20
@@ -185,8 +189,6 @@ def attributes_of(
         labels = Labels.from_pairs(user_count, len(texts), holders[given], codes[given])
         if flag is not None:
             public = _flagged(table, table.columns[flag], column, given, users, user_count)
-        elif options.public_share is not None:
-            public = _drawn(labels.labelled, column.name, options.public_share, options.seed)
         else:
             public = labels.labelled
             unflagged.append(column.name)
@@ -198,11 +200,16 @@ def attributes_of(
         )
     if empty:
         remarks.warnings.append(f"{table.name}: left out {listed(empty)}, for which nobody has a value.")
-    if unflagged:
+    if unflagged and options.public_share is None:
         remarks.notes.append(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."
         )
-    return tuple(sorted(attributes, key=lambda attribute: attribute.name))
+    attributes.sort(key=lambda attribute: attribute.name)
+    return tuple(
+        _with_private_users_drawn(attributes, options)
+        if options.public_share is not None and attributes
+        else attributes
+    )
 
 
 def names_of(column: Column, users: Ints, user_count: int) -> pa.Array:
@@ -238,6 +245,13 @@ def flags_of(table: UsersTable, attributes: Sequence[Attribute], options: ReadOp
         for place, flag in table.flags.items()
     }
     return {each.name: flags[each.name] for each in attributes}
+
+
+def names_people(column: str) -> bool:
+    """By its title. A `label` is as often a class."""
+    return (
+        bool(_PERSONAL.fullmatch(plain(column)) or _OF_A_PERSON.fullmatch(plain(column))) and plain(column) != "label"
+    )
 
 
 def _identifies(column: Column, holders: Ints) -> bool:
@@ -285,6 +299,15 @@ def _flagged(table: UsersTable, flag: Column, column: Column, given: Mask, users
             f"(see also {table.where.rpartition(' ')[2]} {first}); give all of their rows the same flag."
         )
     return public
+
+
+def _with_private_users_drawn(attributes: Sequence[Attribute], options: ReadOptions) -> Iterator[Attribute]:
+    """One draw for each person, who then shows all their values or none."""
+    assert options.public_share is not None
+    for together in [[each] for each in attributes] if options.draw_each else [attributes]:
+        known = np.any([each.public.labelled for each in together], axis=0)
+        private = ~_drawn(known, together[0].name, options.public_share, options.seed)
+        yield from (each.hiding(private) for each in together)
 
 
 def _drawn(known: Mask, name: str, share: float, seed: int) -> Mask:

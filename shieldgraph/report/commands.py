@@ -20,7 +20,8 @@ def to_repeat(report: Report) -> list[Command]:
     if report.importing:
         # Every attribute is evidence on the others, so the same ones must be read.
         names = sorted([*(each.name for each in report.topics), *report.unassessed])
-        given = {"attributes": names} | asdict(report.importing)
+        given: dict[str, Any] = {"attributes": names} | asdict(report.importing)
+        given["draw_each"] = report.importing.draw_each and report.drawn is not None and len(names) > 1
         commands.append(("shieldgraph import DB EDGES", "--users USERS", *_options(ReadOptions, given)))
     commands += audits(report)
     if report.run:

@@ -9,6 +9,7 @@ from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
 from shieldgraph.risk.audit.summary import AuditSummary, CalibrationPoint
 from shieldgraph.risk.by_value import worth_a_headline
+from shieldgraph.risk.release.summary import ReleaseSummary
 from shieldgraph.risk.residual.summary import EarlierRun, Outlook, Remedies, ResidualSummary, RunSettings, RunSummary
 from shieldgraph.risk.share import Share, Verdict
 
@@ -248,6 +249,8 @@ class Run:
     """The newly exposed, by attribute that it did not cover."""
     cost: Cost | None
     shapes: tuple[Shape, Shape] | None
+    released: bool = False
+    """Whether a package was written from it, whose verdict then stands for the run's."""
 
 
 @dataclass(frozen=True)
@@ -270,6 +273,8 @@ class Report:
     trend: dict[str, dict[str, AuditFacts]] = field(default_factory=dict)
     """By snapshot, oldest first, and by attribute."""
     earlier_advice: EarlierRun | None = None
+    release: ReleaseSummary | None = None
+    """That of the run that was asked for, or else the latest that still stands."""
 
     @property
     def outdated(self) -> bool:

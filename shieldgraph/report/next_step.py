@@ -11,6 +11,7 @@ from shieldgraph.report.facts import Report, Run
 from shieldgraph.report.verdict import Ruling
 
 type Kind = Literal[
+    "publish",
     "renew",
     "audit",
     "watch",
@@ -36,6 +37,8 @@ class NextStep:
 
 def next_step(report: Report, now: Ruling, later: Ruling | None) -> NextStep:
     run, last = report.run, later or now
+    if report.release and (not run or run.released):
+        return NextStep("publish", [])
     if last.doubt == "outdated":
         again = [_afresh(run)] if run else []
         return NextStep("renew", [*(commands.audits(report) or [_AUDIT]), *again])

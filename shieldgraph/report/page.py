@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.protocol import method_class
-from shieldgraph.report import charts, commands, verdict
+from shieldgraph.report import charts, commands, release_verdict, verdict
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
 from shieldgraph.report.next_step import next_step
@@ -25,7 +25,12 @@ def _templates() -> Environment:
     templates.filters["attacker"] = lambda name: attackers[name].title if name in attackers else name
     templates.globals |= {"ATTACKERS": attackers, "METHODS": METHODS.entries}
     templates.globals["wording"] = lambda method: method_class(method).wording
-    templates.globals |= {"charts": charts, "MIN_USERS": MIN_USERS, "MOST_LISTED": _MOST_LISTED}
+    templates.globals |= {
+        "release_verdict": release_verdict,
+        "charts": charts,
+        "MIN_USERS": MIN_USERS,
+        "MOST_LISTED": _MOST_LISTED,
+    }
     return templates
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import entropy, ks_2samp, rankdata
 
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
 from shieldgraph.model.locality import communities
@@ -21,11 +21,15 @@ class Usefulness:
     mean_friends: float
     median_friends: float
     friendless: int
+    degree_distance: float
+    """Kolmogorov and Smirnov's, from the original degree distribution."""
     degree_correlation: float | None
     """Spearman's, with the original degrees."""
     clustering: float | None
     modularity: float | None
     """Of the original graph's communities."""
+    communities_kept: float
+    """How well those that are found in this graph agree with them. For the original, that is a second try."""
     central_kept: float
     """The share of the original's most central users who still are."""
     assortativity: dict[str, float | None]
@@ -33,7 +37,7 @@ class Usefulness:
 
 def compared(original: PublicView, *changed: PublicView) -> list[Usefulness]:
     """The original's comes first."""
-    groups = communities(original.graph, 10 + original.graph.user_count // 5)  # Or a dense graph would be just one.
+    groups = _communities(original.graph, 0)
     ranks, central = rankdata(original.graph.degrees), _central(original.graph)
 
     def of(view: PublicView) -> Usefulness:
@@ -43,14 +47,31 @@ def compared(original: PublicView, *changed: PublicView) -> list[Usefulness]:
             float(graph.degrees.mean()),
             float(np.median(graph.degrees)),
             int(np.count_nonzero(graph.degrees == 0)),
+            float(ks_2samp(original.graph.degrees, graph.degrees, method="asymp").statistic),
             float(np.corrcoef(ranks, own_ranks)[0, 1]) if ranks.std() and own_ranks.std() else None,
             clustering(graph),
             modularity(graph, groups),
+            agreement(groups[linked], _communities(graph, 1)[linked]) if (linked := graph.degrees > 0).any() else 0,
             float(np.isin(central, _central(graph)).mean()),
             {name: assortativity(graph, labels) for name, labels in view.public.items()},
         )
 
     return [of(view) for view in (original, *changed)]
+
+
+def agreement(first: Ints, second: Ints) -> float:
+    """Normalised mutual information."""
+    one, other, both = (
+        entropy(np.unique(each, return_counts=True)[1])
+        for each in (first, second, first.astype(np.int64) << 32 | second)
+    )
+    return float(2 * (one + other - both) / (one + other)) if one + other else 1.0
+
+
+def _communities(graph: Graph, seed: int) -> Ints:
+    """The stored order follows the original's communities, and would lead any search back to them."""
+    numbers = np.random.default_rng(seed).permutation(graph.user_count).astype(np.int32)
+    return communities(graph.renumbered(numbers), 10 + graph.user_count // 5)[numbers]  # Or a dense graph would be one.
 
 
 def modularity(graph: Graph, groups: Ints) -> float | None:

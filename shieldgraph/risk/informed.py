@@ -65,6 +65,10 @@ class InformedModel:
         found = unaware.with_chances(INFORMED, self._chances(self.model, attack, secret), scale, secret)
         return found.no_safer_than(unaware, unfamiliar[found.users])
 
+    def chances(self, secret: Labels) -> Chances | None:
+        """In the view that it was trained on. None where it could not be trained."""
+        return self._chances(self.model, self.after, secret) if self.model else None
+
     def _chances(self, model: AttackModel, attack: Attack, secret: Labels) -> Chances:
         users = np.flatnonzero(secret.labelled)
         if attack is not self.after:

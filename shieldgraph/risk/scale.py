@@ -26,9 +26,12 @@ class RiskScale:
 
     def risks(self, chances: Chances, users: Ints, truth: Labels) -> Floats:
         """`(chance - base) / max(1 - base, 0.5)` for each of the sorted `users`; of several values, the highest."""
-        rows = np.searchsorted(users, truth.users)
-        base = self.base[truth.values]
-        by_value = (chances.of_values(rows, truth.values) - base) / np.maximum(1 - base, _LEAST_ROOM)
+        return self.risks_of(chances.of_values(np.searchsorted(users, truth.users), truth.values), users, truth)
+
+    def risks_of(self, chances: Floats, users: Ints, truth: Labels) -> Floats:
+        """The same, from a chance beside each label of `truth`."""
+        rows, base = np.searchsorted(users, truth.users), self.base[truth.values]
+        by_value = (chances - base) / np.maximum(1 - base, _LEAST_ROOM)
         risks = np.full(len(users), np.nan)
         np.fmax.at(risks, rows, by_value)
         return risks.round(DIGITS) + 0.0  # Never minus zero.

@@ -22,10 +22,11 @@ class Share:
         return cls.from_counts(round(float(hits.sum())), len(hits))
 
     @classmethod
-    def from_counts(cls, hits: int, users: int) -> Share:
+    def from_counts(cls, hits: int, users: int, errors: float = _Z) -> Share:
+        """`errors` makes the interval another than the 95% one."""
         if not users:
             return cls(0.0, 0.0, 1.0, 0)
-        share, pull = hits / users, _Z**2 / users
+        share, pull = hits / users, errors**2 / users
         centre = (share + pull / 2) / (1 + pull)
         radius = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
         return cls(share, min(max(centre - radius, 0.0), share), max(min(centre + radius, 1.0), share), users)

@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sqlite_utils import Database
 
 from shieldgraph.attackers import model_version
 from shieldgraph.model import ACTIONS, NONE, Attribute, Floats, Ints, Steps, pair_ends, pair_keys
+from shieldgraph.risk.release.summary import ReleaseSummary
 from shieldgraph.risk.residual.measure import MeasuredRun
 from shieldgraph.risk.residual.statuses import STATUSES
 from shieldgraph.risk.residual.summary import ResidualRow, RunSummary
@@ -59,6 +61,11 @@ def save_run(
             advised=residual.advised.view(np.int8),
         )
     return summary
+
+
+def mark_released(db: Database, run: int, release: ReleaseSummary) -> None:
+    query = "UPDATE runs SET summary = json_set(summary, '$.release', json(?)) WHERE run = ?"
+    db.execute(query, [to_text(release), run])
 
 
 def _step_columns(stored: StoredNetwork, steps: Steps) -> dict[str, np.ndarray]:

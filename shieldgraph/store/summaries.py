@@ -135,6 +135,13 @@ def run(at: Snapshot, number: int | None) -> RunSummary | None:
     return from_text(RunSummary, row["summary"], **columns)
 
 
+def last_released(at: Snapshot) -> RunSummary | None:
+    """The latest run on this snapshot from which a package was written."""
+    query = "SELECT max(run) FROM runs WHERE snapshot = ? AND json_extract(summary, '$.release') IS NOT NULL"
+    (number,) = at.db.execute(query, [at.key]).fetchone()
+    return run(at, number) if number else None
+
+
 def _is_outdated(row: Mapping[str, Any]) -> bool:
     return bool(row["outdated"]) or row["model_version"] != model_version()
 

@@ -84,7 +84,9 @@ def _in_order(network: Network) -> Network:
 
 
 def _drawn_alike(new: ImportSummary, old: ImportSummary) -> bool:
-    return bool(new.settings and new.settings.public_share is not None and new.settings == old.settings)
+    if not (new.settings and old.settings and new.settings.public_share is not None):
+        return False
+    return replace(new.settings, draw_each=old.settings.draw_each) == old.settings
 
 
 def _drawn_as_before(network: Network, before: StoredNetwork) -> Network:

@@ -2,31 +2,40 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.options import AdviceOptions
-from shieldgraph.model import NONE, Attribute, Graph, PublicView, Steps, holders
+from shieldgraph.defences.protocol import Request
+from shieldgraph.model import Labels, Mask, PublicView, Steps, holders, mask_of
 from shieldgraph.options import AuditOptions, LimitOptions, ReleaseOptions
-from shieldgraph.readers.numbering import places
 from shieldgraph.readers.package import read_package
-from shieldgraph.readers.values import folded
-from shieldgraph.report.datasheet import Changes, Datasheet
+from shieldgraph.readers.remarks import shown as shown_text
+from shieldgraph.report.datasheet import Datasheet
 from shieldgraph.report.usefulness import compared
-from shieldgraph.risk.audit.ranges import as_assessed
-from shieldgraph.risk.residual.audience import everyone_private
-from shieldgraph.risk.residual.publishing import Leak, attempts, leaks_in, leaks_of
+from shieldgraph.risk.assessment import Assessment
+from shieldgraph.risk.release.attempts import Draft, first_that_passes
+from shieldgraph.risk.release.figures import Leak, changes, protection
+from shieldgraph.risk.release.gate import Inspection, inspect
+from shieldgraph.risk.release.mirrors import MARK
+from shieldgraph.risk.release.recognition import recognition
+from shieldgraph.risk.release.rows import without_rare_rows
+from shieldgraph.risk.release.run import as_run
+from shieldgraph.risk.release.summary import ReleaseSummary
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
-from shieldgraph.store.runs import load_steps
-from shieldgraph.workflow.advising import run_settings, store_run
-from shieldgraph.workflow.auditing import assessment_for, attack_on, with_private_users
+from shieldgraph.store.runs import load_steps, mark_released, save_run
+from shieldgraph.workflow.advising import run_settings
+from shieldgraph.workflow.auditing import assessment_for, attack_on
+from shieldgraph.workflow.columns import Columns, columns_for
 from shieldgraph.workflow.limits import read_limits
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.files import drafts_for
@@ -37,36 +46,106 @@ from shieldgraph.writers.tables import write_table
 
 @dataclass(frozen=True)
 class Released(Datasheet):
+    """The datasheet, and what only the operator may know."""
+
     run: int
     files: list[str]
     key: str | None
+    attributes: dict[str, Leak]
+    columns_left_out: dict[str, str]
+    """Each with the reason."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Package:
+    """The files in the making. Each draft is written over the last."""
+
+    session: Session
+    columns: Columns
+    files: Mapping[str, Path]
+    seed: int
     view: PublicView
-    names: pa.Array
-    leaks: dict[str, Leak]
+    """What they show, with exact values."""
+    names: pa.Array | None = None
+
+    def inspect(self, draft: Draft) -> dict[str, Inspection]:
+        graph = self.session.stored.graph
+        self._write(PublicView(draft.steps.visible(graph), without_rare_rows(draft.columns, graph.user_count)))
+        attack, changed = self._read(), mask_of(draft.steps.users, graph.user_count)
+        secrets = {each.name: each for each in self.columns.secrets}
+
+        def inspect_one(name: str) -> Inspection:
+            mirrors = [each for each in draft.mirrors if each.attribute == name]
+            return inspect(attack, secrets[name], mirrors, changed, self.seed)
+
+        return dict(attack.for_each(secrets, inspect_one, "Attacking the package"))
+
+    def _write(self, view: PublicView) -> None:
+        if not view.graph.friendship_count:
+            raise Refusal(
+                "Nothing was written: once the private users are protected, no friendship is left to publish."
+            )
+        self.view = replace(view, public={name: labels for name, labels in view.public.items() if labels})
+        self.names = pseudonyms(summaries.secret(self.session.db), view.graph)
+        write_graph(self.names, view.graph, self.files[EDGES])
+        texts = {each.name: each.values for each in self.columns.attributes}
+        write_table(users_table(self.names, self.view, texts), self.files[USERS])
+
+    def _read(self) -> Attack:
+        """As its recipient would, if they had the key."""
+        published = [each for each in self.columns.attributes if each.name in self.view.public]
+        graph, shown = read_package(self.files[EDGES], self.files[USERS], self.names, published)
+        seen = []
+        for name, each in self.columns.assessed.items():
+            if name in shown or each.private:
+                showing = shown[name].labelled if name in shown else np.zeros(graph.user_count, bool)
+                seen.append(replace(each.hiding(~showing), numbers=each.numbers and each.numbers.for_users(showing)))
+        view = PublicView.from_attributes(graph, seen)
+        return attack_on(self.session, view, AuditOptions(seed=self.seed), rankings=len(self.columns.secrets))
 
 
 def release(session: Session, folder: Path, options: ReleaseOptions) -> Released:
     _check_places(folder, options)
     _check_flags(session)
-    attributes, skipped = with_private_users(session, ())
-    with drafts_for(folder, FILES, [each for name in FILES for each in session.protected(folder / name)]) as drafts:
+    stored, columns = session.stored, columns_for(session, options)
+    original = PublicView(stored.graph, columns.admitted)
+    auditable = [each for each in columns.secrets if each.public]
+    audited = assessment_for(session, auditable, options.seed, store=True) if auditable else None
+    with drafts_for(folder, FILES, [each for name in FILES for each in session.protected(folder / name)]) as files:
+        package = _Package(session, columns, files, options.seed, original)
         if options.run is None:
-            run, steps, package = _from_own_run(session, attributes, skipped, drafts, options)
+            run, found = _from_own_run(session, package, audited, options)
         else:
-            run, steps, package = _from_run(session, attributes, drafts, options)
-        sheet = _datasheet(session, run, steps, package)
-        drafts[DATASHEET].write_bytes(sheet.page().encode())
-        digests = {name: _sha256(drafts[name]) for name in (EDGES, USERS, DATASHEET)}
-        drafts[MANIFEST].write_bytes(json.dumps({**asdict(sheet), "sha256": digests}, indent=2).encode() + b"\n")
+            run, found = _from_run(session, package, options)
+        private = holders({each.name: each.private for each in columns.secrets})
+        settings = summaries.imported(session.snapshot).settings
+        summary = ReleaseSummary(
+            title=(options.title or "").strip() or f"A social graph of {stored.graph.user_count:,} users",
+            date=date.today().isoformat(),
+            passed=True,
+            mark=MARK,
+            drawn_share=settings.public_share if settings else None,
+            changes=changes(original, package.view, private),
+            protection={each.name: protection(each, found[each.name], audited) for each in columns.secrets},
+            recognised=recognition(original, package.view, private, options.seed),
+        )
+        mark_released(session.db, run.run, summary)
+        sheet = _datasheet(summary, run, original, package.view, private)
+        files[DATASHEET].write_bytes(sheet.page().encode())
+        digests = {name: _sha256(files[name]) for name in (EDGES, USERS, DATASHEET)}
+        files[MANIFEST].write_bytes(json.dumps({**asdict(sheet), "sha256": digests}, indent=2).encode() + b"\n")
         if options.key:
-            key = pa.table([session.stored.ids, package.names], ["user", "pseudonym"]).sort_by("user")
+            key = pa.table([stored.ids, package.names], ["user", "pseudonym"]).sort_by("user")
             write_table(key, options.key, session.protected(Path(options.key)))
-    files = [str(folder / name) for name in FILES]
-    return Released(**vars(sheet), run=run.run, files=files, key=str(options.key) if options.key else None)
+    emptied = dict.fromkeys(columns.admitted.keys() - package.view.public.keys(), "it would give private values away")
+    return Released(
+        **vars(sheet),
+        run=run.run,
+        files=[str(folder / name) for name in FILES],
+        key=str(options.key) if options.key else None,
+        attributes={each.name: Leak.from_inspection(each, found[each.name]) for each in columns.secrets},
+        columns_left_out=dict(sorted((columns.left_out | emptied).items())),
+    )
 
 
 def _check_places(folder: Path, options: ReleaseOptions) -> None:
@@ -96,127 +175,82 @@ def _check_flags(session: Session) -> None:
 
 
 def _from_own_run(
-    session: Session,
-    attributes: Sequence[Attribute],
-    skipped: dict[str, str],
-    drafts: Mapping[str, Path],
-    options: ReleaseOptions,
-) -> tuple[RunSummary, Steps, _Package]:
+    session: Session, package: _Package, audited: Assessment | None, options: ReleaseOptions
+) -> tuple[RunSummary, dict[str, Inspection]]:
+    graph, columns = session.stored.graph, package.columns
     # With less room more users are left out, and with more loss allowed the cheapest twins are those with no friends.
-    budget = max(100, int(2.5 * session.stored.graph.degrees.mean()))
+    budget = max(100, int(2.5 * graph.degrees.mean()))
     limits = LimitOptions(budget=budget, max_loss=1.0 if options.remove_only else 0.5, remove_only=options.remove_only)
-    asked = AdviceOptions(limits=limits, seed=options.seed)
-    audience = everyone_private(assessment_for(session, attributes, options.seed, store=True), False)
-    request = audience.request(read_limits(session, asked, asked.files), options.seed)
-    for evaluation in attempts(audience, request):
-        if not _clear(leaks := leaks_of(evaluation)):
-            package = _written(session, evaluation.steps, attributes, drafts, options.seed)
-            if not _clear(leaks := package.leaks):
-                settings = replace(
-                    run_settings(asked, request), audience="everyone", fallback="unlist", for_release=True
-                )
-                return store_run(session, attributes, skipped, evaluation, settings), evaluation.steps, package
-    raise _refusal(leaks, "even with every private user's friendships and public values taken out")
+    asked, secrets = (
+        AdviceOptions(limits=limits, seed=options.seed),
+        {each.name: each.private for each in columns.secrets},
+    )
+    view = PublicView.from_attributes(graph, [*columns.assessed.values()])
+    request = Request(Attack(view), secrets, read_limits(session, asked, asked.files), options.seed)
+    draft, found = first_that_passes(request, columns.secrets, columns.admitted, options.take_out, package.inspect)
+    _refuse_leaks(columns, found, "even with every private user protected")
+
+    exact = PublicView.from_attributes(graph, columns.attributes)
+    withheld = {
+        name: np.flatnonzero(each.labelled & ~_shown(package.view, name, each))
+        for name, each in columns.admitted.items()
+    }
+    steps = Steps.joined(Steps.hiding(exact, withheld), draft.steps)
+    settings = replace(run_settings(asked, request), audience="everyone", fallback="unlist", for_release=True)
+    measured = as_run(graph, steps, request.limits, settings, columns.secrets, audited, found)
+    audits = {
+        name: each.audit for name, each in summaries.audits(session.snapshot).items() if name in measured.residuals
+    }
+    return save_run(session.stored, measured, columns.secrets, audits), found
 
 
-def _from_run(
-    session: Session, attributes: Sequence[Attribute], drafts: Mapping[str, Path], options: ReleaseOptions
-) -> tuple[RunSummary, Steps, _Package]:
-    run = summaries.run(session.snapshot, options.run)
+def _shown(view: PublicView, name: str, labels: Labels) -> Mask:
+    return view.public[name].labelled if name in view.public else np.zeros(labels.user_count, bool)
+
+
+def _from_run(session: Session, package: _Package, options: ReleaseOptions) -> tuple[RunSummary, dict[str, Inspection]]:
+    run, columns = summaries.run(session.snapshot, options.run), package.columns
     assert run
     if run.outdated:
         raise Refusal(f"Run {run.run} is outdated; without --run, release makes a new one.")
+    if options.take_out:
+        raise Refusal("--take-out makes a run of its own, so it cannot be combined with --run.")
     if options.remove_only and run.additions:
         raise Refusal(f"Run {run.run} adds friendships, so it cannot be published with --remove-only.")
     steps = load_steps(session.stored, run.run)
-    package = _written(session, steps, attributes, drafts, options.seed)
-    # The run's own attacker knew who was advised, and so may have done better on them.
-    advised = {
-        name: Leak(each.attackers[0].attacker, each.attackers[0].after, each.baseline or 0, 0)
-        for name, each in run.residual.items()
-        if each.advised
-    }
-    if leaks := _clear(package.leaks) or _clear(advised):
-        raise _refusal(leaks, f"after run {run.run}", "; without --run, release goes as far as it must")
-    return run, steps, package
-
-
-def _clear(leaks: Mapping[str, Leak]) -> dict[str, Leak]:
-    return {name: leak for name, leak in leaks.items() if leak.is_clear}
-
-
-def _refusal(leaks: Mapping[str, Leak], when: str, remedy: str = "") -> Refusal:
-    name, leak = next(iter(_clear(leaks).items()))
-    return Refusal(
-        f"Nothing was written: {when}, the strongest attacker names the {name} of {leak.named.share:.0%} of "
-        f"{leak.named.users:,} private users, where a blind guess names {leak.baseline:.0%}{remedy}."
+    left = steps[steps.aimed_at("attribute")].applied_to(
+        PublicView.from_attributes(session.stored.graph, columns.attributes)
     )
+    shown = {name: labels.for_users(left.public[name].labelled) for name, labels in columns.admitted.items()}
+    found = package.inspect(Draft(steps, shown, []))
+    _refuse_leaks(columns, found, f"after run {run.run}", "; without --run, release goes as far as it must")
+    return run, found
 
 
-def _written(
-    session: Session, steps: Steps, attributes: Sequence[Attribute], drafts: Mapping[str, Path], seed: int
-) -> _Package:
-    stored = session.stored
-    ids = folded(pa.concat_arrays([stored.ids, stored.absent_ids]))
-    shown = [_without_ids(each, stored.graph, ids) for each in stored.attributes()]
-    view = steps.applied_to(PublicView.from_attributes(stored.graph, shown))
-    if not view.graph.friendship_count:
-        raise Refusal("Nothing was written: once the private users are protected, no friendship is left to publish.")
-    names = pseudonyms(summaries.secret(session.db), view.graph)
-    write_graph(names, view.graph, drafts[EDGES])
-    write_table(users_table(names, view, {each.name: each.values for each in shown}), drafts[USERS])
-    audits = summaries.audits(session.snapshot)
-    settings = {each.name: audits[each.name].settings if each.name in audits else AuditOptions() for each in shown}
-    graph, read = read_package(drafts[EDGES], drafts[USERS], names, shown)
-    read = [as_assessed(each, stored.graph, settings[each.name]) for each in read]
-    attack = attack_on(
-        session, PublicView.from_attributes(graph, read), AuditOptions(seed=seed), rankings=len(attributes)
-    )
-    private = {each.name: each.private for each in read if each.private and each.public}
-    return _Package(view, names, leaks_in(attack, private, settings, seed))
-
-
-def _without_ids(attribute: Attribute, graph: Graph, ids: pa.Array) -> Attribute:
-    """A value may be a person, such as a manager. If half are, so are the rest, though they were erased."""
-    public, people = attribute.public, places(folded(pa.array(attribute.values, pa.large_string())), ids)
-    named = people[public.values]
-    users, named = (each[(named != NONE) & (named < graph.user_count)] for each in (public.users, named))
-    # Numbers equal ids by chance, unless their holders know those users.
-    known = graph.are_friends(users, named).sum() > 0.2 * len(users) + 3 * graph.degrees[named].sum() / graph.user_count
-    personal = (people != NONE) & (known | ~np.array([text.isdecimal() for text in attribute.values], bool))
-    mostly = max(personal[public.by_frequency].mean(), personal[public.values].mean()) >= 0.5 if public else False
-    return replace(attribute, public=public.among(np.flatnonzero(~(personal | mostly))))
-
-
-def _datasheet(session: Session, run: RunSummary, steps: Steps, package: _Package) -> Datasheet:
-    attributes, view = session.stored.attributes(), package.view
-    original, private = (
-        PublicView.from_attributes(session.stored.graph, attributes),
-        holders({each.name: each.private for each in attributes}),
-    )
-    low, high = original.graph.pairs()
-    kept, theirs = view.graph.are_friends(low, high), private[low] | private[high]
-    changes = Changes(
-        users=view.graph.user_count,
-        private_users=int(private.sum()),
-        friendships=view.graph.friendship_count,
-        made_up=view.graph.friendship_count - int(kept.sum()),
-        removed=int((~kept).sum()),
-        private_friendships=int(theirs.sum()),
-        private_friendships_kept=int(kept[theirs].sum()),
-        taken_out=int((steps.unlisted(len(private)) & (original.graph.degrees > 0)).sum()),
-        values_withheld=sum(len(labels) - len(view.public[name]) for name, labels in original.public.items()),
-    )
+def _datasheet(
+    summary: ReleaseSummary, run: RunSummary, original: PublicView, package: PublicView, private: Mask
+) -> Datasheet:
+    original = replace(original, public={name: original.public[name] for name in package.public})
+    before, after, plain = compared(original, package, original.unlisting(private))
     return Datasheet(
-        version("shieldgraph"),
-        run.method,
-        run.settings,
-        changes,
-        package.leaks,
-        {each.name: int((~each.known.labelled).sum()) for each in attributes},
-        [each.name for each in attributes if each.private and each.name not in package.leaks],
-        *compared(original, view, original.unlisting(private)),
+        **vars(summary),
+        version=version("shieldgraph"),
+        method=run.method,
+        settings=run.settings,
+        original=before,
+        released=after,
+        without_private_users=plain,
     )
+
+
+def _refuse_leaks(columns: Columns, found: Mapping[str, Inspection], when: str, remedy: str = "") -> None:
+    for attribute in columns.secrets:
+        for leak in found[attribute.name].leaks:
+            raise Refusal(
+                f"Nothing was written: {when}, the package lets one pick out {len(leak.users):,} of the users with no "
+                f"{attribute.name} shown, of whom {leak.share:.0%} hold {shown_text(attribute.values[leak.value])}, "
+                f"where a blind guess is right for {leak.base:.0%}{remedy}."
+            )
 
 
 def _sha256(file: Path) -> str:

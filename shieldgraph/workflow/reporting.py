@@ -31,12 +31,16 @@ def report(session: Session, file: Path, number: int | None, title: str | None =
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
     status = Status.from_snapshot(session.snapshot, number)
     run = None if status.audited_since else status.run
-    if not (status.audit or run):
+    released = status.run if number else summaries.last_released(session.snapshot)
+    release = released.release if released and not released.outdated else None
+    if run and run.release and run.settings.for_release:  # It is no advice, and its verdict is the package's.
+        status, run = replace(status, run=None), None
+    if not (status.audit or run or release):
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
     with replacing(file, session.protected(file)) as page:
         facts = _gather(session.stored, status, run, (title or "").strip() or _title(session.path, status))
-        page.write(render(facts).encode())
-    return Written(str(file), None, run.run if run else None, facts.outdated)
+        page.write(render(replace(facts, release=release)).encode())
+    return Written(str(file), None, run.run if run else number, facts.outdated)
 
 
 def _title(database: Path, status: Status) -> str:
@@ -173,6 +177,7 @@ def _run(stored: StoredNetwork, run: RunSummary) -> Run:
         harmed if cost else {},
         cost,
         both,
+        bool(run.release and not run.outdated),
     )
 
 

@@ -28,10 +28,8 @@ class Blend(Defence):
         "or who knows the others in the group, can still tell.",
         condition="Everyone must act: this advice gives groups the same friends, "
         "and one who opts out, or whose value gets out, can undo a group’s cover.",
-        published="Private users were put in small groups whose values differ, "
+        published="Private users were put in small groups whose values mirror the population’s, "
         "and each group’s members were given exactly the same friends.",
-        published_limit="A group’s friends hint at the few values that its members hold. "
-        "To learn one member’s value narrows down the others’.",
     )
 
     def __post_init__(self) -> None:
@@ -51,6 +49,8 @@ class Blend(Defence):
             search.take_on(secrets)
             search.seat(_BYSTANDER_TRIES, given_up)
             plans, groups = search.result()
+        if request.ceilings:  # A publisher chose the budget, and takes out whoever does not fit.
+            return Advice(plans, secrets, groups)
         budget = _budget_for_most(search, int(np.count_nonzero(holders(secrets) & (groups == NONE))))
         return Advice(plans, secrets, groups, {"budget_for_most": budget} if budget else {})
 

@@ -36,8 +36,10 @@ def edit_cost(grouping: Grouping, prices: Prices, weights: Weights) -> float:
 
 @inner
 def group_cost(users: NDArray[Any], held: GroupValues, weights: Weights, member: int) -> float:
-    named, mixed = count_named(users, held, member)
+    named, lacking = count_named(users, held, member)
     size = users[member].size
     # A group that is still too small earns part of its reward, or none would ever be started.
-    unfinished = max(0, held.smallest - size) / (held.smallest - 1) if mixed else 1.0
+    if len(held.ceilings):  # Once it mirrors, to be larger is worth nothing.
+        return (weights.named + weights.left_out) * size * (0.5 + 0.5 * lacking / (size + lacking)) * (lacking > 0)
+    unfinished = 1.0 if lacking else max(0, held.smallest - size) / (held.smallest - 1)
     return weights.named * (named + unfinished * max(0, size - named)) + weights.left_out * unfinished * size

@@ -1,6 +1,6 @@
 """Which move to try next. Every choice is by chance or by value, never by row number."""
 
-from shieldgraph.defences.blend.group_values import GroupValues
+from shieldgraph.defences.blend.group_values import GroupValues, count_named
 from shieldgraph.defences.blend.grouping import Grouping, list_circle
 from shieldgraph.defences.chance import roll, walk
 from shieldgraph.model import NONE, Ints
@@ -32,9 +32,8 @@ def pick_host(grouping: Grouping, held: GroupValues, user: int, hosts: Ints) -> 
 def pick_ousted(grouping: Grouping, held: GroupValues, user: int, host: int) -> int:
     """Who of the host's group takes the user's old place, if anyone: as a rule, whoever has the user's value."""
     size = grouping.users[host].size
-    if size == 1 or (
-        size < held.largest and roll(grouping.dice) < (_FILL_UP if size < held.smallest else _SHARE_A_VALUE)
-    ):
+    growing = size < held.smallest or (len(held.ceilings) > 0 and count_named(grouping.users, held, host)[1] > 0)
+    if size == 1 or (size < held.largest and roll(grouping.dice) < (_FILL_UP if growing else _SHARE_A_VALUE)):
         return NONE
     for _ in range(size):
         if held.values[held.indptr[host]] == held.values[held.indptr[user]]:

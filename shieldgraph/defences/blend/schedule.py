@@ -5,12 +5,15 @@ import numpy as np
 from shieldgraph.defences.blend.costs import Weights
 
 _MOVES, _FEWEST_SWEEPS, _MOST_SWEEPS = 1_000_000, 20, 1000
+_SOONER = 8
 _COLD = 0.2
 _PROHIBITIVE = 1e3
 
 
-def sweep_count(advised: int) -> int:
-    return int(np.clip(_MOVES // max(advised, 1), _FEWEST_SWEEPS, _MOST_SWEEPS))
+def sweep_count(advised: int, mirroring: bool) -> int:
+    """A group that need only mirror is found sooner than the one that hides most."""
+    sweeps = min(_MOVES // max(advised, 1), _MOST_SWEEPS)
+    return max(sweeps // _SOONER if mirroring else sweeps, _FEWEST_SWEEPS)
 
 
 def cooling(progress: float, lead: float, scale: float) -> Weights:

@@ -27,14 +27,14 @@ class Search:
         self._grouping = Grouping.open(self._ledger, self._random)
         self._prices = Prices.from_ledger(self._ledger, request.limits, holders(request.secrets, request.private))
         self._most_friends = int(request.graph.degrees.max(initial=0))
-        self._private = request.private
+        self._private, self._ceilings = request.private, [*request.ceilings.values()]
         self.take_on(request.secrets)
 
     def take_on(self, secrets: Secrets) -> None:
         # A guessed value may be wrong, so it is cover only for other guesses.
         known = [each.for_users(self._private.get(name, each).labelled) for name, each in secrets.items()]
         guessed = [each.for_users(~own.labelled) for each, own in zip(secrets.values(), known, strict=True)]
-        self._held = GroupValues.from_secrets([*known, *filter(None, guessed)], self._group_size)
+        self._held = GroupValues.from_secrets([*known, *filter(None, guessed)], self._group_size, self._ceilings)
         self._advised = np.flatnonzero(holders(secrets))
         self._secret_count = max(1, sum(np.count_nonzero(labels.labelled) for labels in secrets.values()))
         self._named_blindly = sum(labels.counts.max(initial=0) for labels in secrets.values())
@@ -53,7 +53,7 @@ class Search:
         users, advised = self._grouping.users, self._advised
         owners, places = friendships(self._ledger, advised)
         movers, affected = np.append(advised, owners), np.append(advised, self._ledger.indices[places])
-        watched, sweeps = np.unique(affected), sweep_count(len(advised))
+        watched, sweeps = np.unique(affected), sweep_count(len(advised), bool(self._ceilings))
         for done in track(range(sweeps), "Forming groups", sweeps):
             weights = cooling(done / (sweeps - 1), self._review()[1], self._scale)
             self._sweep(advised, advised, weights)

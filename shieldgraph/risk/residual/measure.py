@@ -7,9 +7,9 @@ import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
-from shieldgraph.model import Floats, Lists, Steps, end_counts, holders
+from shieldgraph.model import Floats, Labels, Lists, Steps, end_counts, holders
 from shieldgraph.risk.assessment import Assessment
-from shieldgraph.risk.by_value import by_value
+from shieldgraph.risk.by_value import ValueExposure, by_value
 from shieldgraph.risk.residual.alone import alone_share
 from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.fallback import in_need
@@ -18,6 +18,7 @@ from shieldgraph.risk.residual.remedies import remedies
 from shieldgraph.risk.residual.statuses import BLENDED, HIDDEN, STATUSES, Residual, of_bystanders
 from shieldgraph.risk.residual.summary import ResidualSummary, RunSettings, RunSummary
 from shieldgraph.risk.residual.verdicts import further_verdicts, verdicts
+from shieldgraph.risk.share import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,10 +119,16 @@ def _summary(
         known = evaluation.audience.assessment.known[attribute]
         truth, public = known.for_users(secret.labelled), hidden.view.public[attribute]
         values = by_value(residual.after, truth, public, known, texts, residual.named[:, -1])
+    return residual_summary(residual, evaluation.after.view.public[attribute], secret, found, values)
+
+
+def residual_summary(
+    residual: Residual, public: Labels, secret: Labels | None, found: list[Verdict], values: list[ValueExposure]
+) -> ResidualSummary:
     return ResidualSummary(
         advised=int(residual.advised.sum()),
         statuses=dict(zip(STATUSES, np.bincount(residual.status, minlength=len(STATUSES)).tolist(), strict=True)),
-        two_values=evaluation.after.view.public[attribute].two_valued,
+        two_values=public.two_valued,
         baseline=secret.baseline if secret else None,
         worst=found[0].attacker if found else None,
         named_share={verdict.attacker: verdict.after.share for verdict in found},

@@ -6,6 +6,7 @@ from shieldgraph.defences.acceptance import CERTAIN, Acceptance
 from shieldgraph.defences.options import MethodSettings
 from shieldgraph.options import LimitOptions
 from shieldgraph.risk.by_value import ValueExposure
+from shieldgraph.risk.release.summary import ReleaseSummary
 from shieldgraph.risk.share import Share, Verdict
 from shieldgraph.risk.threshold import is_exposed
 
@@ -109,6 +110,8 @@ class RunSummary:
     audits: dict[str, int] = field(default_factory=dict)
     """By attribute, the number of the audit that it was made on."""
     outdated: bool = False
+    release: ReleaseSummary | None = None
+    """Of the latest package that was written from it."""
 
     @property
     def covered(self) -> list[str]:
