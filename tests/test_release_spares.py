@@ -245,7 +245,7 @@ def test_one_draw_makes_a_person_public_or_private(stored, release):
 
 
 def test_recognition_is_counted_as_others_would_count_it(stored, release):
-    graph = nx.powerlaw_cluster_graph(500, 12, 0.3, seed=0)
+    graph = nx.powerlaw_cluster_graph(500, 5, 0.3, seed=0)
     found = release(stored(graph, city=np.arange(500) % 2, public=np.arange(500) % 5 > 0))
     recognised, published = found.manifest["recognised"], nx.from_scipy_sparse_array(found.package.adjacency)
     assert 0.8 >= recognised["share"] >= found_by_witnesses(found.package) > 0.3
