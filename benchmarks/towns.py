@@ -71,6 +71,45 @@ def university(schools=()):
     )
 
 
+def platform(users=900, values=4, seed=0):
+    """Columns of follows, users and groups. Both follows and groups go with a user's interest; half show theirs."""
+    random = np.random.default_rng(seed)
+    interest, ids = random.integers(values, size=users), np.array([f"u{user:04}" for user in range(users)])
+    fame = random.lognormal(0, 0.8, users)
+
+    def mostly_alike(owners, kinds, weights, share):
+        drawn = random.choice(len(kinds), (len(owners), 40), p=weights / weights.sum())
+        alike = (kinds[drawn] == interest[owners, None]) | (random.random((len(owners), 1)) > share)
+        return drawn[np.arange(len(owners)), alike.argmax(axis=1)]
+
+    followers = random.integers(users, size=4 * users)
+    followees = mostly_alike(followers, interest, fame, 0.6)
+    back = random.random(len(followers)) < 0.2
+    follows = sorted(
+        {
+            (one, other)
+            for one, other in zip([*followers, *followees[back]], [*followees, *followers[back]], strict=True)
+            if one != other
+        }
+    )
+    members, topics = random.integers(users, size=5 * users), np.arange(15 * values) % values
+    joined = sorted({*zip(members, mostly_alike(members, topics, np.ones(len(topics)), 0.7), strict=True)})
+    return (
+        {"source": [ids[one] for one, _ in follows], "target": [ids[other] for _, other in follows]},
+        {"user": [*ids], "interest": [f"topic{each}" for each in interest], "public": [*(random.random(users) < 0.5)]},
+        {"user": [ids[user] for user, _ in joined], "group": [f"club{group:02}" for _, group in joined]},
+    )
+
+
+def write_platform(folder, **options):
+    """As `follows.csv`, `users.csv` and `groups.csv`."""
+    files = [folder / f"{name}.csv" for name in ("follows", "users", "groups")]
+    for file, columns in zip(files, platform(**options), strict=True):
+        lines = [columns, *zip(*columns.values(), strict=True)]
+        file.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    return files
+
+
 def network_of(first, second, columns, random):
     """From pairs of friends and, by attribute, everyone's code. A random half of each is public."""
     attributes = []

@@ -1,4 +1,4 @@
--- Format 3, as the migrations in shieldgraph/store/sql leave it. A test holds the two together.
+-- Format 4, as the migrations in shieldgraph/store/sql leave it. A test holds the two together.
 
 CREATE TABLE imports (
     key INTEGER PRIMARY KEY CHECK (key = 1),
@@ -206,6 +206,37 @@ CREATE TABLE kept_wear_rows (
     newcomers INTEGER NOT NULL DEFAULT 0  -- other friends gained
 ) STRICT;
 
+CREATE TABLE follow_rows (
+    follower INTEGER NOT NULL REFERENCES user_rows,
+    followee INTEGER NOT NULL REFERENCES user_rows,
+    PRIMARY KEY (follower, followee)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE follow_change_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    follower INTEGER NOT NULL REFERENCES user_rows,
+    followee INTEGER NOT NULL REFERENCES user_rows,
+    PRIMARY KEY (snapshot, follower, followee)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE group_rows (
+    key INTEGER PRIMARY KEY,
+    name TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE membership_rows (
+    user INTEGER NOT NULL REFERENCES user_rows,
+    group_key INTEGER NOT NULL REFERENCES group_rows,
+    PRIMARY KEY (user, group_key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE membership_change_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshot_rows,
+    user INTEGER NOT NULL REFERENCES user_rows,
+    group_key INTEGER NOT NULL REFERENCES group_rows,
+    PRIMARY KEY (snapshot, user, group_key)
+) STRICT, WITHOUT ROWID;
+
 CREATE UNIQUE INDEX users_by_id ON "user_rows" (id);
 
 CREATE VIEW users AS
@@ -217,6 +248,18 @@ SELECT min(one.id, other.id) AS source, max(one.id, other.id) AS target
 FROM friendship_rows
 JOIN user_rows AS one ON one.key = low
 JOIN user_rows AS other ON other.key = high;
+
+CREATE VIEW follows AS
+SELECT one.id AS source, other.id AS target
+FROM follow_rows
+JOIN user_rows AS one ON one.key = follower
+JOIN user_rows AS other ON other.key = followee;
+
+CREATE VIEW memberships AS
+SELECT id AS user, name AS "group"
+FROM membership_rows
+JOIN user_rows ON user_rows.key = user
+JOIN group_rows ON group_rows.key = group_key;
 
 CREATE VIEW user_values AS
 SELECT users.id AS user, name AS attribute, held.value, public
@@ -252,7 +295,8 @@ JOIN user_rows AS users ON users.key = change_rows.user
 JOIN attributes ON attributes.key = change_rows.attribute;
 
 CREATE VIEW edits AS
-SELECT run, users.id AS user, step, action, friends.id AS friend, cost, name AS attribute
+SELECT run, users.id AS user, step, action, friends.id AS friend, cost,
+    CAST(coalesce(name, CASE action WHEN 'hide' THEN 'groups' END) AS TEXT) AS attribute
 FROM edit_rows
 JOIN user_rows AS users ON users.key = edit_rows.user
 LEFT JOIN user_rows AS friends ON friends.key = edit_rows.friend

@@ -10,6 +10,7 @@ from shieldgraph.runtime.errors import Refusal
 type PathLike = str | os.PathLike[str]
 MOST_LAYERS = 16
 """By then a graph network has smoothed every user into the same."""
+FOLLOW_STEPS = ("follow", "unfollow", "remove_follower")
 ADD_FROM = ("anyone", "friends-of-friends")
 
 
@@ -68,6 +69,10 @@ class ReadOptions(Encoded, Seeded, Scope):
 
     public_share: float | None = option(None, "Make a random share of the users public, and the rest private.")
     draw_each: bool = option(False, "With --public-share, draw afresh for each attribute.", "--draw-each")
+    groups: Any = option(None, "user,group: a row for each membership or like.", metavar="FILE")
+    group_column: str | None = option(None, "The groups' column in that file, by name or number.")
+    groups_table: str | None = option(None, "Their table or SELECT query in a SQLite file.")
+    directed: bool | None = option(None, "Whether the ties are follows, or friendships.", "--directed/--undirected")
     mutual_only: bool = option(False, "Keep only ties given in both directions.", "--mutual-only")
     header: bool | None = option(None, "Whether the edges have a header.")
     users_header: bool | None = option(None, "Whether the users file has a header.")
@@ -139,13 +144,21 @@ class LimitOptions(Budgeted):
     remove_cost: float = option(1.0, "The cost of a removal that is not listed.")
     add_only: bool = option(False, "Allow no removals.", "--add-only")
     remove_only: bool = option(False, "Allow no additions.", "--remove-only")
+    follow_cost: float | None = option(None, "On a follow graph: the cost of a follow. Default: --add-cost.")
+    unfollow_cost: float | None = option(None, "The same to unfollow. Default: --remove-cost.")
+    remove_follower_cost: float | None = option(None, "The same to remove a follower. Default: --remove-cost.")
+    rule_out: Sequence[str] = option((), f"On a follow graph, never advise {', '.join(FOLLOW_STEPS)}.", metavar="STEP")
     add_from: str = option(ADD_FROM[0], " or ".join(ADD_FROM) + ".")
 
     def __post_init__(self) -> None:
         if self.add_from not in ADD_FROM:
             raise Refusal(f"--add-from must be {' or '.join(ADD_FROM)}, not {self.add_from!r}.")
-        for name, cost in (("add", self.add_cost), ("remove", self.remove_cost)):
-            if not 1e-6 <= cost <= 1e9:
+        for step in self.rule_out:
+            if step.replace("-", "_") not in FOLLOW_STEPS:
+                raise Refusal(f"--rule-out must be one of {', '.join(FOLLOW_STEPS)}, not {step!r}.")
+        for step in ("add", "remove", *FOLLOW_STEPS):
+            if (cost := getattr(self, f"{step}_cost")) is not None and not 1e-6 <= cost <= 1e9:
+                name = step.replace("_", "-")
                 raise Refusal(f"--{name}-cost must be a positive number from 0.000001 to 1,000,000,000, not {cost}.")
 
 
@@ -183,6 +196,7 @@ class ScenarioOptions(Encoded, Scope):
     hide: PathLike | None = option(None, "These users hide their values; one id a line.", metavar="FILE")
     also_hide: float | None = option(None, "This share of the public users hide their value too.", metavar="SHARE")
     unlist: Any = option(None, "Who shows no friendships.", metavar="private|exposed|FILE")
+    hide_groups: Any = option(None, "Who shows no groups.", metavar="private|exposed|everyone|FILE")
     one_sided: bool = option(False, "Friends' pages still show an unlisted user.", "--one-sided")
     coarsen: PathLike | None = option(None, "value,wider: such as each city and its region.", metavar="FILE")
 

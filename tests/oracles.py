@@ -49,3 +49,12 @@ def flipped(adjacency, users, friends):
     edited = adjacency.copy()
     edited[users, friends] = edited[friends, users] = 1 - adjacency[users, friends]
     return edited
+
+
+def ridge_scores(matrix, shown, penalty=0.7):
+    """Everyone's scores by a dense ridge regression on rows of unit length, taught on those who show a value."""
+    rows = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
+    taught = shown.any(axis=1)
+    base, own = shown[taught].mean(axis=0), rows[taught]
+    weights = np.linalg.solve(own.T @ own + penalty * np.eye(own.shape[1]), own.T @ (shown[taught] - base))
+    return (base + rows @ weights).clip(0)

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 
 import shieldgraph
-from benchmarks.towns import write_files
+from benchmarks.towns import write_files, write_platform
 from shieldgraph import Project, Refusal
 from shieldgraph.defences.minimal import rounds
 from shieldgraph.model import Graph, Labels
@@ -109,6 +109,17 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
     assert workers[0].poll() is not None
     for name in ("exposure.csv", "edits.csv", "requests.csv", "residual.csv", "report.html"):
         assert len({(tmp_path / out / "out" / name).read_bytes() for out in ("local", "cluster", "killed")}) == 1
+
+
+def test_a_cluster_reads_follows_and_groups_as_one_machine_does(processes, tmp_path, monkeypatch):
+    monkeypatch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 1)
+    monkeypatch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 0)
+    follows, users, groups = write_platform(tmp_path)
+    processes.add_workers(1)
+    for out, client in (("local", None), ("cluster", processes.client)):
+        shieldgraph.run(follows, users, groups=groups, out=tmp_path / out, client=client, rounds=2)
+    for name in ("exposure.csv", "edits.csv", "residual.csv"):
+        assert (tmp_path / "local" / name).read_bytes() == (tmp_path / "cluster" / name).read_bytes()
 
 
 def test_a_workers_threads_share_one_copy(monkeypatch):

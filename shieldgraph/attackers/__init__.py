@@ -9,6 +9,7 @@ PANEL = "planned against, and measured with"
 MEASURED = "measured with, in every audit and residual"
 LEARNED = "weighs all of those, and the next; every figure about a person comes from it"
 EVIDENCE = "weighed by `learned`, and measured with on request"
+FURTHER = "weighed by `learned`, where the graph has follows or groups"
 RESIDUAL = "measured with, in every residual"
 OPTIONAL = "measured with on request"
 
@@ -69,6 +70,17 @@ ATTACKERS: Registry[Attacker] = Registry(
         "Own profile",
         "reads the user’s other public values",
     ),
+    Entry("groups", "shieldgraph.evidence.groups:Groups", FURTHER, "Groups", "learns from the user’s groups"),
+    Entry(
+        "friends_groups", "shieldgraph.evidence.groups:FriendsGroups", FURTHER, "Friends’ groups", "learns from those"
+    ),
+    Entry("followed", "shieldgraph.evidence.direction:Followed", FURTHER, "Followed", "asks whom the user follows"),
+    Entry("followers", "shieldgraph.evidence.direction:Followers", FURTHER, "Followers", "asks who follows them"),
+    Entry(
+        "followed_back", "shieldgraph.evidence.direction:FollowedBack", FURTHER, "Followed back", "asks who does both"
+    ),
+    Entry("followed_list", "shieldgraph.evidence.direction:FollowedList", FURTHER, "Followed list", "learns from it"),
+    Entry("follower_list", "shieldgraph.evidence.direction:FollowerList", FURTHER, "Follower list", "learns from it"),
     Entry("mutual", ".propagation.mutual:Mutual", RESIDUAL, "Close friends", "trusts those with mutual friends more"),
     Entry(
         "embedding", ".propagation.embedding:SpectralEmbedding", RESIDUAL, "Map of the network", "asks who is nearby"

@@ -83,7 +83,7 @@ class Attack:
         """The latest answer is kept, since a method's last check and the residual ask the same question."""
         if not len(edits):
             return self
-        key = edits.keys.tobytes()
+        key = edits.keys.tobytes() + (edits.ways(*edits.pairs()).tobytes() if self.graph.directed else b"")
         if key not in self._latest:
             self._latest.clear()
             self._latest[key] = self.on(self.view.edited(edits))

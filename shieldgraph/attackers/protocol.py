@@ -22,7 +22,6 @@ class Attacker(ABC):
 
     zero_is_no_evidence: ClassVar[bool] = False
     """If so, scores are amounts of evidence. Otherwise they are any numbers, and read as logits."""
-    needs_other_attributes: ClassVar[bool] = False
 
     @property
     def name(self) -> str:
@@ -32,6 +31,10 @@ class Attacker(ABC):
     def pools(self) -> bool:
         """Whether rare values may share a column: it iterates, and a column's score is the sum of its values'."""
         return False
+
+    def can_read(self, view: PublicView) -> bool:
+        """Whether the view has its kind of evidence at all."""
+        return True
 
     def rough(self) -> Attacker:
         """The same, solved to within a hundredth or two, where that is much quicker."""

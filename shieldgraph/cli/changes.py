@@ -16,6 +16,10 @@ _GROUPS = frozendict(
 def show(result: Diff) -> None:
     say(f"From {result.old} to {result.new}: {result.joined:,} users joined and {result.left:,} left.")
     say(f"Friendships: {result.friendships_added:,} added and {result.friendships_removed:,} removed.")
+    if result.follows_added or result.follows_removed:
+        say(f"Follows: {result.follows_added:,} added and {result.follows_removed:,} removed.")
+    if result.memberships_added or result.memberships_removed:
+        say(f"Memberships: {result.memberships_added:,} added and {result.memberships_removed:,} removed.")
     if any(result.advice.values()):
         say(
             "Of those with a plan, "

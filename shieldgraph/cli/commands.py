@@ -57,6 +57,7 @@ class Export(StrEnum):
     advice = "advice"
     changes = "changes"
     graph = "graph"
+    groups = "groups"
 
 
 @taking(Seeded)
@@ -218,7 +219,7 @@ def me(
 @taking(LetterOptions)
 def export(
     database: Database,
-    what: Annotated[Export, Argument(help="A table, the letters, or the friendships with the run's edits applied.")],
+    what: Annotated[Export, Argument(help="A table, the letters, or the graph or groups after the run's steps.")],
     file: OutFile,
     run: Run = None,
     snapshot: Snapshot = None,
@@ -233,7 +234,8 @@ def export(
     written, text = result.record, f"Wrote {result.record.rows:,} rows to {file}."
     if isinstance(written, WrittenGraph):
         steps = f"after run {written.run}, which made {written.edits:,} edits for {written.advised:,} advised"
-        text += f" They are the friendships {steps if written.run else 'as imported, with no edits'}."
+        ties = "follows" if written.directed else "friendships"
+        text += f" They are the {ties} {steps if written.run else 'as imported, with no edits'}."
         text += f" This graph gives away {written.exposed:,} of the {written.private:,} private users."
     _show_written(result, as_json, text)
 

@@ -18,6 +18,7 @@ _CAUSES = frozendict(
         "friends": ", mostly by who their friends are",
         "friend_count": ", mostly by how many friends they have",
         "profile": ", mostly by their own public values",
+        "groups": ", mostly by their groups",
         "hiding": ", mostly by the very fact that they show no value",
     }
 )
@@ -75,6 +76,11 @@ def _show_attribute(title: str, facts: AttributeExplanation) -> None:
     table(["attacker", "infers", "confidence", "names them"], attackers)
     if facts.linlbp_scores:
         table(["value", "LinLBP's score"], [[each.value, each.score] for each in facts.linlbp_scores])
+    if facts.groups:
+        table(
+            ["their group", "share of what the groups tell"],
+            [[each.group, f"{each.share:.1%}"] for each in facts.groups],
+        )
     groups = {"further public friends": facts.further_public_friends, "friends who show no value": facts.other_friends}
     friends = [(each.friend, each.share) for each in facts.public_friends]
     friends += [(f"({label}: {group.count:,})", group.share) for label, group in groups.items() if group.count]

@@ -35,7 +35,7 @@ def show_run(result: RunSummary) -> None:
         say(f"{heading}: nobody was advised, as {'these users have no known or inferred value' if chosen else why}.")
         return
     say(f"{heading}.")
-    if result.method != "check":
+    if result.method != "check" and not result.directed:
         say(f"Its figures assume that {result.settings.acceptance.in_words}.")
     for name, residual in result.residual.items():
         _show_headline(name, residual)
@@ -67,8 +67,10 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
 
 def _show_cost(result: RunSummary) -> None:
     kinds = f"{result.additions:,} to add, {result.removals:,} to remove"
+    if result.directed:
+        kinds = f"{result.additions:,} follows to make, {result.removals:,} to end"
     say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
-    if result.with_plan and result.method != "check":
+    if result.with_plan and result.method != "check" and not result.directed:
         say(
             f"Each of the {result.with_plan:,} with a plan sends {result.requests_each:.1f} friend requests "
             f"and loses {result.friends_lost_each:.1f} friends, on average."
@@ -77,6 +79,8 @@ def _show_cost(result: RunSummary) -> None:
         say(f"Steps that they have already taken, which count against K: {result.already_taken:,}.")
     if result.hides:
         say(f"Public values to hide: {result.hides:,}.")
+    if result.hiding_groups:
+        say(f"Users to hide their groups: {result.hiding_groups:,}.")
     if result.unlisted:
         say(f"Users to unlist: {result.unlisted:,}.")
     elif (count := result.unlisting_would_help) and not result.remedies:

@@ -56,7 +56,7 @@ def attribute(
 
 def _read(edges: Path, users: PathLike | None, column: str | None, **reading: Any) -> Network:
     """With `users`, the network has exactly one attribute."""
-    imported = read_network(edges, users, ReadOptions(attributes=listed(column), **reading))
+    imported = read_network(edges, users, ReadOptions(attributes=listed(column), directed=False, **reading))
     for warning in imported.summary.warnings:
         warn(warning)
     names = [each.name for each in imported.network.attributes]

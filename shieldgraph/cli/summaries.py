@@ -46,9 +46,14 @@ def show_status(result: Status) -> None:
 def show_import(result: ImportSummary) -> None:
     if result.synthetic:
         say("This town is synthetic: its people, cities and friendships are made up.")
-    say(f"{result.users:,} users and {result.friendships:,} friendships.")
+    if result.directed:
+        say(f"A follow graph of {result.users:,} users: {result.follows:,} follows in {result.friendships:,} pairs.")
+    else:
+        say(f"{result.users:,} users and {result.friendships:,} friendships.")
+    if result.memberships:
+        say(f"{result.memberships:,} memberships of {result.groups:,} groups.")
     counts = {
-        "duplicates": "Repeated or reversed rows merged",
+        "duplicates": "Repeated rows merged" if result.directed else "Repeated or reversed rows merged",
         "self_loops": "Self loops dropped",
         "one_way_dropped": "One-way ties dropped",
         "only_in_edges": "Users only in the edges",

@@ -15,14 +15,17 @@ from shieldgraph.model import (
     Plans,
     Steps,
     end_counts,
+    follow_keys,
     in_row,
     mutual_friends,
     offsets,
     pair_ends,
     pair_keys,
     place_in_row,
+    way_between,
 )
-from shieldgraph.model.steps import ADD, REMOVE
+from shieldgraph.model.graph import BOTH, IN, OUT
+from shieldgraph.model.steps import ADD, REMOVE, REMOVE_FOLLOWER
 from shieldgraph.runtime.compiled import compiled, wide
 
 
@@ -31,6 +34,7 @@ class Ledger(NamedTuple):
 
     indptr: Ints
     indices: Ints
+    ways: Ints
     listed_indptr: Ints
     listed_friends: Ints
     listed_costs: Floats
@@ -39,6 +43,7 @@ class Ledger(NamedTuple):
     bands: Ints
     add_cost: float
     remove_cost: float
+    follower_cost: float
     spread: float
     seed: int
     friends_of_friends: bool
@@ -61,6 +66,7 @@ class Ledger(NamedTuple):
         return cls(
             graph.indptr,
             graph.indices,
+            graph.ways,
             offsets(np.bincount(rows, minlength=users)),
             columns[order],
             np.tile(pair_costs, 2)[order],
@@ -69,6 +75,7 @@ class Ledger(NamedTuple):
             np.zeros(users, np.int32) if limits.bands is None else limits.bands.astype(np.int32),
             float(costs.add),
             float(costs.remove),
+            float(costs.remove_follower or costs.remove),
             float(costs.spread),
             costs.seed,
             limits.friends_of_friends,
@@ -84,8 +91,11 @@ class Ledger(NamedTuple):
 
     def step_prices(self, steps: Steps) -> Floats:
         """Steps that edit no friendship are free."""
-        prices, plans = np.zeros(len(steps)), steps.plans
-        prices[steps.aimed_at("friend")] = self.prices(plans.users, plans.friends)
+        prices, edits = np.zeros(len(steps)), steps[steps.aimed_at("friend")]
+        ways = np.where(edits.adds, 0, np.where(edits.actions == REMOVE_FOLLOWER, IN, OUT))
+        found = np.empty(len(edits))
+        _step_prices(self, np.array(edits.users, np.int32), np.array(edits.targets, np.int32), ways, found)
+        prices[steps.aimed_at("friend")] = found
         return prices
 
     def after(self, edits: Edits) -> Ledger:
@@ -95,11 +105,19 @@ class Ledger(NamedTuple):
         return ledger
 
     def charge(self, edits: Edits) -> None:
-        _spend_all(self, *edits.pairs())
+        low, high = edits.pairs()
+        _spend_all(self, low, high)
+        if len(self.ways) and edits.asked:  # Two users who begin to follow each other take a step each.
+            twice = (edits.ways(low, high) == BOTH) & ~Graph(self.indptr, self.indices).are_friends(low, high)
+            _spend_all(self, low[twice], high[twice])
 
     def admits(self, users: Ints, friends: Ints) -> Mask:
         """Which of these steps are allowed and fit, first come first served. A repeated pair is spent once."""
-        _, pair = np.unique(pair_keys(users, friends), return_inverse=True)
+        keys = pair_keys(users, friends)
+        if len(self.ways):
+            linked = Graph(self.indptr, self.indices).are_friends(users, friends)
+            keys = np.where(linked, keys, follow_keys(users, friends))
+        _, pair = np.unique(keys, return_inverse=True)
         taken, admitted = np.zeros(len(users), bool), np.zeros(len(users), bool)
         _admit(self.after(Edits.none()), np.array(users, np.int32), np.array(friends, np.int32), pair, taken, admitted)
         return admitted
@@ -117,7 +135,16 @@ class Ledger(NamedTuple):
 
 @compiled
 def price(ledger: Ledger, user: int, other: int, removal: bool) -> float:
-    cost = ledger.remove_cost if removal else ledger.add_cost
+    way = way_between(ledger.indptr, ledger.indices, ledger.ways, user, other) if removal else wide(0)
+    if way == BOTH:
+        return _step_price(ledger, user, other, wide(OUT)) + _step_price(ledger, user, other, wide(IN))
+    return _step_price(ledger, user, other, max(way, wide(removal)))
+
+
+@compiled
+def _step_price(ledger: Ledger, user: int, other: int, way: int) -> float:
+    """Of ending a tie that goes this `way`, which for a friendship is `OUT`; or with 0, of making one."""
+    cost, removal = (ledger.add_cost, ledger.remove_cost, ledger.follower_cost)[way], way > 0
     cost *= max(ledger.user_factors[user], ledger.user_factors[other])
     if user == other or cost == NEVER:
         return NEVER
@@ -140,10 +167,23 @@ def has_room(ledger: Ledger, user: int, removal: bool) -> bool:
 
 
 @compiled
+def fits(ledger: Ledger, user: int, other: int, removal: bool) -> bool:
+    """Whether both ends have room."""
+    room = min(ledger.edits_left[user], ledger.edits_left[other]) >= _step_count(ledger, user, other, removal)
+    return room and has_room(ledger, user, removal) and has_room(ledger, other, removal)
+
+
+@compiled
+def _step_count(ledger: Ledger, user: int, other: int, removal: bool) -> int:
+    return 1 + (removal and way_between(ledger.indptr, ledger.indices, ledger.ways, user, other) == BOTH)
+
+
+@compiled
 def spend(ledger: Ledger, user: int, other: int, removal: bool, times: int) -> None:
     """Charge both ends; `times` is −1 to refund."""
+    steps = _step_count(ledger, user, other, removal)
     for end in (wide(user), wide(other)):
-        ledger.edits_left[end] -= times
+        ledger.edits_left[end] -= times * steps
         ledger.losses_left[end] -= times * removal
 
 
@@ -164,6 +204,12 @@ def _prices(ledger: Ledger, users: Ints, friends: Ints, prices: Floats) -> None:
 
 
 @compiled
+def _step_prices(ledger: Ledger, users: Ints, friends: Ints, ways: Ints, prices: Floats) -> None:
+    for step in range(len(users)):
+        prices[step] = _step_price(ledger, wide(users[step]), wide(friends[step]), wide(ways[step]))
+
+
+@compiled
 def _spend_all(ledger: Ledger, users: Ints, friends: Ints) -> None:
     for step in range(len(users)):
         user, friend = wide(users[step]), wide(friends[step])
@@ -177,7 +223,7 @@ def _admit(ledger: Ledger, users: Ints, friends: Ints, pair: Ints, taken: Mask, 
         removal = in_row(ledger.indptr, ledger.indices, user, friend)
         if price(ledger, user, friend, removal) == NEVER:
             continue
-        if not taken[pair[step]] and has_room(ledger, user, removal) and has_room(ledger, friend, removal):
+        if not taken[pair[step]] and fits(ledger, user, friend, removal):
             spend(ledger, user, friend, removal, wide(1))
             taken[pair[step]] = True
         admitted[step] = taken[pair[step]]

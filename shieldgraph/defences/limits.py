@@ -33,11 +33,13 @@ class Costs:
     spread: float = 1.0
     """Each pair has a factor of its own, uniform between 1 and this, fixed by `seed`."""
     seed: int = 0
+    remove_follower: float | None = None
+    """On a follow graph, where `add` is to follow and `remove` to unfollow. By default, as `remove`."""
 
     def __post_init__(self) -> None:
         if not (self.add > 0 and self.remove > 0):
             raise Refusal(f"--add-cost and --remove-cost must be positive, not {self.add} and {self.remove}.")
-        if self.add == self.remove == NEVER:
+        if self.add == self.remove == NEVER and self.remove_follower in (None, NEVER):
             raise Refusal("Additions and removals are both ruled out, which leaves nothing to recommend.")
 
 

@@ -139,6 +139,8 @@ class Defence(ABC):
     """Whether it is only for whoever can apply the edits themselves, so that nobody can decline."""
     protects: ClassVar[bool] = False
     """Whether it aims to stop any attacker, and not only those that it plans against."""
+    sees_direction: ClassVar[bool] = False
+    """Whether it plans against an attacker who sees who follows whom. If not, it is refused on a follow graph."""
     wording: ClassVar[Wording] = Wording()
 
     @property

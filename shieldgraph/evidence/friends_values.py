@@ -37,7 +37,8 @@ class FriendsValues(Attacker):
 class FriendsProfiles(FriendsValues):
     """The values of the other attributes that friends show."""
 
-    needs_other_attributes = True
+    def can_read(self, view: PublicView) -> bool:
+        return len(view.public) > 1
 
     def _read(self, view: PublicView, attribute: str) -> Set[str]:
         return view.public.keys() - {attribute}

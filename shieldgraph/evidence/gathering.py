@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers import EVIDENCE
+from shieldgraph.attackers import EVIDENCE, FURTHER
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.propagation.vote import Vote
 from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.evidence.circles import Circles
+from shieldgraph.evidence.direction import follow_counts
+from shieldgraph.evidence.groups import Blanks
 from shieldgraph.evidence.hiding import blanks_around, own_blanks
 from shieldgraph.evidence.relations import implied_values
 from shieldgraph.evidence.ties.kinds import Surroundings
 from shieldgraph.evidence.ties.pointers import Pointers
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView
 
-KINDS = FRIENDS, FRIEND_COUNT, PROFILE, HIDING = "friends", "friend_count", "profile", "hiding"
-"""Friends who show nothing count under `FRIENDS`. `HIDING` is the user's own blanks."""
+KINDS = FRIENDS, FRIEND_COUNT, PROFILE, HIDING, GROUPS = "friends", "friend_count", "profile", "hiding", "groups"
+"""Friends' blanks, their groups and who follows whom count under `FRIENDS`. `HIDING` is the user's own blanks."""
+HAS_GROUPS = "has groups"
 _DOUBLINGS = 34
 _FIFTHS = 5
 _FEW_VALUES = 12  # Up to which a user's value and their friends' are read together.
@@ -50,8 +53,9 @@ class Evidence:
     implied: Ranking
     blanks: dict[str, Floats]
     """Beside `users`."""
-    company: dict[str, Grouping]
-    """Beside `users`, and only where nobody shows the attribute."""
+    further_figures: dict[str, Figure]
+    further_groupings: dict[str, Grouping]
+    """Both beside `users`, and only where there are follows or groups, or nobody shows the attribute."""
     ties: Surroundings | None = None
     circles: Circles | None = None
     """With `ties`, only where some users have taken advice."""
@@ -62,12 +66,15 @@ class Evidence:
         view = attack.view
         panel = attack.ranking_for(attribute, users)
         depth = panel.values.shape[2]
-        sources = [each for each in attackers_with(EVIDENCE) if len(view.public) > 1 or not each.needs_other_attributes]
+        sources = [each for each in attackers_with(EVIDENCE, FURTHER) if each.can_read(view)]
         further = rank(sources, view, attribute, users, depth=depth, workers=attack.workers)
         implied = implied_values(view, attribute, further.users, depth)
         blanks = blanks_around(view, attribute, further.users)
-        company = {} if view.public[attribute] else dict(_company(attack, further.users))
-        return cls(view, attribute, panel, further, implied, blanks, company)
+        more = [*_follows(view, further.users), *_groups(view, attribute, further.users)]
+        more += [] if view.public[attribute] else _company(attack, further.users)
+        figures = {name: each for name, each in more if isinstance(each, Figure)}
+        groupings = {name: each for name, each in more if isinstance(each, Grouping)}
+        return cls(view, attribute, panel, further, implied, blanks, figures, groupings)
 
     def knowing(self, attack: Attack, advised: Mask, earlier: Evidence | None = None) -> Evidence:
         """With the marks of advice. `earlier` is of a view in which the same users took other steps."""
@@ -101,6 +108,7 @@ class Evidence:
         rows = np.searchsorted(self.users, users)
         friends = self.view.graph.degrees[users]
         figures = {name: Figure(FRIENDS, each[rows]) for name, each in self.blanks.items()}
+        figures |= {name: each._replace(values=each.values[rows]) for name, each in self.further_figures.items()}
         figures["friends"] = Figure(FRIEND_COUNT, np.log1p(friends) / 4)
         figures["no friends"] = Figure(FRIEND_COUNT, (friends == 0) * 0.5)
         for leaders in (self.panel.leaders().for_users(users), self.further.leaders().for_users(users)):
@@ -112,8 +120,7 @@ class Evidence:
 
     def groupings(self, users: Ints, kinds: Collection[str] = KINDS) -> dict[str, Grouping]:
         view, rows = self.view, np.searchsorted(self.users, users)
-        doublings = (np.log2(view.graph.degrees[users] + 0.5) + 1).astype(np.int32)
-        groupings = {"number of friends": Grouping(FRIEND_COUNT, doublings, _DOUBLINGS)}
+        groupings = {"number of friends": _doublings(FRIEND_COUNT, view.graph.degrees[users])}
         for name in ("blank among friends", "blank, smoothed"):
             bands = ((self.blanks[name][rows] + 1) * _BANDS / 2).astype(np.int32).clip(0, _BANDS - 1)
             groupings[name] = Grouping(FRIENDS, bands, _BANDS)
@@ -122,7 +129,7 @@ class Evidence:
         for name in sorted(view.public.keys() - {self.attribute}):
             shown = view.public[name]
             groupings[f"own {name}"] = Grouping(PROFILE, shown.first[users] - NONE, shown.value_count + 1)
-        groupings |= {name: each._replace(groups=each.groups[rows]) for name, each in self.company.items()}
+        groupings |= {name: each._replace(groups=each.groups[rows]) for name, each in self.further_groupings.items()}
         if len(view.public) > 1:
             groupings["blanks"] = Grouping(HIDING, *own_blanks(view, self.attribute, users))
         return {name: each for name, each in groupings.items() if each.kind in kinds}
@@ -131,6 +138,25 @@ class Evidence:
         if attacker in self.implied.attackers:
             return PROFILE
         return attacker if attacker in KINDS else FRIENDS
+
+
+def _doublings(kind: str, counts: Ints | Floats) -> Grouping:
+    return Grouping(kind, (np.log2(counts + 0.5) + 1).astype(np.int32), _DOUBLINGS)
+
+
+def _follows(view: PublicView, users: Ints) -> Iterator[tuple[str, Figure | Grouping]]:
+    for name, counts in follow_counts(view.graph, users).items():
+        yield name, Figure(FRIEND_COUNT, np.log1p(counts) / 4)
+        yield f"number {name}", _doublings(FRIEND_COUNT, counts)
+
+
+def _groups(view: PublicView, attribute: str, users: Ints) -> Iterator[tuple[str, Figure | Grouping]]:
+    if groups := view.groups:
+        blanks = Blanks.in_groups(groups, view.public[attribute], users)
+        yield HAS_GROUPS, Figure(GROUPS, (groups.degrees[users] > 0).astype(np.float32))
+        yield "blank in a group", Figure(GROUPS, blanks.excess)
+        yield "number of groups", _doublings(GROUPS, groups.degrees[users])
+        yield "blankest group", Grouping(GROUPS, blanks.blankest - NONE, groups.column_count + 1)
 
 
 def _company(attack: Attack, users: Ints) -> Iterator[tuple[str, Grouping]]:

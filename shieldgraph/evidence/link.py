@@ -8,13 +8,11 @@ import numpy as np
 
 from shieldgraph.attackers.cache import once
 from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, mutual_counts
-from shieldgraph.attackers.propagation.kernel import Sources
 from shieldgraph.attackers.propagation.messages import asked_part
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.model import Floats, Ints, Labels, PublicView
+from shieldgraph.evidence.regression import Regression, unit_scales
+from shieldgraph.model import Floats, Graph, Ints, PublicView
 
-_PENALTY = 0.7
-_TOLERANCE, _MOST_ROUNDS = 0.02, 40
 _FEW_VALUES, _MOST_GUESSES = 4, 4
 """Guesses are fed back where values are so few, and hidden users at most so many times the public ones."""
 _MOST_KEPT = 2e7  # Public users times values up to which a fit is kept, for `LinkWeights` to use again.
@@ -35,7 +33,7 @@ class Link(Attacker):
         usual = mutual_counts(view.graph).sum(dtype=np.int64) / max(len(view.graph.indices), 1)
         squares = Adjacency.from_graph(view.graph, 1 / (1 + MUTUAL / (usual + 1)), own=1)
         adjacency = replace(squares, weights=np.sqrt(squares.weights))
-        return _Regression(adjacency, squares.totals()[:, None] ** -0.5, view.public[attribute])
+        return _OnFriends(view.graph, Regression(adjacency, unit_scales(squares.totals()), view.public[attribute]))
 
 
 @dataclass(frozen=True)
@@ -43,19 +41,17 @@ class LinkWeights(Link):
     """Not a user's likely values, but those that `link` takes their friends to hold."""
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return cast(_Regression, super().prepare(view, attribute)).weights
+        return cast(_OnFriends, super().prepare(view, attribute)).weights
 
 
 @dataclass(frozen=True, eq=False)
-class _Regression:
-    adjacency: Adjacency
-    scales: Floats
-    """For each user, what brings their row to unit length."""
-    public: Labels
+class _OnFriends:
+    graph: Graph
+    regression: Regression
 
     def __call__(self, values: Ints, users: Ints | None) -> Floats:
         base, weights, guesses = self._solve(values)
-        scores = self._predict(users, weights)
+        scores = self.regression.predict(users, weights)
         scores += base
         if guesses is not None:
             scores -= _OWN_PULL * (guesses if users is None else guesses[users])
@@ -66,42 +62,15 @@ class _Regression:
 
     def _solve(self, values: Ints) -> tuple[Floats, Floats, Floats | None]:
         """The base rates, the friends' weights, and any guesses that were fed back."""
-        taught, sources = np.flatnonzero(self.public.labelled), Sources.from_labels(self.public, values)
-        answers = sources.rows[sources.seats[taught]]
-        base = answers.mean(axis=0)
-        answers -= base
-        fit = partial(self._fit, taught, answers)
-        small = len(taught) * len(self.public.by_frequency) <= _MOST_KEPT
-        dual = once(self.adjacency.graph, self.public, ("link", *values), fit) if small else fit()
-        weights = self.adjacency.sent(taught, dual)
-        if len(self.public.by_frequency) > _FEW_VALUES or len(self.scales) > (1 + _MOST_GUESSES) * len(taught):
+        regression, public, matrix = self.regression, self.regression.public, self.regression.matrix
+        taught, base, answers = regression.answers(values)
+        fit = partial(regression.fit, taught, answers)
+        small = len(taught) * len(public.by_frequency) <= _MOST_KEPT
+        weights = matrix.sent(taught, once(self.graph, public, ("link", *values), fit) if small else fit())
+        if len(public.by_frequency) > _FEW_VALUES or public.user_count > (1 + _MOST_GUESSES) * len(taught):
             return base, weights, None
         # Guesses tell whom each friend tends to befriend, where too few public users do.
-        guesses = np.clip(_BOLDNESS * self._predict(None, weights), -base, 1 - base)
+        guesses = np.clip(_BOLDNESS * regression.predict(None, weights), -base, 1 - base)
         guesses[taught] = answers
         everyone = np.arange(len(guesses))
-        return base, weights / 3 + 1.2 * self.adjacency.sent(everyone, self._fit(everyone, guesses)), guesses
-
-    def _predict(self, users: Ints | None, weights: Floats) -> Floats:
-        sums = self.adjacency.received(users, weights)
-        return np.multiply(sums, self.scales if users is None else self.scales[users], out=sums)
-
-    def _fit(self, users: Ints, answers: Floats) -> Floats:
-        """What each of `users` adds to their friends' weights, by conjugate gradients on the dual problem."""
-        dual, rest, direction, scales = np.zeros_like(answers), answers.copy(), answers.copy(), self.scales[users]
-        size = first = _dots(rest, rest)
-        for _ in range(_MOST_ROUNDS):
-            image = self._predict(users, self.adjacency.sent(users, direction * scales)) + _PENALTY * direction
-            stride = size / _dots(direction, image)
-            dual += stride * direction
-            rest -= stride * image
-            earlier, size = size, _dots(rest, rest)
-            if size.sum() <= _TOLERANCE**2 * first.sum():
-                break
-            direction = rest + size / earlier * direction
-        return dual * scales
-
-
-def _dots(first: Floats, second: Floats) -> Floats:
-    """By column, and never zero, since they divide."""
-    return np.einsum("uv,uv->v", first, second) + np.float32(1e-20)
+        return base, weights / 3 + 1.2 * matrix.sent(everyone, regression.fit(everyone, guesses)), guesses

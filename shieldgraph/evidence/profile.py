@@ -13,7 +13,10 @@ from shieldgraph.model import NONE, Labels, PublicView
 class Profile(Attacker):
     """The user's own public values of the other attributes, by naive Bayes."""
 
-    zero_is_no_evidence = needs_other_attributes = True
+    zero_is_no_evidence = True
+
+    def can_read(self, view: PublicView) -> bool:
+        return len(view.public) > 1
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         others = groupings_of(view, view.public.keys() - {attribute})

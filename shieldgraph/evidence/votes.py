@@ -7,7 +7,7 @@ from shieldgraph.attackers.propagation.adjacency import MUTUAL, Adjacency, held_
 from shieldgraph.attackers.propagation.messages import weighted_degrees
 from shieldgraph.attackers.propagation.vote import one_hop
 from shieldgraph.attackers.protocol import Attacker, Scorer
-from shieldgraph.model import Floats, Ints, Labels, PublicView
+from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class TwoHop(Attacker):
     zero_is_no_evidence = True
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
-        return partial(_two_hops, Adjacency.from_graph(view.graph), view.public[attribute])
+        return partial(_two_hops, view.graph, view.public[attribute])
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class CloseVote(Attacker):
         return partial(one_hop, Adjacency.from_graph(view.graph, MUTUAL + 0.1), view.public[attribute])
 
 
-def _two_hops(adjacency: Adjacency, public: Labels, values: Ints, users: Ints | None) -> Floats:
+def _two_hops(graph: Graph, public: Labels, values: Ints, users: Ints | None) -> Floats:
+    adjacency = Adjacency.from_graph(graph)
     votes = adjacency.sent(*held_block(public, values))
-    votes /= weighted_degrees(adjacency.graph, None)[:, None]
+    votes /= weighted_degrees(graph, None)[:, None]
     return adjacency.received(users, votes)[:, : len(values)]

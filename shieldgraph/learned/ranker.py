@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shieldgraph.attackers.softmax import fit_choices
+from shieldgraph.evidence.gathering import HAS_GROUPS
 from shieldgraph.learned.features import Features
 from shieldgraph.model import Floats, Mask
 
@@ -18,7 +19,7 @@ _WITHHELD_SPREAD = 2  # The larger, the more the weights for withheld and privat
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    """Each feature's weight depends on the number of friends, and on whether the user is only withheld."""
+    """Each feature's weight depends on the user's number of friends, and whether they are withheld or show groups."""
 
     weights: Floats
     """By feature and context."""
@@ -39,7 +40,7 @@ class Ranker:
 
         contexts = _contexts(features)
         centres = np.append(0, contexts[:, 1:].mean(axis=0))
-        spreads = np.array([1, 2 * contexts[:, 1].std() + 0.1, _WITHHELD_SPREAD])
+        spreads = np.array([1, 2 * contexts[:, 1].std() + 0.1, _WITHHELD_SPREAD, 1])[: len(centres)]
         contexts = (contexts - centres) / spreads
         varying = contexts.any(axis=0)
         weights = np.zeros((len(scales), len(centres)))
@@ -61,4 +62,5 @@ def _with_none_of_these(table: Floats, filled: Mask, right: Mask) -> tuple[Float
 
 
 def _contexts(features: Features) -> Floats:
-    return np.column_stack([np.ones(len(features)), features.friends, features.withheld]).astype(np.float32)
+    has_groups = features.figures[:, [name == HAS_GROUPS for name in features.figure_names]]
+    return np.column_stack([np.ones(len(features)), features.friends, features.withheld, has_groups]).astype(np.float32)

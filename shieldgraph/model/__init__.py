@@ -17,8 +17,20 @@ from shieldgraph.model.arrays import (
 )
 from shieldgraph.model.attributes import PRIVATE, UNKNOWN, VISIBILITIES, Attribute, Labels, Secrets, holders, with_more
 from shieldgraph.model.earlier import EarlierAdvice
-from shieldgraph.model.graph import Edits, Graph, end_counts, in_row, mutual_friends, pair_ends, pair_keys, place_in_row
+from shieldgraph.model.graph import (
+    Edits,
+    Graph,
+    end_counts,
+    follow_keys,
+    in_row,
+    mutual_friends,
+    pair_ends,
+    pair_keys,
+    place_in_row,
+    way_between,
+)
 from shieldgraph.model.lists import Lists
+from shieldgraph.model.memberships import Memberships
 from shieldgraph.model.network import Network
 from shieldgraph.model.numbers import is_quantity, named_as_quantity, numbers_in
 from shieldgraph.model.plans import Plans

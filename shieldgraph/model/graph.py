@@ -8,10 +8,19 @@ from typing import Any
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets, ranges
+from shieldgraph.model.arrays import Ints, Mask, among, distinct, freeze, offsets, ranges
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.prefetch import prefetch
 from shieldgraph.runtime.workers import Shareable
+
+OUT, IN, BOTH = 1, 2, 3
+"""The way of a tie, seen from a user: they follow the other, are followed by them, or both."""
+_NO_WAYS = np.empty(0, np.uint8)
+freeze(_NO_WAYS)
+
+
+def follow_keys(followers: Ints, followees: Ints) -> Ints:
+    return followers.astype(np.int64) << 32 | followees
 
 
 def pair_keys(first: Ints, second: Ints) -> Ints:
@@ -36,10 +45,20 @@ class Edits:
     """Distinct pairs to flip: friends part, and strangers become friends."""
 
     keys: Ints
+    asked: tuple[Ints, Ints] | None = None
+    """Who asks for each, and of whom. On a follow graph, whoever asks follows; without this, both do."""
 
     @classmethod
     def from_pairs(cls, first: Ints, second: Ints) -> Edits:
-        return cls(distinct(pair_keys(first, second)))
+        return cls(distinct(pair_keys(first, second)), (first, second))
+
+    def ways(self, first: Ints, second: Ints) -> Ints:
+        """Those that some of its pairs would have as new ties, seen from `first`."""
+        if self.asked is None:
+            return np.full(len(first), BOTH, np.uint8)
+        asked = np.sort(follow_keys(*self.asked))
+        out, back = among(follow_keys(first, second), asked), among(follow_keys(second, first), asked)
+        return (OUT * out + IN * back).astype(np.uint8)
 
     @classmethod
     def none(cls) -> Edits:
@@ -57,19 +76,25 @@ class Edits:
 
 @dataclass(frozen=True, eq=False)
 class Graph(Shareable):
-    """Mutual friendships in CSR form: each user's friends are sorted, with no repeats or self loops."""
+    """Friendships in CSR form: each user's friends are sorted, with no repeats or self loops.
+
+    On a follow graph, two users are friends if either follows the other, and `ways` says who does.
+    """
 
     indptr: Ints
     indices: Ints
     origin: tuple[Callable[..., Graph], tuple[Graph, Edits | Mask]] | None = field(default=None, repr=False)
     """How it was made from another graph, so that a machine which has that one needs only the changes."""
-    parts = ("indptr", "indices")
+    ways: Ints = field(default_factory=lambda: _NO_WAYS, repr=False)
+    """Beside `indices`. Empty unless it is `directed`."""
+    directed: bool = False
+    parts = ("indptr", "indices", "ways")
 
     def __post_init__(self) -> None:
-        freeze(self.indptr, self.indices)
+        freeze(self.indptr, self.indices, self.ways)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.origin or (Graph, (self.indptr, self.indices))
+        return self.origin or (Graph, (self.indptr, self.indices, None, self.ways, self.directed))
 
     @classmethod
     def from_pairs(cls, user_count: int, first: Ints, second: Ints) -> Graph:
@@ -86,9 +111,43 @@ class Graph(Shareable):
         _fill_rows(keys, indptr[:-1].copy(), indices)
         return cls(indptr, indices)
 
+    @classmethod
+    def from_follows(cls, user_count: int, keys: Ints) -> Graph:
+        """From `follow_keys`, with no self loops."""
+        followers, followees = pair_ends(keys)
+        graph = cls.from_pairs(user_count, followers, followees)
+        ways = np.zeros(len(graph.indices), np.uint8)
+        ways[graph._locate(followers, followees)[0]] = OUT
+        ways[graph._locate(followees, followers)[0]] |= IN
+        return cls(graph.indptr, graph.indices, None, ways, True)
+
     @property
     def user_count(self) -> int:
         return len(self.indptr) - 1
+
+    column_count = user_count
+
+    @property
+    def undirected(self) -> Graph:
+        return Graph(self.indptr, self.indices) if self.directed else self
+
+    def follows(self, numbers: Ints | None = None) -> Ints:
+        """The sorted `follow_keys`, after giving each user the number in `numbers`. Friendships have none."""
+        if not self.directed:
+            return np.empty(0, np.int64)
+        numbering, out = np.arange(self.user_count) if numbers is None else numbers, self.ways & OUT > 0
+        return np.sort(follow_keys(numbering.repeat(self.degrees)[out], numbering[self.indices[out]]))
+
+    def ways_between(self, first: Ints, second: Ints) -> Ints:
+        """On a follow graph: seen from `first`, and 0 where there is no tie."""
+        places, present = self._locate(first, second)
+        return np.append(self.ways, np.uint8(0))[places] * present
+
+    def following(self, keys: Ints, present: bool) -> Graph:
+        """With these `follow_keys`, or without them."""
+        follows = self.follows()
+        rest = follows[~among(follows, np.sort(keys))]
+        return Graph.from_follows(self.user_count, np.append(rest, keys) if present else rest)
 
     @property
     def friendship_count(self) -> int:
@@ -137,16 +196,23 @@ class Graph(Shareable):
         indptr = offsets(degrees)
         indices = np.empty(indptr[-1], np.int32)
         _splice(self.indices, places, present, columns, indices)
-        return Graph(indptr, indices, (Graph.edited, (self, edits)))
+        if not self.directed:
+            return Graph(indptr, indices, (Graph.edited, (self, Edits(edits.keys))))
+        ways = np.empty(len(indices), np.uint8)
+        _splice(self.ways, places, present, edits.ways(rows, columns), ways)
+        return Graph(indptr, indices, (Graph.edited, (self, edits)), ways, True)
 
     def without(self, users: Mask) -> Graph:
         """The same users, but none of the friendships of these."""
         indptr, indices = np.zeros_like(self.indptr), np.empty_like(self.indices)
         _leave_out(self.indptr, self.indices, users.copy(), indptr, indices)
-        return Graph(indptr, indices[: indptr[-1]], (Graph.without, (self, users)))
+        ways = self.ways[~users[self.indices] & ~users.repeat(self.degrees)] if self.directed else self.ways
+        return Graph(indptr, indices[: indptr[-1]], (Graph.without, (self, users)), ways, self.directed)
 
     def renumbered(self, numbers: Ints) -> Graph:
         """The same graph, with user `u` as `numbers[u]`."""
+        if self.directed:
+            return Graph.from_follows(self.user_count, self.follows(numbers))
         return Graph.from_keys(self.user_count, self.keys(numbers))
 
     def to_scipy(self, dtype: type = np.float64) -> csr_array:
@@ -176,6 +242,15 @@ def place_in_row(indptr: Ints, indices: Ints, row: int, column: int) -> int:
 def in_row(indptr: Ints, indices: Ints, row: int, column: int) -> bool:
     place = place_in_row(indptr, indices, row, column)
     return place < indptr[row + 1] and indices[place] == column
+
+
+@compiled
+def way_between(indptr: Ints, indices: Ints, ways: Ints, user: int, other: int) -> int:
+    """0 on a graph of friendships. On a follow graph, a tie that is not there yet would be the user's own follow."""
+    if not len(ways):
+        return wide(0)
+    place = place_in_row(indptr, indices, user, other)
+    return wide(ways[place] if place < indptr[user + 1] and indices[place] == other else OUT)
 
 
 @compiled

@@ -8,6 +8,7 @@ import pyarrow as pa
 from shieldgraph.model.arrays import Ints, Mask
 from shieldgraph.model.attributes import Attribute
 from shieldgraph.model.graph import Graph
+from shieldgraph.model.memberships import Memberships
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,8 @@ class Network:
     """For letters alone; empty where a user has none."""
     minors: Mask | None = None
     """Who may be under 18, by the columns that tell an age and are not among the attributes."""
+    groups: Memberships | None = None
+    group_names: pa.LargeStringArray | None = None
 
     def reordered(self, order: Ints) -> Network:
         """The same network, with the old row `order[i]` as row `i`."""
@@ -28,4 +31,5 @@ class Network:
         attributes = tuple(attribute.renumbered(numbers) for attribute in self.attributes)
         names = None if self.names is None else self.names.take(order)
         minors = None if self.minors is None else self.minors[order]
-        return Network(self.ids.take(order), self.graph.renumbered(numbers), attributes, names, minors)
+        graph, groups = self.graph.renumbered(numbers), self.groups and self.groups.renumbered(numbers)
+        return Network(self.ids.take(order), graph, attributes, names, minors, groups, self.group_names)

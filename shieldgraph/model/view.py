@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from shieldgraph.model.arrays import Ints, Mask, mask_of
 from shieldgraph.model.attributes import Attribute, Labels
 from shieldgraph.model.graph import Edits, Graph
+from shieldgraph.model.memberships import Memberships
 from shieldgraph.model.relations import Relation, relations_among
 
 
@@ -19,11 +20,17 @@ class PublicView:
     """The same again for attributes that are numbers, exact and coded in their order."""
     relations: tuple[Relation, ...] = ()
     """What everybody knows about the attributes."""
+    groups: Memberships | None = None
+    """The visible memberships, where the platform has any."""
 
     @classmethod
-    def from_attributes(cls, graph: Graph, attributes: Sequence[Attribute]) -> PublicView:
+    def from_attributes(
+        cls, graph: Graph, attributes: Sequence[Attribute], groups: Memberships | None = None
+    ) -> PublicView:
         numbers = {each.name: each.numbers for each in attributes if each.numbers}
-        return cls(graph, {each.name: each.public for each in attributes}, numbers, (*relations_among(attributes),))
+        return cls(
+            graph, {each.name: each.public for each in attributes}, numbers, (*relations_among(attributes),), groups
+        )
 
     def edited(self, edits: Edits) -> PublicView:
         return replace(self, graph=self.graph.edited(edits))
@@ -31,6 +38,9 @@ class PublicView:
     def unlisting(self, users: Mask) -> PublicView:
         """Their friendships last, but show on neither profile."""
         return replace(self, graph=self.graph.without(users))
+
+    def hiding_groups(self, users: Mask) -> PublicView:
+        return replace(self, groups=self.groups.without(users)) if self.groups and users.any() else self
 
     def showing(self, attribute: str, labels: Labels) -> PublicView:
         numbers = {

@@ -16,6 +16,7 @@ from shieldgraph.readers.numbering import Numbering
 from shieldgraph.readers.picking import Picker
 from shieldgraph.readers.remarks import Remarks, listed
 from shieldgraph.readers.table import Layout, Sample, Table, plain
+from shieldgraph.readers.two_modes import refuse_named_groups
 from shieldgraph.readers.values import PLACEHOLDERS
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -44,6 +45,10 @@ class Ties:
     """The node attributes that could serve as `ids`, starting with the one that does."""
     links: dict[Any, list[Any]] = field(default_factory=dict)
     """What it says about its ties: columns beside `ends`."""
+    declared: bool = False
+    """Whether the file itself says that its ties have a direction."""
+    two_kinds: bool = False
+    """Whether it says that each tie joins two kinds of node."""
 
 
 def edge_layout(options: ReadOptions) -> Layout:
@@ -87,6 +92,8 @@ def read_ties(table: Table, options: ReadOptions, remarks: Remarks) -> Ties:
     if table.width < 2:
         raise Refusal(f"{table.name} has {'only one column' if table.width else 'no rows'}.")
     table = table.sampled(_SAMPLE_CELLS if table.width > 2 else 1)
+    if not (options.source_column and options.target_column):
+        refuse_named_groups(table)
     source, *targets = end_columns(table, options)
     picker, lists = Picker(table, [source, *targets], options.where), FriendLists(table, source, targets)
     if table.width > 2 or lists.found:

@@ -35,6 +35,7 @@ _EXTRAS = re.compile(
 DATED = r"^(\d{4}-\d\d-|\d\d?[/.:]\d\d?[/.:]\d|\d\d?:\d\d)"
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*$"
 _MOST_COLUMNS = 64
+AS_GROUPS = "give memberships or likes with --groups, beside the friendships"
 
 
 def named_ends(row: Sequence[str]) -> list[Pair]:
@@ -84,7 +85,9 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, ...]:
 
 
 def two_kinds(name: str) -> Refusal:
-    return Refusal(f"{name} declares two kinds of node, such as people and groups, so its ties are not friendships.")
+    return Refusal(
+        f"{name} declares two kinds of node, such as people and groups, so its ties are not friendships; {AS_GROUPS}."
+    )
 
 
 class _Contents:

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -14,6 +15,7 @@ lazy from scipy.sparse import coo_array
 
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_ties
+from shieldgraph.readers.pajek import pajek_ties
 from shieldgraph.readers.records import cell_text
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source, parsing
@@ -142,7 +144,8 @@ def node_link_ties(name: str, document: dict[str, Any]) -> Ties:
         if nodes.setdefault(node, record) is not record and node:
             raise Refusal(f"{name}: several nodes have the id {shown(node)}.")
     facts = [(*pair, link) for pair, link in zip(pairs, links, strict=True)]
-    return node_ties(name, nodes, facts, document.get("directed") is not False, numbered=id_key is None)
+    ties = node_ties(name, nodes, facts, document.get("directed") is not False, numbered=id_key is None)
+    return replace(ties, declared=document.get("directed") is True)
 
 
 def _end(link: dict[str, Any], key: str, other_key: str) -> str:
@@ -155,10 +158,20 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     return inner | record
 
 
-def matrix_market_ties(source: Source) -> Ties:
+def matrix_market(source: Source) -> coo_array:
     content = source.text(growth=8).replace("\r\n", "\n").replace("\r", "\n").strip().encode() + b"\n"
     with parsing(source.name, "Matrix Market"):
         rows, columns, entries, *_ = mminfo(io.BytesIO(content))
         require_memory(100 * max(rows, columns) + 64 * entries, f"Reading {source.name}")
-        matrix = coo_array(mmread(io.BytesIO(content), spmatrix=False))
-    return matrix_ties(source.name, matrix, first_id=1)
+        return coo_array(mmread(io.BytesIO(content), spmatrix=False))
+
+
+READERS = frozendict(
+    {
+        "graphml": graphml_ties,
+        "gexf": gexf_ties,
+        "gml": gml_ties,
+        "matrix market": lambda source: matrix_ties(source.name, matrix_market(source), first_id=1),
+        "pajek": pajek_ties,
+    }
+)

@@ -8,9 +8,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Floats, Graph, Ints, Mask, Plans, Steps, distinct, pair_keys
-from shieldgraph.model.steps import ADD, REMOVE
-from shieldgraph.options import PathLike, ReadOptions
+from shieldgraph.model import (
+    NONE,
+    Floats,
+    Graph,
+    Ints,
+    Mask,
+    Plans,
+    PublicView,
+    Steps,
+    among,
+    distinct,
+    mask_of,
+    pair_keys,
+)
+from shieldgraph.model.steps import ACTIONS, ADD, FOLLOW, REMOVE, REMOVE_FOLLOWER, UNFOLLOW
+from shieldgraph.options import FOLLOW_STEPS, PathLike, ReadOptions
 from shieldgraph.readers.edges import edge_layout
 from shieldgraph.readers.ends import ends_by_name
 from shieldgraph.readers.formats import format_of, read_table
@@ -95,6 +108,8 @@ class ListedSteps(NamedTuple):
     unlisting: Ints
     done: Steps
     """The edits that the graph already shows."""
+    turning: Steps
+    """On a follow graph, the steps that change who follows whom, and leave the two linked."""
 
 
 def read_edits(
@@ -121,10 +136,15 @@ def read_edits(
         hiders, names = hidden.rows("user", ids), np.array(hidden.cells["attribute"].to_pylist())
         hiding = {str(name): np.unique(hiders[names == name]) for name in np.unique(names)}
     users, friends = listing.pairs(ids)
+    if graph.directed:
+        plans, done, turning = _follow_steps(listing, users, friends, graph)
+        return ListedSteps(plans, hiding, unlisting, done, turning)
     adds = ~graph.are_friends(users, friends)
     if "action" in listing.cells:
         actions = listing.cells["action"]
         adds, removes = (is_among(pc.ascii_lower(actions), words) for words in (_ADDING, _REMOVING))
+        cause = "the action {} is for a follow graph, and this one was imported as friendships"
+        listing.block.refuse(is_among(pc.ascii_lower(actions), FOLLOW_STEPS), cause, actions)
         listing.block.refuse(~(adds | removes), "the action {} is neither add nor remove, hide nor unlist", actions)
         keys = pair_keys(users, friends)
         listing.block.refuse(removes & np.isin(keys, keys[adds]), "it removes a friendship that another row adds")
@@ -133,7 +153,35 @@ def read_edits(
     first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
     steps = Steps.joined((users[first], np.where(adds[first], ADD, REMOVE), friends[first]))
     done = graph.are_friends(steps.users, steps.targets) == (steps.actions == ADD)
-    return ListedSteps(steps[~done].plans, hiding, unlisting, steps[done])
+    return ListedSteps(steps[~done].plans, hiding, unlisting, steps[done], Steps.joined())
+
+
+def _follow_steps(listing: _Listing, users: Ints, others: Ints, graph: Graph) -> tuple[Plans, Steps, Steps]:
+    """As in `ListedSteps`: the plans, what is done, and what only turns a tie."""
+    if "action" not in listing.cells:
+        raise Refusal(f"On a follow graph, the edits need an action column, with {', '.join(FOLLOW_STEPS)}.")
+    words, actions = listing.cells["action"], np.full(len(users), NONE)
+    for action in (FOLLOW, UNFOLLOW, REMOVE_FOLLOWER):
+        actions[is_among(pc.replace_substring_regex(pc.ascii_lower(words), "[ -]", "_"), [ACTIONS[action].name])] = (
+            action
+        )
+    listing.block.refuse(
+        actions == NONE, f"the action {{}} is none of {', '.join(FOLLOW_STEPS)}, hide or unlist", words
+    )
+    rows = Steps(users, actions, others)
+    listing.block.refuse(
+        ~rows.adds & np.isin(rows.ties, rows.ties[rows.adds]), "it ends a follow that another row makes"
+    )
+    steps = Steps.joined(rows[mask_of(np.unique(rows.keys, return_index=True)[1], len(rows))])
+    done = among(steps.ties, graph.follows()) == steps.adds
+    before, after = (
+        each.are_friends(steps.users, steps.targets) for each in (graph, steps.applied_to(PublicView(graph, {})).graph)
+    )
+    return (
+        steps[~done & (before != after)].plans,
+        steps[done & (before == steps.adds)].by_pair(),
+        steps[~done & (before == after)],
+    )
 
 
 @dataclass(frozen=True)

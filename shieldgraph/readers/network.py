@@ -10,14 +10,17 @@ import numpy as np
 import pyarrow as pa
 
 from shieldgraph.model import NONE, Attribute, Ints, Network
+from shieldgraph.model.graph import OUT
+from shieldgraph.model.memberships import GROUPS
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers import graph_files, id_checks
 from shieldgraph.readers.edges import Ties, edge_layout, read_ties
+from shieldgraph.readers.ends import two_kinds
 from shieldgraph.readers.formats import format_of, opened_table, read_table
 from shieldgraph.readers.friendships import friendships_of
+from shieldgraph.readers.groups import read_groups
 from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_table
 from shieldgraph.readers.numbering import places, sorted_with_ranks
-from shieldgraph.readers.pajek import pajek_ties
 from shieldgraph.readers.parts import part_files
 from shieldgraph.readers.picking import Picker
 from shieldgraph.readers.records import columns_table, parse_json, records_table
@@ -25,21 +28,13 @@ from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.source import opened
 from shieldgraph.readers.summary import AttributeCounts, ImportSettings, ImportSummary
 from shieldgraph.readers.table import find_column
+from shieldgraph.readers.two_modes import refuse_two_sides
 from shieldgraph.readers.user_columns import ID_NAMES, users_layout
 from shieldgraph.readers.users import UsersTable, attributes_of, flags_of, minors_of, names_of, read_users_table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import stage
 
-_GRAPH_READERS = frozendict(
-    {
-        "graphml": graph_files.graphml_ties,
-        "gexf": graph_files.gexf_ties,
-        "gml": graph_files.gml_ties,
-        "matrix market": graph_files.matrix_market_ties,
-        "pajek": pajek_ties,
-    }
-)
 _BYTES_A_TIE = 24
 _DEFAULTS = ReadOptions()
 
@@ -64,13 +59,17 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     {'club': AttributeCounts(values=2, public=34, private=0, unknown=0)}
     """
     users = edges if users is None and options.users_table else users
-    paths = [os.fspath(given) for given in (edges, users) if isinstance(given, str | os.PathLike)]
-    if paths == ["-", "-"]:
-        raise Refusal("Only one of the edges and the users can come from standard input.")
+    if options.groups is None and options.groups_table:
+        options = replace(options, groups=edges)
+    paths = [os.fspath(given) for given in (edges, users, options.groups) if isinstance(given, str | os.PathLike)]
+    if paths.count("-") > 1:
+        raise Refusal("Only one of the edges, the users and the groups can come from standard input.")
     if options.public_share is not None and not 0 <= options.public_share <= 1:
         raise Refusal(f"--public-share must be between 0 and 1, not {options.public_share}.")
     remarks = Remarks()
     ties, kind = _read_edges(edges, options, remarks)
+    if ties.two_kinds:
+        raise two_kinds(ties.name)
     ties = _picked(ties, options, remarks) if ties.header is None else ties
     table = _read_users(users, ties, options, remarks, None if kind == "workbook" else options.sheet)
     with stage("Numbering users"):
@@ -80,14 +79,17 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         in_table[table_users] = True
         if ties.header is False and options.header is None:
             id_checks.check_first_row(ties, in_table, remarks)
+        if ties.header is not None and not (options.source_column and options.target_column):
+            refuse_two_sides(ties.name, ties.ends, in_table)
         id_checks.check_ids(ties.name, ties.ids, remarks)
         ids, rows = sorted_with_ranks(ids)
-    if options.mutual_only and not ties.directed:
-        remarks.notes.append(f"{ties.name} is undirected, so --mutual-only drops nothing.")
     with stage("Merging friendships"):
-        graph, dropped = friendships_of(ties, rows, len(ids), options.mutual_only and ties.directed)
+        graph, dropped = friendships_of(ties, rows, len(ids), options, remarks)
     attributes = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ()
     minors = minors_of(table, attributes, rows[table_users], len(ids), remarks) if table else None
+    groups, group_names = (None, None) if options.groups is None else read_groups(ids, options, remarks)
+    if groups and any(each.name.casefold() == GROUPS for each in attributes):
+        raise Refusal(f"The users have a column named {GROUPS}, which could not be told from --groups; rename it.")
     summary = ImportSummary(
         len(ids),
         graph.friendship_count,
@@ -97,17 +99,23 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         only_in_users=len(ids) - len(ties.ids),
         header=ties.header,
         users_header=table.header if table and users is not None else None,
-        settings=ImportSettings(options.public_share, options.seed, options.mutual_only, options.draw_each),
+        settings=ImportSettings(
+            options.public_share, options.seed, options.mutual_only, options.draw_each, options.directed
+        ),
         flags=flags_of(table, attributes, options) if table else {},
         asked=[table.columns[place].name for place in sorted(table.asked)] if table else [],
         name_column=table.names.name if table and table.names else None,
+        directed=graph.directed,
+        follows=int(np.count_nonzero(graph.ways & OUT)),
+        groups=groups.column_count if groups else 0,
+        memberships=len(groups.indices) if groups else 0,
         notes=remarks.notes,
         warnings=remarks.warnings,
     )
     files = (file for path in paths if path != "-" for file in (Path(path), *part_files(Path(path))))
     sources = tuple(file.resolve() for file in files if file.is_file())
     names = names_of(table.names, rows[table_users], len(ids)) if table and table.names else None
-    return Imported(Network(ids, graph, attributes, names, minors), summary, sources)
+    return Imported(Network(ids, graph, attributes, names, minors, groups, group_names), summary, sources)
 
 
 def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Ties, str]:
@@ -123,9 +131,9 @@ def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Tie
             return read_ties(table, options, remarks), ""
     with opened(edges, options.encoding) as source:
         kind = format_of(source)
-        if kind in _GRAPH_READERS:
+        if kind in graph_files.READERS:
             with stage(f"Parsing {source.name}"):
-                return _GRAPH_READERS[kind](source), kind
+                return graph_files.READERS[kind](source), kind
         if kind == "text" and source.plain_file:
             rows = source.size * source.head.count(b"\n") / max(len(source.head), 1)
             require_memory(_BYTES_A_TIE * rows, f"Reading {source.name}")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from shieldgraph.model import Ints
 from shieldgraph.readers import limits
 from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.ends import two_kinds
+from shieldgraph.readers.ends import AS_GROUPS
 from shieldgraph.readers.records import cell_text, columns_of, columns_table, text_column
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.table import TOO_LONG, Table, lengths
@@ -38,8 +38,7 @@ def node_ties(name: str, nodes: Nodes, links: Sequence[Link], directed: bool, nu
     if fault := _fault(ids):
         raise Refusal(f"{name}: {fault}.")
     columns = columns_of(name, list(nodes.values()))
-    if _has_two_kinds(columns, ends):
-        raise two_kinds(name)
+    two_kinds = _has_two_kinds(columns, ends)
     namings = {"id": ids}
     for key in filter(columns.__contains__, _LABELS):
         labels = text_column(name, [cell_text(label) for label in columns[key]])
@@ -51,7 +50,17 @@ def node_ties(name: str, nodes: Nodes, links: Sequence[Link], directed: bool, nu
         key: texts for key, texts in namings.items() if not texts.equals(namings[naming])
     }
     facts = columns_of(name, [link[2] for link in links])
-    return Ties(name, namings[naming], [(ends[::2], ends[1::2])], directed, nodes=columns, namings=namings, links=facts)
+    return Ties(
+        name,
+        namings[naming],
+        [(ends[::2], ends[1::2])],
+        directed,
+        nodes=columns,
+        namings=namings,
+        links=facts,
+        declared=directed,
+        two_kinds=two_kinds,
+    )
 
 
 def _has_two_kinds(columns: Mapping[Any, list[Any]], ends: Ints) -> bool:
@@ -89,7 +98,9 @@ def matrix_ties(name: str, matrix: Any, first_id: int) -> Ties:
     """Each entry other than zero is a tie, and a user's id is their row's number."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         shape = " by ".join(map(str, matrix.shape))
-        raise Refusal(f"{name} is {shape}, but a matrix of friendships has a row and a column for each user.")
+        raise Refusal(
+            f"{name} is {shape}, but a matrix of friendships has a row and a column for each user; {AS_GROUPS}."
+        )
     count = matrix.shape[0]
     require_memory(100 * count + 40 * matrix.nnz, f"Reading {name}")
     tied = (matrix.tocsr() != 0).tocoo()

@@ -1,9 +1,9 @@
 """Pajek files. networkx merges vertices that share a label and skips some sections, so they are read here."""
 
 import re
+from dataclasses import replace
 
 from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.ends import two_kinds
 from shieldgraph.readers.nodes import Link, node_ties
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.source import Source
@@ -20,7 +20,7 @@ def pajek_ties(source: Source) -> Ties:
     nodes: dict[int, dict[str, str]] = {}
     edges: list[Link] = []
     arcs: list[Link] = []
-    section, row, line = "", 0, 0
+    section, row, line, two_kinds, has_matrix = "", 0, 0, False, False
 
     def refusal(cause: str) -> Refusal:
         return Refusal(f"{source.name}, line {line}: {cause}.")
@@ -43,14 +43,13 @@ def pajek_ties(source: Source) -> Ties:
             if section == "vertices":
                 if not re.fullmatch(r"\d{1,18}", "".join(words[1:2])):
                     raise refusal("the count of vertices is missing")
-                if "".join(words[2:3]).isdecimal() and 0 < float(words[2]) < int(words[1]):
-                    raise two_kinds(source.name)
+                two_kinds = "".join(words[2:3]).isdecimal() and 0 < float(words[2]) < int(words[1])
                 require_memory(600 * int(words[1]), f"Reading {source.name}")
                 nodes = {number: {} for number in range(1, int(words[1]) + 1)}
         elif section == "vertices":
             nodes[vertex(words[0])] = _vertex_attributes(words[1:])
         elif section == "matrix":
-            row += 1
+            row, has_matrix = row + 1, True
             if len(words) != len(nodes) or not all(map(_NUMBER.fullmatch, words)):
                 raise refusal(f"a row of the matrix must have {len(nodes):,} numbers")
             arcs += [(vertex(str(row)), column, {}) for column, word in enumerate(words, 1) if float(word)]
@@ -61,7 +60,8 @@ def pajek_ties(source: Source) -> Ties:
         else:
             raise refusal("this is neither a vertex nor a tie between two")
     both_ways = [(second, first, data) for first, second, data in edges if first != second] if arcs else []
-    return node_ties(source.name, nodes, arcs + edges + both_ways, bool(arcs), numbered=True)
+    ties = node_ties(source.name, nodes, arcs + edges + both_ways, bool(arcs), numbered=True)
+    return replace(ties, two_kinds=two_kinds or ties.two_kinds, declared=bool(arcs) and not has_matrix)
 
 
 def _vertex_attributes(words: list[str]) -> dict[str, str]:

@@ -18,12 +18,14 @@ class ImportSettings:
     mutual_only: bool
     draw_each: bool = True
     """Earlier releases did, and did not say so."""
+    directed: bool | None = None
 
 
 @dataclass(frozen=True)
 class ImportSummary:
     users: int
     friendships: int
+    """On a follow graph, the linked pairs."""
     attributes: dict[str, AttributeCounts]
     duplicates: int = 0
     self_loops: int = 0
@@ -39,6 +41,10 @@ class ImportSummary:
     asked: list[str] = field(default_factory=list)
     """The columns that were named with `--attribute`."""
     name_column: str | None = None
+    directed: bool = False
+    follows: int = 0
+    groups: int = 0
+    memberships: int = 0
     notes: list[str] = field(default_factory=list)
     """What was assumed. Like `warnings`, they may quote ids, and are never stored."""
     warnings: list[str] = field(default_factory=list)

@@ -22,7 +22,9 @@ def to_repeat(report: Report) -> list[Command]:
         names = sorted([*(each.name for each in report.topics), *report.unassessed])
         given: dict[str, Any] = {"attributes": names} | asdict(report.importing)
         given["draw_each"] = report.importing.draw_each and report.drawn is not None and len(names) > 1
-        commands.append(("shieldgraph import DB EDGES", "--users USERS", *_options(ReadOptions, given)))
+        given["groups"], directed = "GROUPS" if report.memberships else None, given.pop("directed")
+        ties = [] if directed is None else ["--directed" if directed else "--undirected"]
+        commands.append(("shieldgraph import DB EDGES", "--users USERS", *_options(ReadOptions, given), *ties))
     commands += audits(report)
     if report.run:
         covered = sorted(each.name for each in report.topics if each.coverage != "left out")

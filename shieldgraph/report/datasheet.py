@@ -9,7 +9,7 @@ from shieldgraph.risk.release.summary import ReleaseSummary
 from shieldgraph.risk.residual.summary import RunSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Datasheet(ReleaseSummary):
     version: str
     method: str

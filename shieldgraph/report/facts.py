@@ -212,6 +212,7 @@ class Cost:
     requests_each: float | None = None
     friends_lost_each: float | None = None
     """Both for each user with a plan, where enough have one."""
+    hiding_groups: int = 0
 
     @classmethod
     def from_summary(cls, run: RunSummary) -> Cost | None:
@@ -221,7 +222,18 @@ class Cost:
         most = run.notes.get("budget_for_most")
         steps, unlisting = (run.additions, run.removals, run.hides), (run.unlisted, run.unlisting_would_help)
         each = (run.requests_each, run.friends_lost_each) if run.with_plan >= MIN_USERS else (None, None)
-        return cls(run.advised, *steps, run.cost, alone, most, run.larger_budget, *unlisting, run.remedies, *each)
+        return cls(
+            run.advised,
+            *steps,
+            run.cost,
+            alone,
+            most,
+            run.larger_budget,
+            *unlisting,
+            run.remedies,
+            *each,
+            run.hiding_groups,
+        )
 
     @property
     def edits(self) -> int:
@@ -275,6 +287,8 @@ class Report:
     earlier_advice: EarlierRun | None = None
     release: ReleaseSummary | None = None
     """That of the run that was asked for, or else the latest that still stands."""
+    follows: int = 0
+    memberships: int = 0
 
     @property
     def outdated(self) -> bool:

@@ -14,6 +14,7 @@ _CAUSES = frozendict(
         "friends": " What gives it away is mostly who your friends are.",
         "friend_count": " What gives it away is mostly how many friends you have.",
         "profile": " What gives it away is mostly what else you show on your profile.",
+        "groups": " What gives it away is mostly your groups, or the things that you like.",
         "hiding": " What gives it away is mostly that you do not show it: those who hide it tend to have much the same "
         "answer. No change to your friends can mend that. It would help if many others hid theirs too, "
         "or if nobody's were shown.",
@@ -25,8 +26,15 @@ _WHY = frozendict(
         "unlist": "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
         "remove": "That leaves a stranger less to go on, and is no judgement of anyone.",
         "add": "New friends make other answers look likely too.",
+        "unfollow": "That leaves a stranger less to go on, and is no judgement of anyone.",
+        "remove_follower": "Who follows you says as much about you as whom you follow.",
+        "follow": "They make other answers look likely too.",
     }
 )
+_FOLLOW_STEPS = frozendict(
+    {"unfollow": "Unfollow", "remove_follower": "Remove from your followers", "follow": "Follow"}
+)
+_HIDE_GROUPS = "Hide your groups and likes, both on your profile and on their own pages. You can stay in them."
 _UNLIST = "Keep your friendships, but have them shown neither on your profile nor on your friends'."
 _NEW_FRIENDS = "A new friend can see whatever your friends can see, so first check what you share with friends."
 _IF_DECLINED = (
@@ -109,13 +117,17 @@ def _what_to_do(case: Case, stationery: Stationery) -> Iterator[str]:
     reason = method_class(case.method).wording.reason
     why = {action: "" if reason and action in ("add", "remove") else text for action, text in _WHY.items()}
     steps = []
-    if targets["hide"]:
-        hidden = (f"{printable(name)} ({', '.join(map(printable, case.showing[name]))})" for name in targets["hide"])
+    if values := [name for name in targets["hide"] if name in case.showing]:
+        hidden = (f"{printable(name)} ({', '.join(map(printable, case.showing[name]))})" for name in values)
         steps.append(f"Hide your {', '.join(hidden)} on your profile. {why['hide']}")
+    if len(values) < len(targets["hide"]):
+        steps.append(f"{_HIDE_GROUPS} {why['hide']}")
     if targets["unlist"]:
         steps.append(f"{_UNLIST} {why['unlist']}")
     if targets["remove"]:
         steps.append(_naming("Remove from your friends", targets["remove"], why["remove"], stationery))
+    following = [action for action in _FOLLOW_STEPS if targets[action]]
+    steps += [_naming(_FOLLOW_STEPS[action], targets[action], why[action], stationery) for action in following]
     for each in case.lists:
         until = "one has" if each.needed == 1 else f"{each.needed} have"
         steps.append(_naming(f"Ask to be friends, in this order, until {until} accepted", each.friends, "", stationery))
@@ -131,7 +143,7 @@ def _what_to_do(case: Case, stationery: Stationery) -> Iterator[str]:
         yield reason
     if len(case.steps) > 1 or len(steps) > 1:
         yield "Do all of it: part of the plan may not help."
-    if case.lists or targets["add"] or targets["remove"]:
+    if case.lists or targets["add"] or targets["remove"] or following:
         yield _PRIVATE
 
 
@@ -166,8 +178,9 @@ def _without_steps(concern: Concern, budget: int) -> str:
     if concern.status is None:
         return f"This advice does not cover your {name}."
     unlisting = "hide your friend list, and your name on your friends' lists"
-    if concern.cause == "profile":
-        remedy = f"It would take two things: to hide what else your profile shows, and if you can, to {unlisting}."
+    if concern.cause in ("profile", "groups"):
+        own = "your groups" if concern.cause == "groups" else "what else your profile shows"
+        remedy = f"It would take two things: to hide {own}, and if you can, to {unlisting}."
     else:
         remedy = f"If you can {unlisting}, that would help most. Otherwise, ask us for a plan with more changes."
     finding = f"We found no way to protect your {name} with up to {budget:,} changes to your friends"

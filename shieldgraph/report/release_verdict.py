@@ -5,6 +5,13 @@ from typing import NamedTuple
 
 from shieldgraph.risk.release.summary import Protection, ReleaseSummary
 
+_LEFT_OUT = frozendict(
+    {
+        "direction": "The direction of follows: two users are friends here if either followed the other.",
+        "groups": "Groups and likes: none of them is here.",
+    }
+)
+
 
 class Answer(NamedTuple):
     question: str
@@ -24,6 +31,8 @@ def answers(release: ReleaseSummary) -> Iterator[Answer]:
         f"In no such set may a value be {points} percentage points commoner than it is among all users. "
         f"For common values the mark is stricter, down to {points // 2} points.",
     )
+    if release.left_out:
+        yield Answer("What is left out?", " ".join(_LEFT_OUT[each] for each in release.left_out))
     yield Answer("How is that known?", " ".join(_grounds(release.protection)))
     yield Answer("And before?", " ".join(_before(name, each) for name, each in release.protection.items()))
     yield Answer("Who is still at risk?", " ".join(_at_risk(release.protection)))

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.evidence.gathering import FRIENDS, HIDING, KINDS, PROFILE, Evidence
+from shieldgraph.evidence.gathering import FRIENDS, GROUPS, HIDING, KINDS, PROFILE, Evidence
 from shieldgraph.learned.examples import MOST_EXAMPLES, Examples, withheld_examples, withhold
 from shieldgraph.learned.folds import Lots
 from shieldgraph.learned.model import FEWEST_FOLDS, MIN_EXAMPLES, AttackModel
@@ -53,7 +53,8 @@ class RiskModel:
     @property
     def kinds(self) -> list[str]:
         """The kinds of evidence that there are."""
-        return [kind for kind in KINDS if kind != PROFILE or len(self.attack.view.public) > 1]
+        lacking = {PROFILE: len(self.attack.view.public) == 1, GROUPS: self.attack.view.groups is None}
+        return [kind for kind in KINDS if not lacking.get(kind)]
 
     @cached_property
     def secret_values(self) -> Ints:
@@ -92,6 +93,8 @@ class RiskModel:
         if self.model is None and kind in (FRIENDS, PROFILE):  # To be named is all the risk there is.
             ranking = evidence.panel.for_users(users) if kind == FRIENDS else evidence.ranking(users, (kind,))
             return ranking.named(truth).any(axis=1).astype(float)
+        if self.model is None and kind == GROUPS:
+            return truth.holds(users[:, None], _guesses_by_groups(evidence, users)).any(axis=1).astype(float)
         return np.zeros(len(users))
 
     @cached_property
@@ -112,14 +115,19 @@ class RiskModel:
         reached = (panel.guesses != NONE).any(axis=1, keepdims=True)
         shows_any = np.any([each.labelled[users] for each in evidence.view.public.values()], axis=0)[:, None]
         # Without evidence of its own kind an attacker falls back on the commonest value, and names its holders by luck.
-        by_friends = np.where(reached, evidence.ranking(users, {*KINDS} - {PROFILE}).guesses, NONE)
+        by_friends = np.where(reached, evidence.ranking(users, {*KINDS} - {PROFILE, GROUPS}).guesses, NONE)
         by_profile = np.where(shows_any, evidence.ranking(users, (PROFILE,)).guesses, NONE)
-        guesses = np.hstack([by_friends, by_profile])
+        guesses = np.hstack([by_friends, by_profile, _guesses_by_groups(evidence, users)])
         inferred = guesses[np.arange(len(users)), (guesses != NONE).argmax(axis=1)]
         further = guesses[:, len(panel.attackers) :]
         named = or_else(truth, users, inferred).holds(users[:, None], further).any(axis=1)
         found = Findings.from_ranking(panel, inferred, truth).beside(LEARNED, named)
         return replace(found, exposed=found.exposed | named | truth.among(self.secret_values).labelled[users])
+
+
+def _guesses_by_groups(evidence: Evidence, users: Ints) -> Ints:
+    groups, guesses = evidence.view.groups, evidence.ranking(users, (GROUPS,)).guesses
+    return np.where(groups.degrees[users, None] > 0, guesses, NONE) if groups else guesses
 
 
 def secret_values(public: Labels, private: Labels) -> Ints:

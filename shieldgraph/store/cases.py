@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from shieldgraph.model.memberships import GROUPS
 from shieldgraph.risk.residual.case import Case, Concern, RequestList
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.risk.threshold import is_exposed
@@ -26,10 +27,10 @@ def load_cases(at: Snapshot, run: RunSummary, user: str | None = None) -> Iterat
         WHERE run = {run.run} AND user IN ({advised}) ORDER BY user, step
     """
     for key, action, target in db.execute(query):
-        steps[key].append((action, target))
+        steps[key].append((action, GROUPS if action == "hide" and target is None else target))
     stored, settings = StoredNetwork(at), run.settings
     for key, text in db.execute(f"SELECT key, id FROM user_rows WHERE key IN ({advised}) ORDER BY id"):
-        hiding = [name for action, name in steps[key] if action == "hide"]
+        hiding = [name for action, name in steps[key] if action == "hide" and name in stored.attribute_keys]
         showing = (
             {each.name: each.shown_by(int(stored.users.rows(np.array([key]))[0])) for each in stored.attributes(hiding)}
             if hiding

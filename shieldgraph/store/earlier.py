@@ -11,7 +11,7 @@ from shieldgraph.model.earlier import EarlierAdvice, Wear
 from shieldgraph.model.steps import ADD, HIDE, UNLIST
 from shieldgraph.store import summaries
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.requests import AS_SENT, read_lists
+from shieldgraph.store.requests import ADDING, AS_SENT, read_lists
 from shieldgraph.store.runs import read_steps
 from shieldgraph.store.summaries import GIVES_ADVICE
 
@@ -98,7 +98,7 @@ def _followed_most(stored: StoredNetwork, runs: Sequence[_SentRun]) -> Iterator[
 
 def _answered(stored: StoredNetwork, run: _SentRun) -> EarlierAdvice:
     """A list is followed whichever of its people accepted."""
-    steps, lists = read_steps(stored, run.step_rows), read_lists(stored, run.request_rows)
+    steps, lists = read_steps(stored, run.step_rows).by_pair(), read_lists(stored, run.request_rows)
     shown_before = read_lists(stored, f"{run.request_rows} AND shown_after < {stored.snapshot.key}").requests
     accepted = among(pair_keys(lists.requests.users, lists.friends), shown_before.edits.keys)
     accepted |= _ever_shown(stored, Steps.joined((lists.requests.users, ADD, lists.friends)), run.given_after)
@@ -108,7 +108,7 @@ def _answered(stored: StoredNetwork, run: _SentRun) -> EarlierAdvice:
 def _kept_wear(stored: StoredNetwork, run: _SentRun) -> Wear:
     """What snapshots that have gone showed, and the friends to add who are not in this one."""
     absent = f"SELECT user FROM absent_rows WHERE snapshot = {stored.snapshot.key}"
-    query = f"SELECT user, 1, 0, 0 FROM {run.step_rows} AND action = 'add' AND friend IN ({absent})"
+    query = f"SELECT user, 1, 0, 0 FROM {run.step_rows} AND {ADDING} AND friend IN ({absent})"
     if run.round:
         query += f" UNION ALL SELECT user, departed, faded, newcomers FROM kept_wear_rows WHERE run = {run.number}"
     rows = np.fromiter(stored.db.execute(query), "4i4")
@@ -118,13 +118,15 @@ def _kept_wear(stored: StoredNetwork, run: _SentRun) -> Wear:
 
 def _taken(stored: StoredNetwork, steps: Steps, run: _SentRun) -> Mask:
     """An edit is taken once a later snapshot with both its users shows it. Other steps must show now."""
-    shown_before = read_steps(stored, f"{run.step_rows} AND shown_after < {stored.snapshot.key}")
+    shown_before = read_steps(stored, f"{run.step_rows} AND shown_after < {stored.snapshot.key}").by_pair()
     taken = np.isin(steps.keys, shown_before.keys)
     edits = steps.aimed_at("friend")
     taken[edits] |= _ever_shown(stored, steps[edits], run.given_after)
     for place, attribute in enumerate(stored.attributes() if (steps.actions == HIDE).any() else ()):
         rows = (steps.actions == HIDE) & (steps.targets == place)
         taken[rows] |= ~attribute.public.labelled[steps.users[rows]]
+    if (rows := steps.hides_groups).any() and stored.groups:
+        taken[rows] |= stored.groups.degrees[steps.users[rows]] == 0
     if (rows := steps.actions == UNLIST).any():
         taken[rows] |= stored.graph.degrees[steps.users[rows]] == 0
     return taken

@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from sqlite_utils import Database
 
-from shieldgraph.model import Network
+from shieldgraph.model import Network, pair_ends
 from shieldgraph.readers.network import counts_of
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
@@ -44,6 +45,8 @@ def erase(db: Database, users: Sequence[str]) -> Forgotten:
         stored = StoredNetwork(snapshot)
         counts = counts_of(stored.attributes() if stored.attribute_keys else ())
         sizes = {"users": len(stored.users), "friendships": len(stored.friendship_keys)}
+        groups = pair_ends(stored.packed("membership"))[1]
+        sizes |= {"follows": len(stored.packed("follow")), "memberships": len(groups), "groups": len(np.unique(groups))}
         summary = replace(summaries.imported(snapshot), attributes=counts, **sizes)  # type: ignore[arg-type]
         db.execute("UPDATE snapshot_rows SET summary = ? WHERE key = ?", [to_text(summary), snapshot.key])
     # A number is a code that happens to equal an id.
@@ -103,6 +106,9 @@ def _destroy_secret(db: Database) -> None:
 
 
 def _delete_unheld_values(db: Database) -> None:
+    """And the groups that have no member in any snapshot."""
+    joined = "SELECT group_key FROM membership_rows UNION SELECT group_key FROM membership_change_rows"
+    db.execute(f"DELETE FROM group_rows WHERE key NOT IN ({joined})")
     held = "SELECT value FROM label_rows UNION SELECT value FROM label_change_rows"
     unheld = f"SELECT key FROM attribute_values WHERE NOT is_range AND key NOT IN ({held})"
     if values := ", ".join(str(key) for (key,) in db.execute(unheld)):

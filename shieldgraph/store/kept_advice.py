@@ -6,7 +6,7 @@ from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.earlier import faded_since, load_earlier, newcomers_since
 from shieldgraph.store.network import StoredNetwork
-from shieldgraph.store.requests import AS_SENT
+from shieldgraph.store.requests import ADDING, AS_SENT
 from shieldgraph.store.summaries import GIVES_ADVICE, Snapshot
 
 _STEP_COLUMNS = "user, step, action, friend, attribute, shown_after"
@@ -28,7 +28,7 @@ def keep_steps_shown(snapshot: Snapshot) -> None:
     runs = f"SELECT run FROM runs WHERE snapshot < {key}"
     kept_runs = f"SELECT key FROM kept_run_rows WHERE given_after < {key}"
     for table in _SHOWN_TABLES:
-        adding = "1" if table.endswith("request_rows") else "(action = 'add')"
+        adding = "1" if table.endswith("request_rows") else ADDING
         snapshot.db.execute(f"""
             UPDATE {table} SET shown_after = min(coalesce(shown_after, {previous}), {previous})
             WHERE run IN ({kept_runs if table.startswith("kept") else runs}) AND friend IS NOT NULL
@@ -45,7 +45,7 @@ def keep_advice(snapshot: Snapshot, leaving: str) -> None:
         db.execute(f"UPDATE {table} SET shown_after = {previous} WHERE shown_after = {key}")
     db.execute(f"""
         INSERT INTO kept_wear_rows (run, user, departed)
-        SELECT run, user, count(*) FROM kept_step_rows WHERE action = 'add' AND friend IN ({leaving}) GROUP BY run, user
+        SELECT run, user, count(*) FROM kept_step_rows WHERE {ADDING} AND friend IN ({leaving}) GROUP BY run, user
     """)
     if following:
         _keep_wear(key, StoredNetwork(following))

@@ -6,7 +6,7 @@ from importlib.resources import files
 from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = int.from_bytes(b"ShGr")
-FORMAT = 3
+FORMAT = 4
 _migrations = Migrations("shieldgraph")
 
 

@@ -7,17 +7,45 @@ import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.model import Attribute, Graph, Ints, Labels, distinct, pair_ends, pair_keys
+from shieldgraph.model import (
+    Attribute,
+    Graph,
+    Ints,
+    Labels,
+    Memberships,
+    distinct,
+    follow_keys,
+    offsets,
+    pair_ends,
+    pair_keys,
+)
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store.bulk import RowKeys, integers
 from shieldgraph.store.summaries import Snapshot, imported, key_of, snapshots
 
 LABEL = "user << 32 | value * 2 + public"
-_PACKED = frozendict({"friendship": ("low << 32 | high", "low"), "label": (LABEL, "user")})
+_PACKED = frozendict(
+    {
+        "friendship": ("low << 32 | high", "low"),
+        "label": (LABEL, "user"),
+        "follow": ("follower << 32 | followee", "follower"),
+        "membership": ("user << 32 | group_key", "user"),
+    }
+)
 
 
 def stored_ids(db: Database, condition: str = "1") -> pa.Array:
-    cursor = db.execute(f"SELECT id FROM user_rows WHERE {condition} ORDER BY key")
+    return _texts(db, f"SELECT id FROM user_rows WHERE {condition} ORDER BY key")
+
+
+def stored_groups(db: Database) -> tuple[Ints, pa.Array]:
+    """The keys and the names of those of every snapshot."""
+    keys = distinct(np.concatenate([*integers(db, "key", "group_rows", "key")]))
+    return keys, _texts(db, "SELECT name FROM group_rows ORDER BY key")
+
+
+def _texts(db: Database, query: str) -> pa.Array:
+    cursor = db.execute(query)
     chunks = iter(lambda: cursor.fetchmany(100_000), [])
     texts = [pa.array([text for (text,) in chunk], pa.large_string()) for chunk in chunks]
     return pa.chunked_array(texts, pa.large_string()).combine_chunks()
@@ -51,14 +79,29 @@ class StoredNetwork:
     @property
     def friendship_keys(self) -> Ints:
         """Sorted, and by the users' keys, which every snapshot shares."""
-        return self._as_it_was("friendship")
+        return self.packed("friendship")
 
     @cached_property
     def graph(self) -> Graph:
+        if imported(self.snapshot).directed:
+            follows = follow_keys(*map(self.users.rows, pair_ends(self.packed("follow"))))
+            return Graph.from_follows(len(self.users), follows)
         keys = self.friendship_keys
         if not self.users.gapless:
             keys = pair_keys(*map(self.users.rows, pair_ends(keys)))
         return Graph.from_keys(len(self.users), keys)
+
+    @cached_property
+    def groups(self) -> Memberships | None:
+        """A group's number is its key."""
+        if not imported(self.snapshot).memberships:
+            return None
+        users, groups = pair_ends(self.packed("membership"))
+        (count,) = self.db.execute("SELECT max(key) + 1 FROM group_rows").fetchone()
+        return Memberships(offsets(np.bincount(self.users.rows(users), minlength=len(self.users))), groups, count)
+
+    def group_names(self, groups: Ints) -> list[str]:
+        return [self.db.table("group_rows").get(key)["name"] for key in groups.tolist()]
 
     @cached_property
     def attribute_keys(self) -> dict[str, int]:
@@ -68,7 +111,7 @@ class StoredNetwork:
         }
 
     def changes(self, kind: str, start: int, stop: float = np.inf) -> Iterator[Ints]:
-        """The friendships or labels that differ from each snapshot to the next, between these two."""
+        """The rows of one kind that differ from each snapshot to the next, between these two."""
         expression, user = _PACKED[kind]
         for key in (each.key for each in snapshots(self.db)[:-1] if start <= each.key < stop):
             rows = f"(SELECT * FROM {kind}_change_rows WHERE snapshot = {key})"
@@ -78,7 +121,8 @@ class StoredNetwork:
         """Those that differ between that earlier snapshot and this one."""
         return reduce(np.setxor1d, self.changes(kind, start, self.snapshot.key), np.empty(0, np.int64))
 
-    def _as_it_was(self, kind: str) -> Ints:
+    def packed(self, kind: str) -> Ints:
+        """Its rows of one kind: sorted, and by keys, which every snapshot shares."""
         expression, user = _PACKED[kind]
         latest = distinct(np.concatenate([*integers(self.db, expression, f"{kind}_rows", user)]))
         flipped = reduce(np.setxor1d, self.changes(kind, self.snapshot.key), latest[:0])
@@ -118,7 +162,7 @@ class StoredNetwork:
 
     @cached_property
     def _attributes(self) -> list[Attribute]:
-        labels = pair_ends(self._as_it_was("label"))
+        labels = pair_ends(self.packed("label"))
         return [self._attribute(name, *labels) for name in self.attribute_keys]
 
     def _attribute(self, name: str, users: Ints, tagged: Ints) -> Attribute:

@@ -6,6 +6,7 @@ from shieldgraph.model import NONE, Lists
 from shieldgraph.store.bulk import insert
 from shieldgraph.store.network import StoredNetwork
 
+ADDING = "(action IN ('add', 'follow'))"
 AS_SENT = "(action != 'add' OR NOT EXISTS (SELECT 1 FROM request_rows WHERE request_rows.run = edit_rows.run))"
 """Which of `edit_rows` people were told. Where a run has lists, its additions are only one way to fill them."""
 

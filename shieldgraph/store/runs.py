@@ -52,7 +52,7 @@ def save_run(
             attribute=stored.attribute_keys[attribute.name],
             user=users.keys(before.users),
             status=texts(STATUSES, residual.status),
-            edits=steps.plans.lengths(len(users))[before.users],
+            edits=np.bincount(steps.users[steps.aimed_at("friend")], minlength=len(users))[before.users],
             guess_before=values.keys(before.inferred),
             guess_after=values.keys(after.inferred),
             risk_before=before.risk,
@@ -87,7 +87,7 @@ def read_steps(stored: StoredNetwork, rows: str) -> Steps:
     users, actions, targets = _records(stored, query, [], "3i4").T.copy()
     steps, present = Steps(stored.users.rows(users), actions, targets), stored.users.has(users)
     for target, keys in _targets(stored):
-        aimed = steps.aimed_at(target)
+        aimed = steps.aimed_at(target) & (targets != NONE)
         present[aimed] &= keys.has(targets[aimed])
         targets[aimed] = keys.rows(targets[aimed])
     return steps[present]

@@ -1,24 +1,32 @@
 """Adding and dropping snapshots. The latest is stored whole, and each earlier one as its difference from the next."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, pair_ends
+from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, follow_keys, pair_ends
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.readers.values import folded_texts
 from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert, integers
 from shieldgraph.store.migrations import our_tables
-from shieldgraph.store.network import LABEL, StoredNetwork, stored_ids
+from shieldgraph.store.network import LABEL, StoredNetwork, stored_groups, stored_ids
 from shieldgraph.store.people import save_people
 from shieldgraph.store.summaries import Snapshot, to_text
 
-_KEYS = frozendict({"friendship": ("low", "high"), "label": ("user", "value", "public")})
+_KEYS = frozendict(
+    {
+        "friendship": ("low", "high"),
+        "label": ("user", "value", "public"),
+        "follow": ("follower", "followee"),
+        "membership": ("user", "group_key"),
+    }
+)
 """By kind: the columns of KIND_rows, and of KIND_change_rows."""
 
 
@@ -32,8 +40,8 @@ def save_first(db: Database, network: Network, summary: ImportSummary, name: str
     insert(db, "user_rows", key=(users := np.arange(len(network.ids))), id=network.ids)
     db.execute(index)
     save_people(db, users, network)
-    low, high = network.graph.pairs()
-    insert(db, "friendship_rows", low=low, high=high)
+    for kind, packed in _pairs(db, network, None):
+        insert(db, f"{kind}_rows", **dict(zip(_KEYS[kind], pair_ends(packed), strict=True)))
     insert(db, "label_rows", **_label_columns(_labels(db, network.attributes, users)[1]))
     _name(db, name, summary)
 
@@ -50,8 +58,9 @@ def save_next(before: StoredNetwork, network: Network, summary: ImportSummary, n
     for earlier in summaries.snapshots(db):
         insert(db, "absent_rows", snapshot=earlier.key, user=users[joined])
 
-    low, high = pair_ends(np.setxor1d(before.friendship_keys, network.graph.keys(users), assume_unique=True))
-    insert(db, "friendship_change_rows", snapshot=last, low=low, high=high)
+    for kind, packed in _pairs(db, network, users):
+        changed = pair_ends(np.setxor1d(before.packed(kind), packed, assume_unique=True))
+        insert(db, f"{kind}_change_rows", snapshot=last, **dict(zip(_KEYS[kind], changed, strict=True)))
     names, labels = _labels(db, network.attributes, users)
     old = np.concatenate([*integers(db, LABEL, "label_rows", "user")])
     insert(db, "label_change_rows", snapshot=last, **_label_columns(np.setxor1d(old, labels, assume_unique=True)))
@@ -89,6 +98,28 @@ def _flip(db: Database, snapshot: int, into: int | None) -> None:
         db.execute(f"DELETE FROM {table} WHERE {own}({columns}) IN ({changes})")
         db.execute(f"INSERT INTO {table} SELECT {'' if into is None else f'{into}, '}* FROM temp.added")
         db.execute("DROP TABLE temp.added")
+
+
+def _pairs(db: Database, network: Network, users: Ints | None) -> Iterator[tuple[str, Ints]]:
+    """By kind, packed and sorted. `users` are their keys, where those are not their rows."""
+    yield "friendship", network.graph.keys(users)
+    yield "follow", network.graph.follows(users)
+    if network.groups is None:
+        yield "membership", np.empty(0, np.int64)
+        return
+    members, groups = network.groups.pairs()
+    keys = _group_keys(db, network.group_names)
+    yield "membership", distinct(follow_keys(members if users is None else users[members], keys[groups]))
+
+
+def _group_keys(db: Database, names: pa.Array) -> Ints:
+    """New ones are stored."""
+    known, known_names = stored_groups(db)
+    keys = np.append(known, NONE)[places(names, known_names)]
+    new = keys == NONE
+    keys[new] = known.max(initial=-1) + 1 + np.arange(np.count_nonzero(new))
+    insert(db, "group_rows", key=keys[new], name=names.filter(new))
+    return keys
 
 
 def _name(db: Database, name: str, summary: ImportSummary) -> int:

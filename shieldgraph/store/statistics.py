@@ -57,15 +57,16 @@ def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility:
     )
 
 
-def private_findings(db: Database, audit: int, count: int) -> tuple[Mask, Mask, Floats, Mask]:
-    """By key, of `count`: who is exposed, who is named, how sure the guess is, and whether the profile is the cause."""
+def private_findings(db: Database, audit: int, count: int) -> tuple[Mask, Mask, Floats, Mask, Mask]:
+    """By key, of `count`: who is exposed and who named, how surely, and whose profile or groups are the cause."""
     rows = f"(SELECT * FROM finding_rows WHERE audit = {audit} AND visibility = 'private')"
     named = "instr(coalesce(named_by, ''), 'learned') > 0"
-    packed = f"user << 32 | {_whole('confidence')} * 8 + (cause IS 'profile') * 4 + ({named}) * 2 + exposed"
+    causes = "(cause IS 'groups') * 8 + (cause IS 'profile') * 4"
+    packed = f"user << 32 | {_whole('confidence')} * 16 + {causes} + ({named}) * 2 + exposed"
     keys, found = pair_ends(np.concatenate([*integers(db, packed, rows, "user")]))
     figures = np.zeros(count, np.int32)
     figures[keys] = found
-    return figures & 1 > 0, figures & 2 > 0, (figures >> 3) / _MILLIONTHS, figures & 4 > 0
+    return figures & 1 > 0, figures & 2 > 0, (figures >> 4) / _MILLIONTHS, figures & 4 > 0, figures & 8 > 0
 
 
 def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict[int, int]:

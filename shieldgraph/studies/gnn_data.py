@@ -42,7 +42,7 @@ class Dataset:
 
 def read_dataset(edges: Path, users: Path, features: Path | None = None, attribute: str | None = None) -> Dataset:
     """The rows of `features` follow those of `users`. Without them, each node's one feature is its id."""
-    options = ReadOptions(attributes=(attribute,) if attribute else ())
+    options = ReadOptions(attributes=(attribute,) if attribute else (), directed=False)
     network = read_network(edges, users, options).network
     if len(network.attributes) != 1:
         names = ", ".join(each.name for each in network.attributes) or "none"

@@ -28,6 +28,7 @@ from shieldgraph.model import (
     twin_classes,
 )
 from shieldgraph.model.earlier import NEARLY_ALL
+from shieldgraph.model.memberships import GROUPS
 from shieldgraph.options import LimitFiles, PathLike, RunOptions
 from shieldgraph.readers.lists import read_edits, read_users
 from shieldgraph.risk.residual.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
@@ -83,7 +84,10 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
 def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     """The advised users are the private users whose edits these are, unless the options say who they are."""
     stored, chosen = session.stored, _chosen(session, options)
-    plans, hiding, unlisting, done = read_edits(file, stored.ids, stored.graph, options.encoding, stored.absent_ids)
+    plans, hiding, unlisting, done, turning = read_edits(
+        file, stored.ids, stored.graph, options.encoding, stored.absent_ids
+    )
+    hiding_groups = mask_of(hiding.pop(GROUPS, unlisting[:0]) if stored.groups else unlisting[:0], len(stored.users))
     unseen = mask_of(unlisting, len(stored.users)) & (stored.graph.degrees == 0)  # They have unlisted already.
     plans, unlisting = plans.where(~unseen[plans.friends]), unlisting[~unseen[unlisting]]
     done = Steps.joined(done, Steps.unlisting(unseen))
@@ -94,16 +98,17 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     assessment = assessment_for(session, attributes, options.seed, store=True)
     earlier = session.earlier
     defence, acceptance, unfamiliar = _origin(session, Plans.joined([done.plans, plans]))
-    actors = np.concatenate([plans.users, unlisting, done.users])
+    actors = np.concatenate([plans.users, unlisting, done.users, turning.users, np.flatnonzero(hiding_groups)])
     plans = earlier.still_needed(plans)
     if len(done):
-        whole = Steps.joined(done, Steps.editing(stored.graph, plans))
+        whole = Steps.joined(done, Steps.editing(stored.graph, plans).by_pair())
         method = None if unfamiliar.all() else defence.name
         earlier = replace(earlier.beside(EarlierAdvice(whole, np.isin(whole.keys, done.keys))), method=method)
         assessment = knowing(assessment, earlier)
     first = Steps.hiding(assessment.before.view, hiding)
     if not options.chooses_users:
         chosen = np.append(actors[holders(assessment.private)[actors]], first.users)
+    first = Steps.joined(first, Steps.hiding_groups(hiding_groups), turning)
     if not len(chosen):
         raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
     audience = replace(just_these(assessment, chosen, first=first), earlier=earlier)

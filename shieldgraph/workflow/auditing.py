@@ -153,7 +153,7 @@ def knowing_earlier(session: Session) -> Callable[[Assessment], Assessment]:
 def _attack(session: Session, attributes: Sequence[Attribute], options: AuditOptions, rankings: int) -> Attack:
     graph, covered = session.stored.graph, {each.name: each for each in attributes}
     shown = [covered.get(each.name) or as_assessed(each, graph, options) for each in session.stored.attributes()]
-    view = PublicView.from_attributes(graph, shown)
+    view = PublicView.from_attributes(graph, shown, session.stored.groups)
     return session.attacks.pop(_key(view, options), None) or attack_on(session, view, options, rankings)
 
 
@@ -166,5 +166,6 @@ def attack_on(session: Session, view: PublicView, options: AuditOptions, ranking
     graph, attackers = view.graph, attackers_with(PANEL, MEASURED, weight=options.weight, seed=options.seed)
     attack = Attack(view, attackers, session.workers)
     each_user = bytes_a_user(len(attackers) + len(ATTACKERS.with_role(EVIDENCE)) // 2, attack.depth, rankings)
-    require_memory(graph.user_count * each_user + graph.friendship_count * 16, "Running the attackers")
+    groups = 16 * len(view.groups.indices) + 256 * view.groups.column_count if view.groups else 0
+    require_memory(graph.user_count * each_user + graph.friendship_count * 16 + groups, "Running the attackers")
     return attack

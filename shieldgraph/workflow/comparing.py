@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shieldgraph.model import NONE, Attribute, Graph, Ints, Labels, Mask, PublicView, end_counts, mask_of
+from shieldgraph.model import NONE, Attribute, Graph, Ints, Labels, Mask, Memberships, PublicView, end_counts, mask_of
 from shieldgraph.risk.audit.changes import ADVICE, Diff, Events, State, advice_taken, changes, compared, has_risen
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
@@ -28,14 +28,18 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     keys = [each.stored.users.keys(np.arange(len(each.stored.users))) for each in (old, new)]
     count = int(np.concatenate(keys).max()) + 1
     before, after = old.stored.friendship_keys, new.stored.friendship_keys
-    added, removed = (np.setdiff1d(*pair, assume_unique=True) for pair in ((after, before), (before, after)))
+    added, removed = _differences(before, after)
+    directed = old.stored.graph.directed and new.stored.graph.directed
+    follows = _differences(*(each.stored.packed("follow") if directed else before[:0] for each in (old, new)))
+    memberships = _differences(old.stored.packed("membership"), new.stored.packed("membership"))
     taken = advice_taken(new.earlier.shares(len(keys[1])), new.earlier.ran_out(len(keys[1])))
     advice = _spread(taken, keys[1], count, NONE)
     audit_missing(new, attributes, like=old)
     states = {each.name: _states(old, new, each.name, keys, count) for each in attributes}
     showing = _showing_changed(old, new, keys, count)
-    around = end_counts(added, count), end_counts(removed, count), _friends_among(after, showing)
-    events = Events(*around, showing, advice)
+    gained, lost_ties = (end_counts(each, count) for each in (follows if directed else (added, removed)))
+    regrouped = mask_of(np.concatenate(memberships) >> 32, count)
+    events = Events(gained, lost_ties, _friends_among(after, showing), showing, regrouped, advice)
 
     found = {
         each.name: compared(
@@ -48,7 +52,23 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     moved = len(np.setdiff1d(keys[1], keys[0])), len(np.setdiff1d(keys[0], keys[1]))
     earlier_counts = summaries.imported(old.snapshot).attributes
     lost = [name for name, each in earlier_counts.items() if each.private and each.public and name not in found]
-    return Diff(old.snapshot.name, new.snapshot.name, *moved, len(added), len(removed), found, counts, skipped, lost)
+    return Diff(
+        old.snapshot.name,
+        new.snapshot.name,
+        *moved,
+        len(added),
+        len(removed),
+        found,
+        counts,
+        skipped,
+        lost,
+        *map(len, (*follows, *memberships)),
+    )
+
+
+def _differences(before: Ints, after: Ints) -> tuple[Ints, Ints]:
+    """What was added, and what was removed."""
+    return np.setdiff1d(after, before, assume_unique=True), np.setdiff1d(before, after, assume_unique=True)
 
 
 def _states(old: Session, new: Session, name: str, keys: list[Ints], count: int) -> tuple[State, State]:
@@ -66,8 +86,8 @@ def _state(session: Session, name: str, keys: Ints, count: int) -> State:
         tags = session.stored.values(attribute).keys(known.values).astype(np.uint64) + np.uint64(1)
         np.add.at(values, keys[known.users], tags**5)  # Sums of fifth powers seldom agree by chance.
     audit = summaries.audits(session.snapshot).get(name)
-    exposed, named, confidence, by_profile = statistics.private_findings(session.db, audit.audit if audit else 0, count)
-    return State(mask_of(keys, count), public, private, values, exposed, named, confidence, by_profile)
+    found = statistics.private_findings(session.db, audit.audit if audit else 0, count)
+    return State(mask_of(keys, count), public, private, values, *found)
 
 
 def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, after: State) -> bool:
@@ -75,7 +95,7 @@ def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, a
     if not has_risen(before, after):
         return False
     name = attribute.name
-    if name not in summaries.audits(old.snapshot) or old.stored.attribute_keys != new.stored.attribute_keys:
+    if name not in summaries.audits(old.snapshot) or _kinds_of_evidence(old) != _kinds_of_evidence(new):
         return True
     model = assessment_for(new, [attribute], 0, store=False).models[name]
     new_keys = new.stored.users.keys(np.arange(len(new.stored.users)))
@@ -91,15 +111,25 @@ def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, a
     return has_risen(replace(before, exposed=exposed), after)
 
 
+def _kinds_of_evidence(session: Session) -> tuple[dict[str, int], bool, bool]:
+    return session.stored.attribute_keys, session.stored.graph.directed, bool(session.stored.groups)
+
+
 def _as_it_was(old: Session, new: Session, view: PublicView) -> PublicView:
-    """The friendships and public values of the old snapshot, in the rows and codes of the new one's `view`."""
+    """The ties, groups and public values of the old snapshot, in the rows and codes of the new one's `view`."""
     count = view.graph.user_count
     keys = old.stored.users.keys(np.arange(len(old.stored.users)))
     stayed = new.stored.users.has(keys)
     rows = np.full(len(keys), NONE, np.int32)
     rows[stayed] = new.stored.users.rows(keys[stayed])
-    low, high = old.stored.graph.without(~stayed).pairs()
-    view = replace(view, graph=Graph.from_pairs(count, rows[low], rows[high]))
+    graph = old.stored.graph.without(~stayed)
+    if graph.directed:
+        view = replace(view, graph=Graph.from_follows(count, graph.follows(rows)))
+    else:
+        view = replace(view, graph=Graph.from_keys(count, graph.keys(rows)))
+    if groups := old.stored.groups:
+        members, held = groups.without(~stayed).pairs()
+        view = replace(view, groups=Memberships.from_pairs(count, groups.column_count, rows[members], held))
     texts = {each.name: each.values for each in as_audited(new)}
     for each in as_audited(old):
         codes = {text: code for code, text in enumerate(texts[each.name])}

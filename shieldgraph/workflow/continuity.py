@@ -1,6 +1,6 @@
 """Whether a graph can follow the stored snapshots. A careless export would make every comparison meaningless."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -42,6 +42,15 @@ def check_names(known: Sequence[Snapshot], network: Network) -> None:
         raise Refusal(
             f"{shown(name)} held people's names in an earlier snapshot; pass --name-column {shown(name)} again."
         )
+
+
+def lost_evidence(before: Snapshot, summary: ImportSummary) -> Iterator[str]:
+    """Exposure would seem to fall, though only an option was forgotten."""
+    earlier = summaries.imported(before)
+    if earlier.memberships and not summary.memberships:
+        yield f"{before.name} had groups, and this snapshot has none; if they are still shown, pass --groups again."
+    if earlier.directed and not summary.directed:
+        yield f"{before.name} was a follow graph, and this snapshot is not; if it should be, pass --directed."
 
 
 def check_ids(before: StoredNetwork, network: Network, options: SnapshotOptions) -> None:

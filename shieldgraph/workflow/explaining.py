@@ -59,7 +59,7 @@ def explain(
         statuses = {attribute: outcome.status for attribute, outcome in outcomes.items()} | statuses
 
     explained = {
-        each.name: explain_attribute(audience, each, user, statuses.get(each.name), stored.ids_of)
+        each.name: explain_attribute(audience, each, user, statuses.get(each.name), stored.ids_of, stored.group_names)
         for each in attributes
         if audience.secrets[each.name]
     }

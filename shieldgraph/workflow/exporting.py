@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.model import Steps
+from shieldgraph.model import Steps, mask_of
 from shieldgraph.options import LetterOptions
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
+from shieldgraph.store.network import stored_groups
 from shieldgraph.store.tables import read_view
 from shieldgraph.workflow.letters import advice_table
 from shieldgraph.workflow.results import Written, WrittenGraph
@@ -20,7 +21,7 @@ lazy from shieldgraph.store.statistics import standing
 lazy from shieldgraph.workflow.auditing import as_audited, assessment_for
 lazy from shieldgraph.writers.graphs import write_graph
 
-TABLES = ("exposure", "edits", "requests", "residual", "advice", "changes")
+TABLES = ("exposure", "edits", "requests", "residual", "advice", "changes", "groups")
 
 
 def table(session: Session, name: str, number: int | None, letters: LetterOptions) -> pa.Table:
@@ -37,9 +38,23 @@ def table(session: Session, name: str, number: int | None, letters: LetterOption
                 f"{session.snapshot.name} has not been compared with an earlier snapshot; `shieldgraph diff` does."
             )
         return read_view(session.db, name, "new", session.snapshot.name)
+    if name == "groups":
+        return _visible_groups(session, run)
     if run is None:
         raise _no_run(session)
     return advice_table(session, run, letters) if name == "advice" else read_view(session.db, name, "run", run.run)
+
+
+def _visible_groups(session: Session, run: RunSummary | None) -> pa.Table:
+    """The memberships that still show after the run, in the order of the ids."""
+    stored = session.stored
+    if (groups := stored.groups) is None:
+        raise Refusal(f"{session.path} has no groups; `shieldgraph import --groups FILE` reads them.")
+    steps = load_steps(stored, run.run) if run else Steps.joined()
+    users, held = groups.without(mask_of(steps.users[steps.hides_groups], len(stored.users))).pairs()
+    keys, names = stored_groups(session.db)
+    found = pa.table([stored.ids.take(users), names.take(np.searchsorted(keys, held))], ["user", "group"])
+    return found.sort_by([("user", "ascending"), ("group", "ascending")])
 
 
 def _no_run(session: Session) -> Refusal:
@@ -65,10 +80,12 @@ def export(session: Session, what: str, file: Path, number: int | None, letters:
 def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> WrittenGraph:
     steps = load_steps(session.stored, run.run) if run else Steps.joined()
     graph, (private, exposed) = steps.visible(session.stored.graph), _private_and_exposed(session, run, steps)
+    graph = graph.undirected if run and run.settings.for_release else graph
     write_graph(session.stored.ids, graph, file, protected)
     number, outdated, advised = (run.run, run.outdated, run.advised) if run else (None, False, 0)
-    edits = len(steps.plans.edits)
-    return WrittenGraph(str(file), graph.friendship_count, number, outdated, advised, edits, private, exposed)
+    edits = len(np.unique(steps[steps.aimed_at("friend")].ties))
+    rows = len(graph.follows()) if graph.directed else graph.friendship_count
+    return WrittenGraph(str(file), rows, number, outdated, advised, edits, private, exposed, graph.directed)
 
 
 def _private_and_exposed(session: Session, run: RunSummary | None, steps: Steps) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from shieldgraph.store.erasure import replace_latest
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.snapshots import save_first, save_next
 from shieldgraph.store.summaries import FIRST_NAME
-from shieldgraph.workflow.continuity import check_flags, check_ids, check_names
+from shieldgraph.workflow.continuity import check_flags, check_ids, check_names, lost_evidence
 from shieldgraph.workflow.session import Session, mark
 
 _LONGEST_NAME = 200
@@ -43,6 +43,7 @@ def import_graph(
         summary = replace(summary, attributes=counts_of(network.attributes))
     check_flags(known, network, summary, options)
     check_names(known, network)
+    summary = replace(summary, warnings=[*summary.warnings, *lost_evidence(known[-1], summary)])
     if replacing:
         replace_latest(latest, network, summary)
     else:
@@ -86,7 +87,7 @@ def _in_order(network: Network) -> Network:
 def _drawn_alike(new: ImportSummary, old: ImportSummary) -> bool:
     if not (new.settings and old.settings and new.settings.public_share is not None):
         return False
-    return replace(new.settings, draw_each=old.settings.draw_each) == old.settings
+    return replace(new.settings, draw_each=old.settings.draw_each, directed=old.settings.directed) == old.settings
 
 
 def _drawn_as_before(network: Network, before: StoredNetwork) -> Network:

@@ -39,7 +39,13 @@ def run(
     """Import, audit, recommend, export and report into the folder `out`. `options` are those of the first three."""
     if not replace:
         _refuse_used(Path(out), "; --replace overwrites them")
-    for given in (edges, users, options.get("only"), *map(options.get, option_fields(LimitFiles))):
+    for given in (
+        edges,
+        users,
+        options.get("only"),
+        options.get("groups"),
+        *map(options.get, option_fields(LimitFiles)),
+    ):
         if isinstance(given, str | Path) and Path(given).resolve() in [file.resolve() for file in _files(Path(out))]:
             raise Refusal(f"{given} is an input, and would be overwritten; pick another folder for --out.")
     reading = options_from(ReadOptions, options | {"others_too": True}, *_STEPS)

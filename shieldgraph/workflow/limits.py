@@ -5,13 +5,14 @@ from datetime import date
 
 import numpy as np
 
+from shieldgraph.defences import DEFAULT
 from shieldgraph.defences.acceptance import CERTAIN, USUAL, Acceptance
 from shieldgraph.defences.bands import bands
 from shieldgraph.defences.limits import NEVER, Costs, Limits
 from shieldgraph.defences.options import RequestOptions
 from shieldgraph.defences.protocol import Defence
 from shieldgraph.model import Floats, Ints
-from shieldgraph.options import LimitFiles, LimitOptions, RunOptions
+from shieldgraph.options import FOLLOW_STEPS, LimitFiles, LimitOptions, RunOptions
 from shieldgraph.readers.lists import read_costs, read_users
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
@@ -26,13 +27,26 @@ def read_limits(session: Session, options: RunOptions, files: LimitFiles) -> Lim
     pairs, costs = read_costs(files.costs, ids, options.encoding) if files.costs else (nobody, np.empty(0))
     bars = [read_users(file, ids, options.encoding) if file else nobody for file in (files.no_suggest, files.no_touch)]
     summaries.add_source_marks(session.db, [mark(file) for file in vars(files).values() if file])
+    own = (getattr(options.limits, f"{step}_cost") for step in FOLLOW_STEPS)
+    if (options.limits.rule_out or any(own)) and not session.stored.graph.directed:
+        raise Refusal(
+            f"--rule-out and the costs of {', '.join(FOLLOW_STEPS)} are for a follow graph, which this is not."
+        )
     return _limits(options.limits, pairs, costs, bars)
 
 
 def with_requests(limits: Limits, session: Session, options: RequestOptions, defence: Defence) -> Limits:
     """With whom a person may be told to ask, how many, and how likely those are to accept."""
-    usual, most = (CERTAIN, None) if defence.needs_every_edit else (USUAL, options.max_requests)
+    directed = session.stored.graph.directed
+    if directed and not defence.sees_direction:
+        raise Refusal(
+            f"{defence.name} does not plan against an attacker who sees who follows whom, and who would see through "
+            f"its edits; use {DEFAULT}, or import the graph with --undirected if direction is not shown."
+        )
+    usual, most = (CERTAIN, None) if defence.needs_every_edit or directed else (USUAL, options.max_requests)
     acceptance = usual if options.acceptance is None else Acceptance.from_option(options.acceptance)
+    if directed and not acceptance.certain:
+        raise Refusal(f"A follow needs nobody's consent, so --acceptance must be 1 here, not {acceptance}.")
     if defence.needs_every_edit and not acceptance.certain:
         raise Refusal(f"{defence.name} holds only if every edit is made, so --acceptance must be 1, not {acceptance}.")
     return replace(with_bands(limits, session, options.within), acceptance=acceptance, max_requests=most)
@@ -58,7 +72,14 @@ def limits_of_run(session: Session, run: RunSummary | None, defence: Defence) ->
 
 
 def _limits(options: LimitOptions, pairs: Ints, pair_costs: Floats, bars: list[Ints]) -> Limits:
-    add = NEVER if options.remove_only else options.add_cost
-    remove = NEVER if options.add_only else options.remove_cost
-    costs, nearby = Costs(add, remove, pairs, pair_costs), options.add_from == "friends-of-friends"
+    def cost(step: str, usual: float, barred: bool) -> float:
+        barred |= step in (each.replace("-", "_") for each in options.rule_out)
+        return NEVER if barred else getattr(options, f"{step}_cost") or usual
+
+    add = cost("follow", options.add_cost, options.remove_only)
+    remove, follower = (cost(step, options.remove_cost, options.add_only) for step in FOLLOW_STEPS[1:])
+    costs, nearby = (
+        Costs(add, remove, pairs, pair_costs, remove_follower=follower),
+        options.add_from == "friends-of-friends",
+    )
     return Limits(options.budget, options.max_loss, nearby, not_suggested=bars[0], not_touched=bars[1], costs=costs)

@@ -123,7 +123,7 @@ class Project:
             )
 
     def table(self, name: str, *, run: int | None = None, snapshot: str | None = None, **options: Any) -> pa.Table:
-        """`exposure`, `edits`, `requests`, `residual`, `advice` or `changes`; `options` are `LetterOptions`."""
+        """`exposure`, `edits`, `requests`, `residual`, `advice`, `changes` or `groups`; with `LetterOptions`."""
         with self.transaction("read", snapshot, run) as session:
             return table(session, name, run, options_from(LetterOptions, options))
 

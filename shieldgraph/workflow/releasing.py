@@ -44,7 +44,7 @@ from shieldgraph.writers.package import DATASHEET, EDGES, FILES, MANIFEST, USERS
 from shieldgraph.writers.tables import write_table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Released(Datasheet):
     """The datasheet, and what only the operator may know."""
 
@@ -70,7 +70,9 @@ class _Package:
 
     def inspect(self, draft: Draft) -> dict[str, Inspection]:
         graph = self.session.stored.graph
-        self._write(PublicView(draft.steps.visible(graph), without_rare_rows(draft.columns, graph.user_count)))
+        self._write(
+            PublicView(draft.steps.visible(graph).undirected, without_rare_rows(draft.columns, graph.user_count))
+        )
         attack, changed = self._read(), mask_of(draft.steps.users, graph.user_count)
         secrets = {each.name: each for each in self.columns.secrets}
 
@@ -108,7 +110,7 @@ def release(session: Session, folder: Path, options: ReleaseOptions) -> Released
     _check_places(folder, options)
     _check_flags(session)
     stored, columns = session.stored, columns_for(session, options)
-    original = PublicView(stored.graph, columns.admitted)
+    original = PublicView(stored.graph.undirected, columns.admitted)
     auditable = [each for each in columns.secrets if each.public]
     audited = assessment_for(session, auditable, options.seed, store=True) if auditable else None
     with drafts_for(folder, FILES, [each for name in FILES for each in session.protected(folder / name)]) as files:
@@ -128,6 +130,7 @@ def release(session: Session, folder: Path, options: ReleaseOptions) -> Released
             changes=changes(original, package.view, private),
             protection={each.name: protection(each, found[each.name], audited) for each in columns.secrets},
             recognised=recognition(original, package.view, private, options.seed),
+            left_out=["direction"] * stored.graph.directed + ["groups"] * bool(stored.groups),
         )
         mark_released(session.db, run.run, summary)
         sheet = _datasheet(summary, run, original, package.view, private)
@@ -177,7 +180,7 @@ def _check_flags(session: Session) -> None:
 def _from_own_run(
     session: Session, package: _Package, audited: Assessment | None, options: ReleaseOptions
 ) -> tuple[RunSummary, dict[str, Inspection]]:
-    graph, columns = session.stored.graph, package.columns
+    graph, columns = session.stored.graph.undirected, package.columns
     # With less room more users are left out, and with more loss allowed the cheapest twins are those with no friends.
     budget = max(100, int(2.5 * graph.degrees.mean()))
     limits = LimitOptions(budget=budget, max_loss=1.0 if options.remove_only else 0.5, remove_only=options.remove_only)

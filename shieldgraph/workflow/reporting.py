@@ -73,6 +73,8 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title
         version("shieldgraph"),
         _trend(stored),
         status.earlier_advice,
+        follows=imported.follows,
+        memberships=imported.memberships,
     )
 
 

@@ -37,6 +37,7 @@ class WrittenGraph(Written):
     private: int
     exposed: int
     """How many of the `private` users this graph gives away, on any attribute, after all of the run's steps."""
+    directed: bool
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from shieldgraph.risk.assessment import Assessment
 from shieldgraph.risk.audit.ranges import as_assessed
 from shieldgraph.risk.audit.scenarios import Effect, Scenario, Simulated, Simulation, most_telling, others_hiding
 from shieldgraph.risk.model import RiskModel, secret_values
+from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.progress import track
 from shieldgraph.workflow.auditing import attack_on, knowing_earlier, with_private_users
 from shieldgraph.workflow.session import Session
@@ -37,7 +38,9 @@ def _audited(
     """It marks whom it finds in `exposed`."""
     graph, effects = scenario.graph(session.stored.graph), {}
     attributes = [as_assessed(scenario.attribute(each), graph, options) for each in session.stored.attributes()]
-    attack = attack_on(session, PublicView.from_attributes(graph, attributes), options, rankings=1)
+    view = PublicView.from_attributes(graph, attributes, session.stored.groups)
+    view = view if scenario.hiding_groups is None else view.hiding_groups(scenario.hiding_groups)
+    attack = attack_on(session, view, options, rankings=1)
     today = {each.name: each.private.labelled for each in session.stored.attributes()}
     for each in (each for each in attributes if each.name in names):
         own = replace(attack)  # Its rankings go when this attribute is done.
@@ -55,6 +58,9 @@ def _audited(
 def _usual(session: Session, attributes: Sequence[Attribute], seed: int) -> Iterator[Scenario]:
     yield Scenario("private users unlist", unlisting=_private(attributes))
     yield Scenario("private users unlist, one-sided", unlisting=_private(attributes), one_sided=True)
+    if session.stored.groups:
+        yield Scenario("private users hide their groups", hiding_groups=_private(attributes))
+        yield Scenario("everyone hides their groups", hiding_groups=np.ones(len(session.stored.users), bool))
     for share in (0.01, 0.05):
         hiding = {each.name: most_telling(session.stored.graph, each, share) for each in attributes}
         yield Scenario(f"the most telling {share:.0%} of public users hide their value", hiding)
@@ -71,6 +77,10 @@ def _asked_for(
     def listed(file: str) -> Mask:
         return mask_of(read_users(file, stored.ids, asked.encoding), len(stored.users))
 
+    def chosen(given: str, **more: Mask) -> tuple[str, Mask]:
+        named = {"private": _private(attributes), "exposed": exposed, **more}
+        return (given, named[given]) if given in named else ("the listed", listed(given))
+
     if asked.hide:
         hiding = dict.fromkeys(stored.attribute_keys, listed(str(asked.hide)))
         together = replace(together, hiding=hiding)
@@ -81,15 +91,24 @@ def _asked_for(
         together = replace(together, hiding={**together.hiding, **both})
         yield scenario
     if unlist := asked.unlist or "private" * asked.one_sided:
-        groups = {"private": _private(attributes), "exposed": exposed}
-        who, users = (unlist, groups[unlist]) if unlist in groups else ("the listed", listed(unlist))
+        who, users = chosen(unlist)
         together = replace(together, unlisting=users, one_sided=asked.one_sided)
         yield Scenario(f"{who} users unlist{', one-sided' * asked.one_sided}", {}, users, asked.one_sided)
+    if asked.hide_groups:
+        if not stored.groups:
+            raise Refusal(f"{session.path} has no groups for --hide-groups; `shieldgraph import --groups` reads them.")
+        who, users = chosen(asked.hide_groups, everyone=np.ones(len(stored.users), bool))
+        together = replace(together, hiding_groups=users)
+        name = "everyone hides" if who == "everyone" else f"{who} users hide"
+        yield Scenario(f"{name} their groups", hiding_groups=users)
     if asked.coarsen:
         wider = read_coarsening(asked.coarsen, stored.attributes(), asked.encoding)
         together = replace(together, wider=wider)
         yield Scenario("values are coarsened", wider=wider)
-    if bool(asked.hide) + (asked.also_hide is not None) + bool(unlist) + bool(asked.coarsen) > 1:
+    if (
+        bool(asked.hide) + (asked.also_hide is not None) + bool(unlist) + bool(asked.coarsen) + bool(asked.hide_groups)
+        > 1
+    ):
         yield together
 
 

@@ -1,11 +1,11 @@
-"""Friendships alone, as a table or in a graph format."""
+"""Friendships or follows alone, as a table or in a graph format."""
 
 import io
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,12 @@ from shieldgraph.writers.tables import format_suffix, json_cells, packing, respe
 
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _NETWORKX_BYTES = 1500  # For each user and friendship.
-type Pairs = tuple[Ints, Ints]
+
+
+class Pairs(NamedTuple):
+    sources: Ints
+    targets: Ints
+    directed: bool
 
 
 def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable[Path] = ()) -> None:
@@ -31,7 +36,8 @@ def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable
     order = pc.sort_indices(ids).to_numpy()
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order), dtype=np.int32)
-    ids, pairs = ids.take(order).cast(pa.large_string()), pair_ends(graph.keys(ranks))
+    keys = graph.follows(ranks) if graph.directed else graph.keys(ranks)
+    ids, pairs = ids.take(order).cast(pa.large_string()), Pairs(*pair_ends(keys), graph.directed)
     if suffix not in _FORMATS:
         write_table(_named(ids, pairs), path, protected)
         return
@@ -43,7 +49,7 @@ def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable
 
 
 def _named(ids: pa.Array, pairs: Pairs) -> pa.Table:
-    return pa.table([pa.DictionaryArray.from_arrays(ends, ids) for ends in pairs], ["source", "target"])
+    return pa.table([pa.DictionaryArray.from_arrays(ends, ids) for ends in pairs[:2]], ["source", "target"])
 
 
 def _graphml(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
@@ -52,14 +58,14 @@ def _graphml(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
 
     special = r'[&<>"\t\r\n]'
     file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-    file.write(b'<graph edgedefault="undirected">\n')
+    file.write(b'<graph edgedefault="%s">\n' % (b"directed" if pairs.directed else b"undirected"))
     write_rows(pa.table({"id": ids}), file, spell, ['<node id="', '"/>\n'], "Writing the users")
     write_rows(_named(ids, pairs), file, spell, ['<edge source="', '" target="', '"/>\n'], "Writing the friendships")
     file.write(b"</graph>\n</graphml>\n")
 
 
 def _node_link(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
-    file.write(b'{"directed": false, "multigraph": false, "graph": {}')
+    file.write(b'{"directed": %s, "multigraph": false, "graph": {}' % (b"true" if pairs.directed else b"false"))
     for name, table in (("nodes", pa.table({"id": ids})), ("edges", _named(ids, pairs))):
         first, *others = (f'"{column}": ' for column in table.column_names)
         file.write(f', "{name}": ['.encode())
@@ -78,17 +84,21 @@ def _pajek(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
     write_rows(
         pa.table({"row": np.arange(1, len(ids) + 1), "id": ids}), file, spell, ["", ' "', '"\n'], "Writing the users"
     )
-    file.write(b"*edges\n")
+    file.write(b"*arcs\n" if pairs.directed else b"*edges\n")
     write_rows(
-        pa.table([ends + 1 for ends in pairs], ["low", "high"]), file, spell, ["", " ", "\n"], "Writing the friendships"
+        pa.table([ends + 1 for ends in pairs[:2]], ["low", "high"]),
+        file,
+        spell,
+        ["", " ", "\n"],
+        "Writing the friendships",
     )
 
 
 def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
     require_memory(_NETWORKX_BYTES * (len(ids) + len(pairs[0])), "This format, unlike .csv and .graphml,")
     names = ids.to_pylist()
-    graph, written = nx.empty_graph(names), io.BytesIO()
-    graph.add_edges_from((names[first], names[second]) for first, second in zip(*pairs, strict=True))
+    graph, written = nx.empty_graph(names, nx.DiGraph if pairs.directed else nx.Graph), io.BytesIO()
+    graph.add_edges_from((names[first], names[second]) for first, second in zip(*pairs[:2], strict=True))
     getattr(nx, writer)(graph, written)
     # Without GEXF's date, the same graph gives the same bytes.
     file.write(re.sub(rb'<meta lastmodifieddate="[\d-]+">', b"<meta>", written.getvalue()))

@@ -1,4 +1,4 @@
-"""Sums over the friendships of chosen users, each friendship weighed by its count of mutual friends."""
+"""Sums over the ties of chosen users: their friendships, their follows or their memberships."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 
 from shieldgraph.attackers.propagation.kernel import Sources
 from shieldgraph.attackers.propagation.simd import add_scaled, load, store, zero_block, zeros
-from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, freeze
+from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, Memberships, freeze
 from shieldgraph.runtime.compiled import compiled, inner
 from shieldgraph.runtime.prefetch import CACHED, prefetch
 from shieldgraph.runtime.workers import Threads
@@ -35,13 +35,15 @@ def mutual_counts(graph: Graph) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Adjacency:
-    """The weighted adjacency matrix W. Blocks come from `zero_block`, and `users` may be None for everyone."""
+    """A weighted matrix W, of users by their friends or their groups.
 
-    graph: Graph
-    mutual: Ints | None
-    """None where every friendship weighs 1."""
+    Blocks come from `zero_block`, and `users` may be None for everyone.
+    """
+
+    graph: Graph | Memberships
+    kinds: Ints | None
+    """For each entry, its place in `weights`: its count of mutual friends, or its way. None where all weigh 1."""
     weights: Floats
-    """Beside `MUTUAL`."""
     own: float = 0.0
     """The diagonal."""
 
@@ -51,27 +53,36 @@ class Adjacency:
             return cls(graph, None, MUTUAL, own)
         return cls(graph, mutual_counts(graph), weights.astype(np.float32), own)
 
+    @classmethod
+    def from_ways(cls, graph: Graph, *ways: int) -> Adjacency:
+        """Just the ties of a follow graph that go one of these ways."""
+        return cls(graph, graph.ways, np.isin(MUTUAL, ways).astype(np.float32))
+
+    @classmethod
+    def from_groups(cls, groups: Memberships) -> Adjacency:
+        return cls(groups, None, MUTUAL)
+
     def received(self, users: Ints | None, block: Floats) -> Floats:
-        """These users' rows of W times a block with a row for everyone."""
+        """These users' rows of W times a block with a row for each of its columns."""
         sums = zero_block(self.graph.user_count if users is None else len(users), block.shape[1])
         _receive(*self._arrays(users), block, sums, (0,) * block.shape[1])
         return sums
 
     def sent(self, users: Ints, block: Floats) -> Floats:
-        """W times a block that is zero but for the rows of these users."""
-        sums = zero_block(self.graph.user_count, block.shape[1])
+        """W transposed, times a block that is zero but for the rows of these users."""
+        sums = zero_block(self.graph.column_count, block.shape[1])
         _send(*self._arrays(users), block, sums, (0,) * block.shape[1])
         return sums
 
     def totals(self) -> Floats:
         """The sum of each row, where friendships are weighed."""
         totals = np.empty(self.graph.user_count, np.float32)
-        _add_up(self.graph.indptr, self.mutual, self.weights, totals)
+        _add_up(self.graph.indptr, self.kinds, self.weights, totals)
         return totals + np.float32(self.own)
 
     def _arrays(self, users: Ints | None) -> tuple[Any, ...]:
         rows = np.arange(self.graph.user_count, dtype=np.int32) if users is None else np.array(users, np.int32)
-        return self.graph.indptr, self.graph.indices, self.mutual, self.weights, np.float32(self.own), rows
+        return self.graph.indptr, self.graph.indices, self.kinds, self.weights, np.float32(self.own), rows
 
 
 def clustering(graph: Graph) -> Floats:
@@ -91,7 +102,7 @@ def held_block(public: Labels, values: Ints) -> tuple[Ints, Floats]:
 def _receive(
     indptr: Ints,
     indices: Ints,
-    mutual: Ints | None,
+    kinds: Ints | None,
     weights: Floats,
     own: float,
     users: Ints,
@@ -101,9 +112,9 @@ def _receive(
 ) -> None:
     for row, user in enumerate(users):
         _fetch_ahead(indptr, indices, users, row, old)
-        total = add_scaled(zeros(width), own, load(old, user, width))
+        total = add_scaled(zeros(width), own, load(old, user, width)) if own else zeros(width)
         for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-            weight = np.float32(1) if mutual is None else weights[mutual[place]]
+            weight = np.float32(1) if kinds is None else weights[kinds[place]]
             total = add_scaled(total, weight, load(old, indices[place], width))
         store(new, row, total)
 
@@ -112,7 +123,7 @@ def _receive(
 def _send(
     indptr: Ints,
     indices: Ints,
-    mutual: Ints | None,
+    kinds: Ints | None,
     weights: Floats,
     own: float,
     users: Ints,
@@ -123,9 +134,10 @@ def _send(
     for row, user in enumerate(users):
         _fetch_ahead(indptr, indices, users, row, new)
         message = load(old, row, width)
-        store(new, user, add_scaled(load(new, user, width), own, message))
+        if own:
+            store(new, user, add_scaled(load(new, user, width), own, message))
         for place in range(np.uint64(indptr[user]), np.uint64(indptr[user + 1])):
-            weight = np.float32(1) if mutual is None else weights[mutual[place]]
+            weight = np.float32(1) if kinds is None else weights[kinds[place]]
             friend = indices[place]
             store(new, friend, add_scaled(load(new, friend, width), weight, message))
 
@@ -140,11 +152,11 @@ def _fetch_ahead(indptr: Ints, indices: Ints, users: Ints, row: int, block: Floa
 
 
 @compiled
-def _add_up(indptr: Ints, mutual: Ints, weights: Floats, totals: Floats) -> None:
+def _add_up(indptr: Ints, kinds: Ints, weights: Floats, totals: Floats) -> None:
     for user in range(len(totals)):
         total = 0.0
         for place in range(indptr[user], indptr[user + 1]):
-            total += weights[mutual[place]]
+            total += weights[kinds[place]]
         totals[user] = total
 
 

@@ -41,6 +41,7 @@ class Camouflage(Defence):
     """For the plans that fail. By default two, but none on a large job."""
     never_backfires = True
     protects = True
+    sees_direction = True
 
     def __post_init__(self) -> None:
         if self.rounds is not None and not 1 <= self.rounds <= _MOST_ROUNDS:

@@ -24,6 +24,7 @@ from shieldgraph.model import (
     pair_keys,
     ranges,
 )
+from shieldgraph.model.graph import IN
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
 _ALIKE = 0.2  # The least homophily, from 0 by chance to 1, at which friends are a circle that points to one value.
@@ -78,7 +79,8 @@ def circles(
     """Plans for these holders of `secret`, who have none yet. They are charged to the `ledger`."""
     users, shown, mixed = random.permutation(users), public.labelled, may_add_hidden_users(public, min_risk)
     degrees = np.diff(ledger.indptr)[users]
-    owners, friends = users.repeat(degrees), ledger.indices[ranges(ledger.indptr[users], degrees)]
+    entries = ranges(ledger.indptr[users], degrees)
+    owners, friends = users.repeat(degrees), ledger.indices[entries]
     pointing = secret.holds(owners, pointers.values[friends, SEEMING, 0])
 
     # A friend who shows no value is as likely to be dropped whatever they seem to hold.
@@ -86,6 +88,8 @@ def circles(
     turns = random.permutation(np.flatnonzero(wanted))
     if not mixed:  # Those who show no value are the dearest to match, so they go first.
         turns = turns[np.argsort(shown[friends[turns]], kind="stable")]
+    if len(ledger.ways):  # No decoy follows back, so followers go before all.
+        turns = turns[np.argsort(ledger.ways[entries[turns]] & IN == 0, kind="stable")]
     dropped = distinct(pair_keys(owners, friends)[turns[ledger.admits(owners[turns], friends[turns])]])
     gone = among(pair_keys(owners, friends), dropped)
     ledger.charge(Edits(dropped))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.defences.chance import roll, walk
-from shieldgraph.defences.ledger import Ledger, has_room, price
+from shieldgraph.defences.ledger import Ledger, fits, price
 from shieldgraph.defences.limits import NEVER
 from shieldgraph.evidence.ties.kinds import Marks, Surroundings, fetch, known_friends, mark_user, paths_to, unmark
 from shieldgraph.evidence.ties.sums import as_vectors, worth
-from shieldgraph.model import NONE, Floats, Ints, Mask, in_row
+from shieldgraph.model import NONE, Floats, Ints, Mask, in_row, way_between
 from shieldgraph.runtime.compiled import compiled, inner, wide
 
 _WALKS = 48
@@ -100,7 +100,11 @@ def _weigh_all(
             if place >= own and not paths_to(marks, other) & 1:  # What needs nobody's consent is preferred.
                 options.appeals[place] *= movers.may_add[row] * movers.acceptances[min(known_friends(marks, other), 1)]
             if options.groups[place] != BARRED:
-                gain = worth(around, marks, movers.slopes[row], user, other)
+                if paths_to(marks, other) & 1:
+                    way = way_between(indptr, indices, around.ways, user, other)
+                else:  # As it was, if this takes back its removal.
+                    way = way_between(ledger.indptr, ledger.indices, ledger.ways, user, other)
+                gain = worth(around, marks, movers.slopes[row], user, other, way)
                 options.gains[place] = gain if paths_to(marks, other) & 1 else -gain
         unmark(marks, movers.candidates[row])
 
@@ -124,6 +128,6 @@ def _admit(
         allowed, options.appeals[place] = own and not blind, UNDOING
     else:
         cost = price(ledger, user, other, real)
-        allowed = cost < NEVER and has_room(ledger, user, real) and has_room(ledger, other, real)
-        options.appeals[place] = (min(ledger.add_cost, ledger.remove_cost) / cost) ** 2
+        allowed = cost < NEVER and fits(ledger, user, other, real)
+        options.appeals[place] = (min(ledger.add_cost, ledger.remove_cost, ledger.follower_cost) / cost) ** 2
     options.groups[place] = BARRED if not allowed else OPEN if not blind else BLIND_DROP if real else BLIND_ADD

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from shieldgraph.attackers.softmax import fit_choices
-from shieldgraph.evidence.ties.kinds import KINDS
-from shieldgraph.evidence.ties.pointers import SEEMING
+from shieldgraph.evidence.ties.pointers import POINTER_COUNT, SEEMING
 from shieldgraph.model import Floats, Ints, Mask
 from shieldgraph.runtime.workers import Threads
 
@@ -34,9 +33,13 @@ class Cases:
         return Cases(self.sums[rows], self.friends[rows], self.priors[rows])
 
     @property
+    def size_column(self) -> int:
+        return SEEMING * self.sums.shape[2] // POINTER_COUNT
+
+    @property
     def size(self) -> Floats:
         """Of the circle that seems to hold each candidate."""
-        return self.sums[:, :, SEEMING * len(KINDS), None]
+        return self.sums[:, :, self.size_column, None]
 
     def scales(self) -> tuple[Floats, Floats]:
         """What turns a sum into one for the user's number of friends, and into the typical member's of a circle."""
@@ -91,7 +94,7 @@ class Surrogate:
         (by_friends, by_size), size = cases.scales(), cases.size
         of_roots, of_friends, of_size = self.weights[:-1].reshape(3, -1)
         slopes = of_roots / 2 / np.sqrt(cases.sums + _HALF) + of_friends * by_friends + of_size * by_size
-        slopes[:, :, SEEMING * len(KINDS)] += cases.sums @ of_size * ((_HALF - size) / (size + _HALF) ** 3)[:, :, 0]
+        slopes[:, :, cases.size_column] += cases.sums @ of_size * ((_HALF - size) / (size + _HALF) ** 3)[:, :, 0]
         return slopes * signs[:, :, None]
 
     def _scores(self, cases: Cases) -> Floats:

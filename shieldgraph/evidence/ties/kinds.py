@@ -6,6 +6,7 @@ import numpy as np
 
 from shieldgraph.evidence.ties.pointers import LINK, POINTER_COUNT, SEEMING, Pointers
 from shieldgraph.model import Floats, Graph, Ints, Mask
+from shieldgraph.model.graph import BOTH, IN, OUT
 from shieldgraph.runtime.compiled import inner, wide
 from shieldgraph.runtime.prefetch import CACHED, prefetch
 
@@ -32,6 +33,9 @@ KINDS = (
     "copied",  # Some third user has much the same circle.
     "alike",  # Their friends are much the same as the user's.
     "missing",  # Alike, and yet no friend: so a friendship takes away from this one.
+    "followed",  # These are only on a follow graph. Every tie that is made on advice is of the first.
+    "follower",
+    "followed back",
 )
 KIND_COUNT, MISSING = len(KINDS), KINDS.index("missing")
 VECTOR = (0,) * 32
@@ -46,6 +50,7 @@ class Surroundings(NamedTuple):
 
     indptr: Ints
     indices: Ints
+    ways: Ints
     advised: Mask
     advised_friends: Ints
     pointers: Pointers
@@ -53,7 +58,11 @@ class Surroundings(NamedTuple):
     @classmethod
     def from_graph(cls, graph: Graph, advised: Mask, pointers: Pointers) -> Surroundings:
         counts = np.bincount(graph.friends_of(np.flatnonzero(advised)), minlength=len(advised)).astype(np.int32)
-        return cls(graph.indptr, graph.indices, advised.copy(), counts, pointers)
+        return cls(graph.indptr, graph.indices, graph.ways, advised.copy(), counts, pointers)
+
+    @property
+    def kind_count(self) -> int:
+        return KIND_COUNT if len(self.ways) else KINDS.index("followed")
 
 
 class Marks(NamedTuple):
@@ -144,7 +153,7 @@ def known_friends(marks: Marks, other: int) -> int:
 
 
 @inner
-def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
+def describe(around: Surroundings, marks: Marks, user: int, other: int, way: int) -> None:
     """Fill `marks.kinds` for the marked user's friendship with `other`, as it is or as it would be."""
     start, stop, own = around.indptr[other], around.indptr[other + 1], paths_to(marks, other) & 1
     friends, circle = stop - start + 1 - own, around.indptr[user + 1] - around.indptr[user] + 1
@@ -183,6 +192,9 @@ def describe(around: Surroundings, marks: Marks, user: int, other: int) -> None:
         min(copied, 3) / 6 + copied / circle,
         alike,
         -alike,
+        1.0 * (way == OUT),
+        1.0 * (way == IN),
+        1.0 * (way == BOTH),
     )
     for kind in range(KIND_COUNT):
         marks.kinds[0, kind] = kinds[kind]

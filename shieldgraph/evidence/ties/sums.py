@@ -40,8 +40,8 @@ class TieSums(NamedTuple):
     @classmethod
     def for_candidates(cls, around: Surroundings, users: Ints, candidates: Ints, value_count: int) -> TieSums:
         company = cls(
-            np.empty((*candidates.shape, POINTER_COUNT, KIND_COUNT), np.float32),
-            np.empty((*candidates.shape, KIND_COUNT), np.float32),
+            np.empty((*candidates.shape, POINTER_COUNT, around.kind_count), np.float32),
+            np.empty((*candidates.shape, around.kind_count), np.float32),
             np.zeros(candidates.shape, np.float32),
         )
         marks = Marks.sized(len(around.advised), value_count, candidates.shape[1])
@@ -54,9 +54,10 @@ class TieSums(NamedTuple):
             "typical": self.sums[:, :, SEEMING] / (self.sums[:, :, SEEMING, :1] + 0.1),
             "most": self.most,
         }
+        kinds = KINDS[: self.most.shape[2]]
         own, others = self.sizes[:, :, None], self.sizes[:, None]
         return {
-            **{f"{kind}: {name}": table[:, :, at] for name, table in tables.items() for at, kind in enumerate(KINDS)},
+            **{f"{kind}: {name}": table[:, :, at] for name, table in tables.items() for at, kind in enumerate(kinds)},
             CIRCLE_SIZE: self.sizes,
             "circle size against the largest": self.sizes / (others.max(axis=2) + 0.1),
             "circles of the same size": ((own == others) & (own > 0)).sum(axis=2),
@@ -72,8 +73,9 @@ def _add_up(around: Surroundings, marks: Marks, users: Ints, candidates: Ints, c
         shared = mark_user(around, marks, user, candidates[row])
         for at in range(len(rows)):
             store(rows, at, zeros(VECTOR))
-        for friend in around.indices[around.indptr[user] : around.indptr[user + 1]]:
-            describe(around, marks, user, wide(friend))
+        for entry in range(around.indptr[user], around.indptr[user + 1]):
+            friend = around.indices[entry]
+            describe(around, marks, user, wide(friend), wide(around.ways[entry] if len(around.ways) else 0))
             marks.kinds[0, MISSING], circle = 0, wide(marks.places[values[friend, SEEMING, 0]])
             company.sizes[row, circle - 1] += circle > 0
             _add(around, marks, wide(friend))
@@ -83,7 +85,7 @@ def _add_up(around: Surroundings, marks: Marks, users: Ints, candidates: Ints, c
                 store(rows, at, larger(load(rows, at, VECTOR), added))
         _add_missing(around, marks, user, shared)
         for place in range(candidates.shape[1]):
-            for kind in range(KIND_COUNT):
+            for kind in range(company.most.shape[2]):
                 company.most[row, place, kind] = rows[most + place + 1, kind]
                 for pointer in range(POINTER_COUNT):
                     company.sums[row, place, pointer, kind] = rows[(place + 1) * POINTER_COUNT + pointer, kind]
@@ -113,9 +115,9 @@ def _add_missing(around: Surroundings, marks: Marks, user: int, shared: int) -> 
 
 
 @inner
-def worth(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: int) -> float:
+def worth(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: int, way: int) -> float:
     """What a friendship adds to a score with these slopes: by place among the candidates, pointer, and kind."""
-    describe(around, marks, user, other)
+    describe(around, marks, user, other, way)
     values, amounts, by_kind = around.pointers.values[other], around.pointers.amounts[other], zeros(VECTOR)
     for place in range(values.shape[1]):
         for pointer in range(POINTER_COUNT):
@@ -131,5 +133,6 @@ def worth(around: Surroundings, marks: Marks, slopes: Floats, user: int, other: 
 def as_vectors(slopes: Floats) -> Floats:
     """From the shape of `TieSums.sums` to what `worth` takes for each user."""
     vectors = np.zeros((len(slopes), (1 + slopes.shape[1]) * POINTER_COUNT, len(VECTOR)), np.float32)
-    vectors[:, POINTER_COUNT:, :KIND_COUNT] = slopes.reshape(len(slopes), slopes.shape[1] * POINTER_COUNT, KIND_COUNT)
+    kinds = slopes.shape[2] // POINTER_COUNT
+    vectors[:, POINTER_COUNT:, :kinds] = slopes.reshape(len(slopes), slopes.shape[1] * POINTER_COUNT, kinds)
     return vectors

@@ -16,6 +16,7 @@ REASONS = (
     "value_changed",
     "followed_advice",
     "own_public_values",
+    "own_groups",
     "new_friendships",
     "lost_friendships",
     "friends_public_values",
@@ -42,6 +43,7 @@ class State:
     """By the attacker whose guess the audit gives."""
     confidence: Floats
     by_profile: Mask
+    by_groups: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,7 @@ class Events:
     friends_showing: Ints
     """Friends who began or ceased to show a value."""
     own_showing: Mask
+    own_groups: Mask
     advice: Ints
     """A place in `ADVICE`, or `NONE`."""
 
@@ -93,6 +96,11 @@ class Diff:
     not_assessed: dict[str, str]
     no_longer_assessed: list[str]
     """The attributes that had private users, and of which nothing can be said now."""
+    follows_added: int
+    follows_removed: int
+    """Both are 0 unless both snapshots are follow graphs."""
+    memberships_added: int
+    memberships_removed: int
 
 
 def advice_taken(shares: Floats, ran_out: Mask) -> Ints:
@@ -113,6 +121,7 @@ def changes(old: State, new: State, events: Events) -> tuple[Ints, Ints]:
         old.values != new.values,
         better & np.isin(events.advice, _ACTED),
         events.own_showing & (old.by_profile | new.by_profile),
+        events.own_groups & (old.by_groups | new.by_groups),
         *(likeliest == place for place in range(around.shape[1])),
     ]
     reasons = np.select(conditions, range(len(conditions)), len(conditions))

@@ -20,6 +20,7 @@ class Scenario:
     """Whether a friendship still shows on the page of a friend who does not unlist."""
     wider: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By attribute, what some of its values become."""
+    hiding_groups: Mask | None = None
 
     def graph(self, graph: Graph) -> Graph:
         if self.unlisting is None:

@@ -1,5 +1,6 @@
 """A package, in figures. They are published with it, so none may tell anything about a private value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -67,3 +68,5 @@ class ReleaseSummary:
     changes: Changes
     protection: dict[str, Protection]
     recognised: Recognition
+    left_out: Sequence[str] = ()
+    """Of `direction` and `groups`, those that the original has."""

@@ -10,7 +10,7 @@ from shieldgraph.attackers import PANEL
 from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Request
-from shieldgraph.evidence.gathering import FRIENDS, HIDING, PROFILE
+from shieldgraph.evidence.gathering import FRIENDS, GROUPS, HIDING, PROFILE
 from shieldgraph.model import (
     NONE,
     EarlierAdvice,
@@ -27,7 +27,7 @@ from shieldgraph.model import (
 )
 from shieldgraph.risk.assessment import Assessment
 from shieldgraph.risk.causes import CAUSES
-from shieldgraph.risk.residual.telltales import telltale_values
+from shieldgraph.risk.residual.telltales import telltale_groups, telltale_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +66,10 @@ class Audience:
 
     @property
     def _protective_hides(self) -> Mask:
-        steps = self.first_steps
-        return steps.aimed_at("attribute") & holders(self.original.private)[steps.users]
+        """Those that may be withdrawn. Groups that are the cause stay hidden: nothing could help without that."""
+        steps, by_groups = self.first_steps, _by_groups(self.causes, len(self.asked))
+        kept = steps.hides_groups & by_groups[steps.users]
+        return steps.aimed_at("attribute") & holders(self.original.private)[steps.users] & ~kept
 
     def visible(self, plans: Plans) -> Plans:
         """Without the edits that unlisting keeps out of sight."""
@@ -94,10 +96,10 @@ class Audience:
         )
 
     def _beyond_friendships(self, attribute: str) -> Mask:
-        """Whom hiding itself exposes; and whom their profile does, unless their friends give the value away too."""
+        """Whom hiding itself exposes; and whom their profile or groups do, unless their friends do too."""
         secret = self.secrets[attribute]
         causes = self.causes.get(attribute, np.full(secret.user_count, NONE))
-        by_profile = secret.for_users(causes == CAUSES.index(PROFILE))
+        by_profile = secret.for_users(np.isin(causes, [CAUSES.index(PROFILE), CAUSES.index(GROUPS)]))
         # Hiding a profile hardly changes what friends say, so the evidence from before that will do.
         by_friends_too = self.original.exposed_by(FRIENDS, self.original.before, attribute, by_profile)
         return (causes == CAUSES.index(HIDING)) | by_profile.labelled & ~by_friends_too
@@ -188,7 +190,16 @@ def _audience(assessment: Assessment, secrets: Secrets, chosen: bool) -> Audienc
     exposed = {name: each.for_users(assessment.exposed[name].labelled) for name, each in secrets.items()}
     causes = {name: assessment.causes(name, each) for name, each in exposed.items()}
     by_profile = {name: each.for_users(causes[name] == CAUSES.index(PROFILE)) for name, each in exposed.items()}
-    return Audience(assessment, secrets, holders(secrets), chosen, telltale_values(assessment, by_profile), causes)
+    asked = holders(secrets)
+    hiding = (
+        telltale_values(assessment, by_profile),
+        telltale_groups(assessment, secrets, _by_groups(causes, len(asked))),
+    )
+    return Audience(assessment, secrets, asked, chosen, Steps.joined(*hiding), causes)
+
+
+def _by_groups(causes: Mapping[str, Ints], user_count: int) -> Mask:
+    return np.any([np.zeros(user_count, bool), *(each == CAUSES.index(GROUPS) for each in causes.values())], axis=0)
 
 
 def _exposed_unknown(assessment: Assessment, wanted: bool) -> Secrets:

@@ -58,9 +58,9 @@ class Evaluation:
 
     @cached_property
     def informed(self) -> dict[str, InformedModel]:
-        """For each attribute that anyone is advised on, unless no friendship is edited or unlisted."""
+        """For each attribute that anyone is advised on, unless no friendship or membership changes."""
         assessment, advice, after = self.audience.assessment, self.advice, self.after
-        if not self._changes_friendships:
+        if not self._leaves_marks:
             return {}
         taught, practice = self._taught, self.practice
 
@@ -75,13 +75,15 @@ class Evaluation:
 
     @cached_property
     def practice(self) -> Mapping[str, list[Examples]]:
-        if self.rehearsed or not self._changes_friendships:
+        if self.rehearsed or not self._leaves_marks:
             return self.rehearsed or {}
         return practise(self.audience.assessment, self.after, self.request, self._taught, self.defence)
 
     @property
-    def _changes_friendships(self) -> bool:
-        return bool(len(self.advice.plans) or len(self.advice.lists) or self.audience.unlisted.any())
+    def _leaves_marks(self) -> bool:
+        first = self.audience.first_steps
+        beyond_profiles = first.hides_groups | ~first.aimed_at("attribute")
+        return bool(len(self.advice.plans) or len(self.advice.lists) or beyond_profiles.any())
 
     @cached_property
     def _taught(self) -> Secrets:

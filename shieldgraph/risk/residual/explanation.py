@@ -13,7 +13,9 @@ from shieldgraph.defences.acceptance import Acceptance
 from shieldgraph.defences.ledger import Ledger
 from shieldgraph.defences.limits import Limits
 from shieldgraph.defences.protocol import Obstacle
-from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Lists, Plans, Steps
+from shieldgraph.evidence.groups import telling_weights
+from shieldgraph.model import ACTIONS, NONE, VISIBILITIES, Attribute, Ints, Labels, Lists, Plans, PublicView, Steps
+from shieldgraph.model.memberships import GROUPS
 from shieldgraph.risk.causes import CAUSES
 from shieldgraph.risk.findings import LEARNED, Findings
 from shieldgraph.risk.residual.audience import Audience
@@ -22,7 +24,7 @@ from shieldgraph.risk.residual.summary import ResidualRow
 from shieldgraph.risk.scale import DIGITS
 
 type Ids = Callable[[Ints], list[str]]
-_LEADING_FRIENDS = 10
+_LEADING_FRIENDS = _LEADING_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,13 @@ class FriendShare:
 
 
 @dataclass(frozen=True)
+class TellingGroup:
+    group: str
+    share: float
+    """Of all that the user's groups say for their value."""
+
+
+@dataclass(frozen=True)
 class GroupShare:
     count: int
     share: float
@@ -77,6 +86,8 @@ class AttributeExplanation(Standing):
     public_friends: list[FriendShare]
     further_public_friends: GroupShare
     other_friends: GroupShare
+    groups: list[TellingGroup]
+    """The user's own, the most telling first."""
 
     @property
     def chance(self) -> float | None:
@@ -124,7 +135,7 @@ class Explanation:
 
 
 def explain_attribute(
-    audience: Audience, attribute: Attribute, user: int, status: str | None, ids_of: Ids
+    audience: Audience, attribute: Attribute, user: int, status: str | None, ids_of: Ids, group_names: Ids
 ) -> AttributeExplanation:
     """What each attacker infers about one attribute, and which friends give it away."""
     assessment = audience.assessment if attribute.public.labelled[user] else audience.original
@@ -155,6 +166,7 @@ def explain_attribute(
         [Guess(attacker, texts[guess], _figure(chance), named) for attacker, guess, chance, named in attackers],
         [ValueScore(attribute.values[value], _figure(score + floor)) for value, score in leading if value != NONE],
         *_informants(attack, name, user, secret.values, ids_of),
+        _telling_groups(audience.original.before.view.hiding(name, users), name, user, secret.values, group_names),
     )
 
 
@@ -184,7 +196,7 @@ def explain_steps(
         yield ExplainedStep(
             at + 1,
             action.name,
-            list(view.public)[steps.targets[at]] if action.target == "attribute" else None,
+            [*view.public, GROUPS][steps.targets[at]] if action.target == "attribute" else None,
             ids_of(steps.targets[[at]])[0] if action.target == "friend" else None,
             cost,
             after if measured else worse,
@@ -218,6 +230,15 @@ def _informants(
         further,
         others,
     )
+
+
+def _telling_groups(view: PublicView, attribute: str, user: int, truths: Ints, names: Ids) -> list[TellingGroup]:
+    if not (view.groups and view.groups.degrees[user]):
+        return []
+    weights = telling_weights(view, attribute, user, truths).astype(np.float64)
+    leading = np.argsort(-weights, kind="stable")[: min(_LEADING_GROUPS, np.count_nonzero(weights))]
+    shares = (weights[leading] / (weights.sum() or 1)).round(DIGITS).tolist()
+    return [*map(TellingGroup, names(view.groups.groups_of(user)[leading]), shares, strict=True)]
 
 
 def _figure(number: float) -> float | None:

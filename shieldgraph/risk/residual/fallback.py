@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shieldgraph.evidence.gathering import HIDING, PROFILE
+from shieldgraph.evidence.gathering import GROUPS, HIDING, PROFILE
 from shieldgraph.model import NONE, Mask, Steps, mask_of, with_more
 from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.statuses import HELPED
@@ -46,8 +46,8 @@ def freed_by_unlisting(evaluation: Evaluation) -> Mask:
 
 def _exposed_without_friends(evaluation: Evaluation, attribute: str, users: Mask) -> Mask:
     assessment, secret = evaluation.audience.assessment, evaluation.advice.secrets[attribute].for_users(users)
-    return np.logical_or(
-        *(assessment.exposed_by(kind, evaluation.after, attribute, secret) for kind in (HIDING, PROFILE))
+    return np.logical_or.reduce(
+        [assessment.exposed_by(kind, evaluation.after, attribute, secret) for kind in (HIDING, PROFILE, GROUPS)]
     )
 
 

@@ -42,7 +42,7 @@ def measure(
     audience, advice = evaluation.audience, evaluation.advice
     limits = evaluation.request.limits
     graph = audience.original.before.graph
-    edits = advice.plans.edits
+    edits, steps = advice.plans.edits, evaluation.steps
     ledger = Ledger.open(graph, limits)
     advised = holders(advice.secrets)
     residuals = _with_bystanders(evaluation, others)
@@ -51,10 +51,9 @@ def measure(
         harmed[each.before.users[~each.advised]] = True
     safe = evaluation.all_are(HIDDEN, BLENDED) & ~harmed
     protected, planned = int(safe.sum()), advice.planned(graph.user_count)
-    removed = edits.keys[graph.are_friends(*edits.pairs())]
-    removals, lost = len(removed), end_counts(removed, graph.user_count)
-    requests = advice.requests_sent if len(advice.lists) else len(edits) - removals
-    costs = np.minimum(ledger.prices(*edits.pairs()), ledger.prices(*edits.pairs()[::-1]))  # One way may be barred.
+    lost = end_counts(edits.keys[graph.are_friends(*edits.pairs())], graph.user_count)
+    additions, removals, cost = _totals(steps[steps.aimed_at("friend")], ledger)
+    requests = advice.requests_sent if len(advice.lists) else additions * (not graph.directed)
     measurable = {name: each for name, each in evaluation.informed.items() if each.model}
     hidden = evaluation.all_are(HIDDEN) & (measurable == evaluation.informed)
     alone = alone_share(audience, advice, measurable, evaluation.unfamiliar, hidden, settings.seed)
@@ -66,19 +65,21 @@ def measure(
         advised=int(advised.sum()),
         protected=protected,
         taken_on=int((advised & ~audience.asked).sum()),
-        edits=len(edits),
-        additions=len(edits) - removals,
+        edits=additions + removals,
+        additions=additions,
         removals=removals,
         with_plan=int(planned.sum()),
         requests=round(requests),
         requests_each=requests / planned.sum() if planned.any() else None,
         friends_lost_each=float(lost[planned].mean()) if planned.any() else None,
-        hides=int(audience.first_steps.aimed_at("attribute").sum()),
+        hides=int((steps.aimed_at("attribute") & ~steps.hides_groups).sum()),
+        hiding_groups=int(steps.hides_groups.sum()),
+        directed=graph.directed,
         already_taken=int(advised[audience.earlier.done.users].sum()),
         unlisted=int(audience.unlisted.sum()),
         unlisting_would_help=int(in_need(evaluation).sum()),
-        cost=float(costs[np.isfinite(costs)].sum()),
-        edits_each=len(edits) / protected if protected else None,
+        cost=cost,
+        edits_each=(additions + removals) / protected if protected else None,
         hidden_alone=alone if alone.users else None,
         larger_budget=larger,
         remedies=remedies(evaluation, safe, larger),
@@ -88,8 +89,15 @@ def measure(
         checked_for_harm=sorted(others.known) if others else [],
         residual=summaries,
     )
-    steps = evaluation.steps
     return MeasuredRun(summary, limits, steps, ledger.step_prices(steps), advice.lists, residuals)
+
+
+def _totals(edits: Steps, ledger: Ledger) -> tuple[int, int, float]:
+    """The ties made, those ended, and their cost. One that is in both ends' plans counts once, at its lower price."""
+    _, first, tie = np.unique(edits.ties, return_index=True, return_inverse=True)
+    costs, additions = np.full(len(first), np.inf), int(edits.adds[first].sum())
+    np.minimum.at(costs, tie, ledger.step_prices(edits))
+    return additions, len(first) - additions, float(costs[np.isfinite(costs)].sum())
 
 
 def _with_bystanders(evaluation: Evaluation, others: Assessment | None) -> dict[str, Residual]:

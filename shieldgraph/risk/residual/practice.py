@@ -52,6 +52,7 @@ def practise(
             name: _exposed_first(assessment, before, name, hidden[name], shares[name], random) for name in hidden
         }
         secrets = with_more(private, public_ones)
+        before = _hiding_groups_alike(before, holders(secrets), holders(advised), random)
         rehearsal = replace(
             request,
             panel=before.by(PANEL),
@@ -69,6 +70,14 @@ def practise(
                 practice[name].append(Examples.withheld(evidence, public_ones[name]))
             counts[name] += int(secret.labelled.sum())
     return practice
+
+
+def _hiding_groups_alike(attack: Attack, users: Mask, advised: Mask, random: np.random.Generator) -> Attack:
+    """As large a share of these users show no groups as of the advised."""
+    if (groups := attack.view.groups) is None:
+        return attack
+    share = np.mean(groups.degrees[advised] == 0)
+    return attack.on(attack.view.hiding_groups(sample(users, round(share * users.sum()), random)))
 
 
 def _exposed_share(assessment: Assessment, attribute: str, advised: Labels) -> float:

@@ -92,6 +92,10 @@ class RunSummary:
     friends_lost_each: float | None = None
     """Both for each user `with_plan`."""
     hides: int = 0
+    hiding_groups: int = 0
+    """The users who are to hide theirs."""
+    directed: bool = False
+    """If so, `additions` and `removals` are follows made and ended."""
     already_taken: int = 0
     """The advised users' steps, from earlier advice, that the graph has shown."""
     unlisted: int = 0

@@ -1,10 +1,11 @@
-"""Where a user's own public values give a private one away, the remedy is to hide them."""
+"""Where a user's own public values or groups give a private one away, the remedy is to hide them."""
 
 import numpy as np
 
 from shieldgraph.attackers.ranking import rank
+from shieldgraph.evidence.gathering import GROUPS
 from shieldgraph.evidence.profile import Profile
-from shieldgraph.model import Floats, Labels, PublicView, Secrets, Steps
+from shieldgraph.model import Floats, Labels, Mask, PublicView, Secrets, Steps
 from shieldgraph.risk.assessment import Assessment
 
 
@@ -28,6 +29,21 @@ def telltale_values(assessment: Assessment, secrets: Secrets) -> Steps:
             hiding[name][secret.users[(too_much & (order == place)).any(axis=1)]] = True
     shown = {name: np.flatnonzero(users & view.public[name].labelled) for name, users in hiding.items()}
     return Steps.hiding(view, shown)
+
+
+def telltale_groups(assessment: Assessment, secrets: Secrets, caused: Mask) -> Steps:
+    """For those whose exposure they have `caused`, and whoever else's would undo half of what edits can do."""
+    if (groups := assessment.before.view.groups) is None:
+        return Steps.joined()
+    hiding = caused.copy()
+    for attribute, secret in secrets.items():
+        if secret:
+            model, evidence = (
+                assessment.models[attribute],
+                assessment.evidence(assessment.before, attribute, secret.labelled),
+            )
+            hiding[secret.labelled] |= model.risks_from(GROUPS, evidence, secret) > model.scale.min_risk / 2
+    return Steps.hiding_groups(hiding & (groups.degrees > 0))
 
 
 def _chances(view: PublicView, attribute: str, other: str, secret: Labels, private: Labels) -> Floats:

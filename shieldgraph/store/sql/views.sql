@@ -8,6 +8,18 @@ FROM friendship_rows
 JOIN user_rows AS one ON one.key = low
 JOIN user_rows AS other ON other.key = high;
 
+CREATE VIEW follows AS
+SELECT one.id AS source, other.id AS target
+FROM follow_rows
+JOIN user_rows AS one ON one.key = follower
+JOIN user_rows AS other ON other.key = followee;
+
+CREATE VIEW memberships AS
+SELECT id AS user, name AS "group"
+FROM membership_rows
+JOIN user_rows ON user_rows.key = user
+JOIN group_rows ON group_rows.key = group_key;
+
 CREATE VIEW user_values AS
 SELECT users.id AS user, name AS attribute, held.value, public
 FROM label_rows
@@ -42,7 +54,8 @@ JOIN user_rows AS users ON users.key = change_rows.user
 JOIN attributes ON attributes.key = change_rows.attribute;
 
 CREATE VIEW edits AS
-SELECT run, users.id AS user, step, action, friends.id AS friend, cost, name AS attribute
+SELECT run, users.id AS user, step, action, friends.id AS friend, cost,
+    CAST(coalesce(name, CASE action WHEN 'hide' THEN 'groups' END) AS TEXT) AS attribute
 FROM edit_rows
 JOIN user_rows AS users ON users.key = edit_rows.user
 LEFT JOIN user_rows AS friends ON friends.key = edit_rows.friend
