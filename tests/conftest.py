@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.towns import write_files
 from shieldgraph import Project
 from shieldgraph.cli import main
+from shieldgraph.learned.model import _FOLDS_FROM
 from shieldgraph.model.synthetic import town
 
 settings.register_profile(
@@ -34,6 +35,18 @@ def _few_tries():
         patch.setattr("shieldgraph.defences.asking.DRAWS", 2)
         patch.setattr("shieldgraph.risk.residual.practice._WORK", 3000)
         patch.setenv("SHIELDGRAPH_THREADS", "1")  # The tests share the cores already. Those about threads set it.
+        yield
+
+
+def fewest_folds(patch):
+    patch.setattr("shieldgraph.learned.model._FOLDS_FROM", (0, 0))
+
+
+@pytest.fixture(scope="module")
+def quick_attacker():
+    """A third of the fits, for tests of what is stored and shown, and not of how strong the attacker is."""
+    with pytest.MonkeyPatch.context() as patch:
+        fewest_folds(patch)
         yield
 
 
@@ -72,7 +85,9 @@ def town_files(tmp_path_factory):
 def _advised(town_files, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("advised") / "town.db")
     project.import_graph(*town_files)
-    project.recommend(method="minimal")
+    with pytest.MonkeyPatch.context() as patch:  # The same whichever test asks first.
+        patch.setattr("shieldgraph.learned.model._FOLDS_FROM", _FOLDS_FROM)
+        project.recommend(method="minimal")
     return project.path
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pytest
 
 import shieldgraph
 from shieldgraph import Project
@@ -13,6 +14,8 @@ from shieldgraph.attackers.protocol import Attacker
 from shieldgraph.defences import METHODS
 from shieldgraph.runtime.registry import Entry
 from tests.files import query
+
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 
 PACKAGE = Path(shieldgraph.__file__).parent
 LAYERS = (

@@ -93,7 +93,7 @@ def test_sums_over_kinds_of_friendship_agree_with_dense_products(case):
         "mutual for its size": 4 * shared / np.maximum(degrees, 1),
         "clustered": 4 * (shared * adjacency).sum(axis=1) / np.maximum(degrees * (degrees - 1), 1),
     }
-    found = dict(zip(KINDS, np.moveaxis(sums[:, :, POINTERS.index("shown")], 2, 0), strict=True))
+    found = dict(zip(KINDS[: around.kind_count], np.moveaxis(sums[:, :, POINTERS.index("shown")], 2, 0), strict=True))
     for kind, weight in weights.items():
         assert found[kind] == pytest.approx((adjacency * weight) @ public, abs=1e-4)
     alike = 30 * (shared / np.sqrt(np.outer(degrees + 1, degrees + 1))) ** 3

@@ -8,6 +8,7 @@ import pytest
 from typer.main import get_command
 
 from shieldgraph.cli import app
+from tests.conftest import fewest_folds
 from tests.files import Dense, dump, query, rows
 
 ROOT = Path(__file__).parents[1]
@@ -48,7 +49,9 @@ def test_help_and_status_import_nothing_heavy(advised):
         assert not {"numba", "scipy", "pyarrow", "sklearn", "matplotlib"} & set(loaded.stdout.split())
 
 
-def test_demo_can_be_repeated_but_replaces_nothing_else(cli, tmp_path, advised):
+def test_demo_can_be_repeated_but_replaces_nothing_else(cli, tmp_path, advised, monkeypatch):
+    monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
+    fewest_folds(monkeypatch)
     out = tmp_path / "demo"
     shown = cli("demo", out).out
     first = [(out / name).read_bytes() for name in EXPORTS]

@@ -23,6 +23,8 @@ from shieldgraph.model.synthetic import town
 from shieldgraph.runtime import progress
 from tests.files import dump
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 distributed = pytest.importorskip("distributed")
 
 

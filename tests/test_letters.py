@@ -13,6 +13,8 @@ from shieldgraph.risk.residual.case import Case, Concern
 from shieldgraph.risk.residual.statuses import STATUSES
 from tests.files import query, rows
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 def test_every_advised_user_gets_the_letter_that_explain_shows(cli, advised, tmp_path):
     cli("export", advised, "advice", tmp_path / "advice.csv")

@@ -10,6 +10,8 @@ import pytest
 from shieldgraph import Project, store
 from tests.files import dump, query, rows
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 DOCUMENTED = {
     "users": "id",
     "friendships": "*",

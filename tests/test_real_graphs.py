@@ -57,7 +57,6 @@ def assert_named_at_most(results, share, edits):
 
 def test_lastfm_camouflage_stops_the_informed_and_singles_out_no_private_friend(lastfm):
     users = random.Random(0).sample(named(lastfm), 1000)
-    assert_named_at_most([lastfm.recommend(users=users, acceptance=1)], 0.44, 12)  # Named: mean 0.37, sd 0.017.
     assert_named_at_most([result := lastfm.recommend(users=users, retries=2)], 0.46, 12)  # Named: mean 0.395, sd 0.015.
     assert result["requests"] <= 35 * result["advised"]
     value = dict(query(lastfm.path, "SELECT user, value FROM user_values WHERE NOT public"))

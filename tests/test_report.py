@@ -20,7 +20,7 @@ from shieldgraph.report.breakdowns import by_friends, by_value, most_exposed, ri
 from shieldgraph.workflow.reporting import report
 from tests.pages import Page
 
-pytestmark = pytest.mark.filterwarnings("error:Glyph")
+pytestmark = [pytest.mark.filterwarnings("error:Glyph"), pytest.mark.usefixtures("quick_attacker")]
 CITIES = ("<b id=x>8", r"$\frac{$ 東京", '"></text></svg><script>', "A&B\u202e" + "long" * 200)
 TAGS = {
     *("html", "head", "meta", "title", "style", "body", "main", "header", "section", "div", "figure", "figcaption"),

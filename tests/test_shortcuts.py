@@ -29,6 +29,7 @@ from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.store.runs import load_steps
 from shieldgraph.workflow.auditing import as_audited, assessment_for
 from tests import oracles
+from tests.conftest import fewest_folds
 from tests.files import query
 from tests.strategies import cases
 from tests.test_camouflage import same_value_shares
@@ -186,6 +187,7 @@ def test_followers_are_never_judged_by_stored_findings(advised):
 
 def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_path, monkeypatch):
     network, project = town(500, 900, public=0.4, private=0.3), Project(tmp_path / "a.db")
+    fewest_folds(monkeypatch)
     project.import_graph(*write_files(network, tmp_path))
     project.audit()
     kinds = query(project.path, "SELECT visibility, exposed, min(user) FROM exposure GROUP BY 1, 2")
@@ -205,6 +207,7 @@ def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_pa
 
 def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypatch):
     files, results = write_files(campus(600, 30), tmp_path), []
+    fewest_folds(monkeypatch)
     for threads, small in ((1, 0), (5, 10**6)):
         monkeypatch.setenv("SHIELDGRAPH_THREADS", str(threads))
         monkeypatch.setattr("shieldgraph.attackers.attack._SMALL", small)

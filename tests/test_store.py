@@ -89,6 +89,7 @@ def test_a_bad_file_leaves_the_database_as_it_was_or_not_there(cli, advised, tmp
 @pytest.mark.parametrize(("command", "moment"), [("import", 16), ("import", 10**6), ("audit", 10**6), ("recommend", 4)])
 def test_a_kill_leaves_the_old_state(advised, town_files, command, moment):
     before, extra = dump(advised), {"import": [town_files[0], "--replace"], "audit": ["--min-risk", "0.9"]}
+    extra["recommend"] = ["--method", "minimal"]
     job = subprocess.run([sys.executable, "-c", KILLED_AT, str(moment), command, advised, *extra.get(command, [])])
     assert job.returncode == -signal.SIGKILL
     assert Project(advised).status()["run"] == 1
@@ -98,7 +99,7 @@ def test_a_kill_leaves_the_old_state(advised, town_files, command, moment):
 def test_a_full_disk_is_one_sentence_and_leaves_the_old_state(advised):
     before, size = dump(advised), 40_000
     job = subprocess.run(
-        [sys.executable, "-m", "shieldgraph", "recommend", advised],
+        [sys.executable, "-m", "shieldgraph", "recommend", advised, "--method", "minimal"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         capture_output=True,
         text=True,
