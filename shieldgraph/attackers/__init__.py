@@ -70,6 +70,7 @@ ATTACKERS: Registry[Attacker] = Registry(
         "Own profile",
         "reads the user’s other public values",
     ),
+    Entry("group_counts", "shieldgraph.evidence.groups:GroupCounts", FURTHER, "Fellow members", "counts their values"),
     Entry("groups", "shieldgraph.evidence.groups:Groups", FURTHER, "Groups", "learns from the user’s groups"),
     Entry(
         "friends_groups", "shieldgraph.evidence.groups:FriendsGroups", FURTHER, "Friends’ groups", "learns from those"

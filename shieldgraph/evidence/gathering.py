@@ -137,7 +137,7 @@ class Evidence:
     def _kind_of(self, attacker: str) -> str:
         if attacker in self.implied.attackers:
             return PROFILE
-        return attacker if attacker in KINDS else FRIENDS
+        return attacker if attacker in KINDS else GROUPS if attacker == "group_counts" else FRIENDS
 
 
 def _doublings(kind: str, counts: Ints | Floats) -> Grouping:

@@ -1,13 +1,15 @@
 """A user's groups or likes, and their friends'."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers.propagation.adjacency import Adjacency
+from shieldgraph.attackers.propagation.adjacency import Adjacency, held_block
 from shieldgraph.attackers.propagation.simd import zero_block
-from shieldgraph.attackers.protocol import Attacker
+from shieldgraph.attackers.protocol import Attacker, Scorer
+from shieldgraph.evidence.lookups import log_ratios, odds
 from shieldgraph.evidence.regression import Regression, unit_scales
 from shieldgraph.model import NONE, Floats, Graph, Ints, Labels, Memberships, PublicView, distinct
 
@@ -45,6 +47,35 @@ class FriendsGroups(Groups):
         return Regression(
             matrix, unit_scales(np.einsum("uv,uv->u", sums, sums) / sums.shape[1]), public, _FRIENDS_ROUNDS
         )
+
+
+@dataclass(frozen=True)
+class GroupCounts(Attacker):
+    """How much commoner each value is among the public members of each of the user's groups, by naive Bayes."""
+
+    zero_is_no_evidence = True
+
+    def can_read(self, view: PublicView) -> bool:
+        return view.groups is not None
+
+    def prepare(self, view: PublicView, attribute: str) -> Scorer:
+        assert view.groups
+        public = view.public[attribute]
+        return partial(_by_counts, view.groups, _public_members(view.groups, public).astype(np.float32), public)
+
+
+def _by_counts(groups: Memberships, sizes: Floats, public: Labels, values: Ints, users: Ints | None) -> Floats:
+    """A user's groups are far from independent, so together they count as the root of their number."""
+    (taught, answers), members = held_block(public, values), Adjacency.from_groups(groups)
+    joined = groups.degrees.astype(np.float32)
+    usual = np.einsum("u,uv->v", joined[taught], answers) / (sizes.sum() + 1) + np.float32(1e-9)
+    sums = members.received(users, log_ratios(members.sent(taught, answers), sizes[:, None], _AVERAGE_MEMBERS, usual))
+    sums /= np.sqrt((joined if users is None else joined[users]).clip(1))[:, None]
+    return odds(sums[:, : len(values)], public.shares[values].astype(np.float32))
+
+
+def _public_members(groups: Memberships, public: Labels) -> Ints:
+    return np.bincount(groups.indices[public.labelled.repeat(groups.degrees)], minlength=groups.column_count)
 
 
 class _OwnGroups(NamedTuple):
@@ -116,7 +147,7 @@ class Blanks(NamedTuple):
 
 def blank_excess(groups: Memberships, public: Labels) -> tuple[Floats, Floats]:
     """For each group, as one member who shows nothing sees the others: in standard errors, and as a share."""
-    shown = np.bincount(groups.indices[public.labelled.repeat(groups.degrees)], minlength=groups.column_count)
+    shown = _public_members(groups, public)
     usual, others = shown.sum() / max(len(groups.indices), 1), np.maximum(groups.sizes - 1, 0)
     missing = usual * others - shown
     return missing / np.sqrt(others * usual * (1 - usual) + 0.5), missing / (others + _AVERAGE_MEMBERS)
