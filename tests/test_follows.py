@@ -13,7 +13,7 @@ from benchmarks.platforms import advice_figures
 from benchmarks.towns import write_platform
 from shieldgraph import Project
 from shieldgraph.evidence.direction import Followed, FollowedBack, FollowedList, FollowerList, Followers
-from shieldgraph.model import Graph, Labels, Plans, PublicView, Steps, follow_keys, pair_ends
+from shieldgraph.model import Graph, Labels, Plans, PublicView, Steps, ordered_keys, pair_ends
 from tests.files import query, rows
 from tests.oracles import ridge_scores
 
@@ -21,7 +21,7 @@ PAIRS = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda p
 
 
 def graph_of(follows, count=8):
-    return Graph.from_follows(count, follow_keys(*np.array(follows, int).reshape(-1, 2).T))
+    return Graph.from_follows(count, ordered_keys(*np.array(follows, int).reshape(-1, 2).T))
 
 
 def follows_of(graph):

@@ -9,7 +9,7 @@ PANEL = "planned against, and measured with"
 MEASURED = "measured with, in every audit and residual"
 LEARNED = "weighs all of those, and the next; every figure about a person comes from it"
 EVIDENCE = "weighed by `learned`, and measured with on request"
-FURTHER = "weighed by `learned`, where the graph has follows or groups"
+WHERE_READABLE = "weighed by `learned`, where the graph has follows or groups"
 RESIDUAL = "measured with, in every residual"
 OPTIONAL = "measured with on request"
 
@@ -70,18 +70,48 @@ ATTACKERS: Registry[Attacker] = Registry(
         "Own profile",
         "reads the user’s other public values",
     ),
-    Entry("group_counts", "shieldgraph.evidence.groups:GroupCounts", FURTHER, "Fellow members", "counts their values"),
-    Entry("groups", "shieldgraph.evidence.groups:Groups", FURTHER, "Groups", "learns from the user’s groups"),
     Entry(
-        "friends_groups", "shieldgraph.evidence.groups:FriendsGroups", FURTHER, "Friends’ groups", "learns from those"
+        "group_counts",
+        "shieldgraph.evidence.groups:GroupCounts",
+        WHERE_READABLE,
+        "Fellow members",
+        "counts their values",
     ),
-    Entry("followed", "shieldgraph.evidence.direction:Followed", FURTHER, "Followed", "asks whom the user follows"),
-    Entry("followers", "shieldgraph.evidence.direction:Followers", FURTHER, "Followers", "asks who follows them"),
+    Entry("groups", "shieldgraph.evidence.groups:Groups", WHERE_READABLE, "Groups", "learns from the user’s groups"),
     Entry(
-        "followed_back", "shieldgraph.evidence.direction:FollowedBack", FURTHER, "Followed back", "asks who does both"
+        "friends_groups",
+        "shieldgraph.evidence.groups:FriendsGroups",
+        WHERE_READABLE,
+        "Friends’ groups",
+        "learns from those",
     ),
-    Entry("followed_list", "shieldgraph.evidence.direction:FollowedList", FURTHER, "Followed list", "learns from it"),
-    Entry("follower_list", "shieldgraph.evidence.direction:FollowerList", FURTHER, "Follower list", "learns from it"),
+    Entry(
+        "followed", "shieldgraph.evidence.direction:Followed", WHERE_READABLE, "Followed", "asks whom the user follows"
+    ),
+    Entry(
+        "followers", "shieldgraph.evidence.direction:Followers", WHERE_READABLE, "Followers", "asks who follows them"
+    ),
+    Entry(
+        "followed_back",
+        "shieldgraph.evidence.direction:FollowedBack",
+        WHERE_READABLE,
+        "Followed back",
+        "asks who does both",
+    ),
+    Entry(
+        "followed_list",
+        "shieldgraph.evidence.direction:FollowedList",
+        WHERE_READABLE,
+        "Followed list",
+        "learns from it",
+    ),
+    Entry(
+        "follower_list",
+        "shieldgraph.evidence.direction:FollowerList",
+        WHERE_READABLE,
+        "Follower list",
+        "learns from it",
+    ),
     Entry("mutual", ".propagation.mutual:Mutual", RESIDUAL, "Close friends", "trusts those with mutual friends more"),
     Entry(
         "embedding", ".propagation.embedding:SpectralEmbedding", RESIDUAL, "Map of the network", "asks who is nearby"

@@ -22,6 +22,8 @@ class Attacker(ABC):
 
     zero_is_no_evidence: ClassVar[bool] = False
     """If so, scores are amounts of evidence. Otherwise they are any numbers, and read as logits."""
+    reads: ClassVar[str] = "friends"
+    """Its kind of evidence, which is the cause of an exposure that it brings about."""
 
     @property
     def name(self) -> str:

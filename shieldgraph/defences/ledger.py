@@ -15,10 +15,10 @@ from shieldgraph.model import (
     Plans,
     Steps,
     end_counts,
-    follow_keys,
     in_row,
     mutual_friends,
     offsets,
+    ordered_keys,
     pair_ends,
     pair_keys,
     place_in_row,
@@ -107,7 +107,7 @@ class Ledger(NamedTuple):
     def charge(self, edits: Edits) -> None:
         low, high = edits.pairs()
         _spend_all(self, low, high)
-        if len(self.ways) and edits.asked:  # Two users who begin to follow each other take a step each.
+        if len(self.ways) and edits.requests:  # Two users who begin to follow each other take a step each.
             twice = (edits.ways(low, high) == BOTH) & ~Graph(self.indptr, self.indices).are_friends(low, high)
             _spend_all(self, low[twice], high[twice])
 
@@ -116,7 +116,7 @@ class Ledger(NamedTuple):
         keys = pair_keys(users, friends)
         if len(self.ways):
             linked = Graph(self.indptr, self.indices).are_friends(users, friends)
-            keys = np.where(linked, keys, follow_keys(users, friends))
+            keys = np.where(linked, keys, ordered_keys(users, friends))
         _, pair = np.unique(keys, return_inverse=True)
         taken, admitted = np.zeros(len(users), bool), np.zeros(len(users), bool)
         _admit(self.after(Edits.none()), np.array(users, np.int32), np.array(friends, np.int32), pair, taken, admitted)

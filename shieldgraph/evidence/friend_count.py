@@ -14,6 +14,7 @@ class FriendCount(Attacker):
     """The number of friends, in bands that double. Three staggered sets of them are averaged."""
 
     zero_is_no_evidence = True
+    reads = "friend_count"
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         doublings = np.log2(view.graph.degrees + 0.5) + 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shieldgraph.attackers import EVIDENCE, FURTHER
+from shieldgraph.attackers import ATTACKERS, EVIDENCE, WHERE_READABLE
 from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.propagation.vote import Vote
 from shieldgraph.attackers.ranking import Ranking, rank
@@ -66,7 +66,7 @@ class Evidence:
         view = attack.view
         panel = attack.ranking_for(attribute, users)
         depth = panel.values.shape[2]
-        sources = [each for each in attackers_with(EVIDENCE, FURTHER) if each.can_read(view)]
+        sources = [each for each in attackers_with(EVIDENCE, WHERE_READABLE) if each.can_read(view)]
         further = rank(sources, view, attribute, users, depth=depth, workers=attack.workers)
         implied = implied_values(view, attribute, further.users, depth)
         blanks = blanks_around(view, attribute, further.users)
@@ -137,7 +137,7 @@ class Evidence:
     def _kind_of(self, attacker: str) -> str:
         if attacker in self.implied.attackers:
             return PROFILE
-        return attacker if attacker in KINDS else GROUPS if attacker == "group_counts" else FRIENDS
+        return ATTACKERS.class_of(attacker).reads if attacker in ATTACKERS.entries else FRIENDS
 
 
 def _doublings(kind: str, counts: Ints | Floats) -> Grouping:

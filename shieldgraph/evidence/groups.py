@@ -23,6 +23,7 @@ class Groups(Attacker):
     """A regression on the user's groups, of which the small ones count for more (TF-IDF)."""
 
     zero_is_no_evidence = pools = True
+    reads = "groups"
 
     def can_read(self, view: PublicView) -> bool:
         return view.groups is not None
@@ -35,6 +36,8 @@ class Groups(Attacker):
 @dataclass(frozen=True)
 class FriendsGroups(Groups):
     """The same on the sum of their friends' rows, which a user who hides their own groups still has."""
+
+    reads = "friends"
 
     def prepare(self, view: PublicView, attribute: str) -> Regression:
         assert view.groups
@@ -54,6 +57,7 @@ class GroupCounts(Attacker):
     """How much commoner each value is among the public members of each of the user's groups, by naive Bayes."""
 
     zero_is_no_evidence = True
+    reads = "groups"
 
     def can_read(self, view: PublicView) -> bool:
         return view.groups is not None

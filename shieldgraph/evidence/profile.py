@@ -14,6 +14,7 @@ class Profile(Attacker):
     """The user's own public values of the other attributes, by naive Bayes."""
 
     zero_is_no_evidence = True
+    reads = "profile"
 
     def can_read(self, view: PublicView) -> bool:
         return len(view.public) > 1

@@ -12,6 +12,7 @@ from shieldgraph.model.arrays import (
     in_parts,
     mask_of,
     offsets,
+    ordered_keys,
     ranges,
     sample,
 )
@@ -21,7 +22,6 @@ from shieldgraph.model.graph import (
     Edits,
     Graph,
     end_counts,
-    follow_keys,
     in_row,
     mutual_friends,
     pair_ends,

@@ -66,3 +66,8 @@ def sample(among: Mask, count: int, random: np.random.Generator) -> Mask:
 def in_parts(items: Ints, size: int) -> list[Ints]:
     """Runs of at most `size`; always at least one."""
     return np.split(items, range(size, len(items), size))
+
+
+def ordered_keys(first: Ints, second: Ints) -> Ints:
+    """One integer for each ordered pair, such as a follower and whom they follow. Keys sort as the pairs do."""
+    return np.asarray(first, np.int64) << 32 | second

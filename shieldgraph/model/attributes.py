@@ -6,7 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from shieldgraph.model.arrays import NONE, Floats, Ints, Mask, among, distinct, freeze, mask_of, offsets, sample
+from shieldgraph.model.arrays import (
+    NONE,
+    Floats,
+    Ints,
+    Mask,
+    among,
+    distinct,
+    freeze,
+    mask_of,
+    offsets,
+    ordered_keys,
+    sample,
+)
 
 VISIBILITIES = ("public", "private", "unknown")
 PUBLIC, PRIVATE, UNKNOWN = range(3)
@@ -26,7 +38,7 @@ class Labels:
 
     @classmethod
     def from_pairs(cls, user_count: int, value_count: int, users: Ints, values: Ints) -> Labels:
-        keys = distinct(_keys(users, values))
+        keys = distinct(ordered_keys(users, values))
         return cls(user_count, value_count, (keys >> 32).astype(np.int32), keys.astype(np.int32))
 
     @classmethod
@@ -89,7 +101,7 @@ class Labels:
 
     def holds(self, users: Ints, values: Ints) -> Mask:
         """Whether each user holds the value beside them; nobody holds `NONE`. Shapes broadcast."""
-        return among(_keys(users, values), _keys(self.users, self.values))
+        return among(ordered_keys(users, values), ordered_keys(self.users, self.values))
 
     def for_users(self, chosen: Mask) -> Labels:
         """The labels of the chosen users alone."""
@@ -165,7 +177,3 @@ class Attribute:
             for labels in (self.public, self.private)
         )
         return replace(self, public=public, private=private)
-
-
-def _keys(users: Ints, values: Ints) -> Ints:
-    return np.asarray(users, np.int64) << 32 | values

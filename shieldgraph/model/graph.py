@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from shieldgraph.model.arrays import Ints, Mask, among, distinct, freeze, offsets, ranges
+from shieldgraph.model.arrays import Ints, Mask, among, distinct, freeze, offsets, ordered_keys, ranges
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.prefetch import prefetch
 from shieldgraph.runtime.workers import Shareable
@@ -17,10 +17,6 @@ OUT, IN, BOTH = 1, 2, 3
 """The way of a tie, seen from a user: they follow the other, are followed by them, or both."""
 _NO_WAYS = np.empty(0, np.uint8)
 freeze(_NO_WAYS)
-
-
-def follow_keys(followers: Ints, followees: Ints) -> Ints:
-    return followers.astype(np.int64) << 32 | followees
 
 
 def pair_keys(first: Ints, second: Ints) -> Ints:
@@ -45,7 +41,7 @@ class Edits:
     """Distinct pairs to flip: friends part, and strangers become friends."""
 
     keys: Ints
-    asked: tuple[Ints, Ints] | None = None
+    requests: tuple[Ints, Ints] | None = None
     """Who asks for each, and of whom. On a follow graph, whoever asks follows; without this, both do."""
 
     @classmethod
@@ -54,10 +50,10 @@ class Edits:
 
     def ways(self, first: Ints, second: Ints) -> Ints:
         """Those that some of its pairs would have as new ties, seen from `first`."""
-        if self.asked is None:
+        if self.requests is None:
             return np.full(len(first), BOTH, np.uint8)
-        asked = np.sort(follow_keys(*self.asked))
-        out, back = among(follow_keys(first, second), asked), among(follow_keys(second, first), asked)
+        asked = np.sort(ordered_keys(*self.requests))
+        out, back = among(ordered_keys(first, second), asked), among(ordered_keys(second, first), asked)
         return (OUT * out + IN * back).astype(np.uint8)
 
     @classmethod
@@ -113,7 +109,7 @@ class Graph(Shareable):
 
     @classmethod
     def from_follows(cls, user_count: int, keys: Ints) -> Graph:
-        """From `follow_keys`, with no self loops."""
+        """From `ordered_keys`, with no self loops."""
         followers, followees = pair_ends(keys)
         graph = cls.from_pairs(user_count, followers, followees)
         ways = np.zeros(len(graph.indices), np.uint8)
@@ -132,11 +128,11 @@ class Graph(Shareable):
         return Graph(self.indptr, self.indices) if self.directed else self
 
     def follows(self, numbers: Ints | None = None) -> Ints:
-        """The sorted `follow_keys`, after giving each user the number in `numbers`. Friendships have none."""
+        """The sorted `ordered_keys`, after giving each user the number in `numbers`. Friendships have none."""
         if not self.directed:
             return np.empty(0, np.int64)
         numbering, out = np.arange(self.user_count) if numbers is None else numbers, self.ways & OUT > 0
-        return np.sort(follow_keys(numbering.repeat(self.degrees)[out], numbering[self.indices[out]]))
+        return np.sort(ordered_keys(numbering.repeat(self.degrees)[out], numbering[self.indices[out]]))
 
     def ways_between(self, first: Ints, second: Ints) -> Ints:
         """On a follow graph: seen from `first`, and 0 where there is no tie."""
@@ -144,7 +140,7 @@ class Graph(Shareable):
         return np.append(self.ways, np.uint8(0))[places] * present
 
     def following(self, keys: Ints, present: bool) -> Graph:
-        """With these `follow_keys`, or without them."""
+        """With these `ordered_keys`, or without them."""
         follows = self.follows()
         rest = follows[~among(follows, np.sort(keys))]
         return Graph.from_follows(self.user_count, np.append(rest, keys) if present else rest)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets
-from shieldgraph.model.graph import follow_keys, pair_ends
+from shieldgraph.model.arrays import Ints, Mask, distinct, freeze, offsets, ordered_keys
+from shieldgraph.model.graph import pair_ends
 from shieldgraph.runtime.workers import Shareable
 
 GROUPS = "groups"
@@ -35,7 +35,7 @@ class Memberships(Shareable):
 
     @classmethod
     def from_pairs(cls, user_count: int, group_count: int, users: Ints, groups: Ints) -> Memberships:
-        users, groups = pair_ends(distinct(follow_keys(users, groups)))
+        users, groups = pair_ends(distinct(ordered_keys(users, groups)))
         return cls(offsets(np.bincount(users, minlength=user_count)), groups, group_count)
 
     @property

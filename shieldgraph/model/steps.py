@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shieldgraph.model.arrays import NONE, Ints, Mask, mask_of
-from shieldgraph.model.graph import IN, OUT, Edits, Graph, follow_keys, pair_keys
+from shieldgraph.model.arrays import NONE, Ints, Mask, mask_of, ordered_keys
+from shieldgraph.model.graph import IN, OUT, Edits, Graph, pair_keys
 from shieldgraph.model.plans import Plans
 from shieldgraph.model.view import PublicView
 
@@ -24,11 +24,11 @@ def _flip(view: PublicView, users: Ints, friends: Ints) -> PublicView:
 
 
 def _follow(view: PublicView, users: Ints, others: Ints) -> PublicView:
-    return replace(view, graph=view.graph.following(follow_keys(users, others), True))
+    return replace(view, graph=view.graph.following(ordered_keys(users, others), True))
 
 
 def _unfollow(view: PublicView, users: Ints, others: Ints) -> PublicView:
-    return replace(view, graph=view.graph.following(follow_keys(users, others), False))
+    return replace(view, graph=view.graph.following(ordered_keys(users, others), False))
 
 
 def _remove_follower(view: PublicView, users: Ints, others: Ints) -> PublicView:
@@ -104,7 +104,7 @@ class Steps:
     @property
     def ties(self) -> Ints:
         """For steps that are aimed at friends: one number for the friendship, or the follow, that each changes."""
-        keys, back = follow_keys(self.users, self.targets), follow_keys(self.targets, self.users)
+        keys, back = ordered_keys(self.users, self.targets), ordered_keys(self.targets, self.users)
         kinds = [self.actions <= REMOVE, self.actions == REMOVE_FOLLOWER]
         return np.select(kinds, [pair_keys(self.users, self.targets), back], keys)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shieldgraph.model import Graph, Ints, distinct, follow_keys, pair_ends, pair_keys
+from shieldgraph.model import Graph, Ints, distinct, ordered_keys, pair_ends, pair_keys
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers.edges import Ties
 from shieldgraph.readers.remarks import Remarks
@@ -33,7 +33,7 @@ def friendships_of(
     pairs = len(keys) - both_ways
     if _are_follows(ties, pairs, both_ways, options, remarks):
         low, high = pair_ends(keys)
-        out, back = follow_keys(low, high), follow_keys(high, low)
+        out, back = ordered_keys(low, high), ordered_keys(high, low)
         follows = np.where(backward, back, out) if ties.directed else np.append(out, back)
         return Graph.from_follows(user_count, follows), (count - len(keys), given - count, 0)
     if options.mutual_only and not ties.directed:

@@ -161,10 +161,9 @@ def _follow_steps(listing: _Listing, users: Ints, others: Ints, graph: Graph) ->
     if "action" not in listing.cells:
         raise Refusal(f"On a follow graph, the edits need an action column, with {', '.join(FOLLOW_STEPS)}.")
     words, actions = listing.cells["action"], np.full(len(users), NONE)
+    names = pc.replace_substring_regex(pc.ascii_lower(words), "[ -]", "_")
     for action in (FOLLOW, UNFOLLOW, REMOVE_FOLLOWER):
-        actions[is_among(pc.replace_substring_regex(pc.ascii_lower(words), "[ -]", "_"), [ACTIONS[action].name])] = (
-            action
-        )
+        actions[is_among(names, [ACTIONS[action].name])] = action
     listing.block.refuse(
         actions == NONE, f"the action {{}} is none of {', '.join(FOLLOW_STEPS)}, hide or unlist", words
     )

@@ -14,8 +14,8 @@ from shieldgraph.model import (
     Labels,
     Memberships,
     distinct,
-    follow_keys,
     offsets,
+    ordered_keys,
     pair_ends,
     pair_keys,
 )
@@ -84,7 +84,7 @@ class StoredNetwork:
     @cached_property
     def graph(self) -> Graph:
         if imported(self.snapshot).directed:
-            follows = follow_keys(*map(self.users.rows, pair_ends(self.packed("follow"))))
+            follows = ordered_keys(*map(self.users.rows, pair_ends(self.packed("follow"))))
             return Graph.from_follows(len(self.users), follows)
         keys = self.friendship_keys
         if not self.users.gapless:

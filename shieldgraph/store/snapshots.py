@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from sqlite_utils import Database
 
-from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, follow_keys, pair_ends
+from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, ordered_keys, pair_ends
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.readers.values import folded_texts
@@ -109,7 +109,7 @@ def _pairs(db: Database, network: Network, users: Ints | None) -> Iterator[tuple
         return
     members, groups = network.groups.pairs()
     keys = _group_keys(db, network.group_names)
-    yield "membership", distinct(follow_keys(members if users is None else users[members], keys[groups]))
+    yield "membership", distinct(ordered_keys(members if users is None else users[members], keys[groups]))
 
 
 def _group_keys(db: Database, names: pa.Array) -> Ints:

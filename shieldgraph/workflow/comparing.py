@@ -29,7 +29,7 @@ def diff(session: Session, first: str | None, second: str | None) -> Diff:
     count = int(np.concatenate(keys).max()) + 1
     before, after = old.stored.friendship_keys, new.stored.friendship_keys
     added, removed = _differences(before, after)
-    directed = old.stored.graph.directed and new.stored.graph.directed
+    directed = all(summaries.imported(each.snapshot).directed for each in (old, new))
     follows = _differences(*(each.stored.packed("follow") if directed else before[:0] for each in (old, new)))
     memberships = _differences(old.stored.packed("membership"), new.stored.packed("membership"))
     taken = advice_taken(new.earlier.shares(len(keys[1])), new.earlier.ran_out(len(keys[1])))
@@ -112,7 +112,7 @@ def _is_worse(old: Session, new: Session, attribute: Attribute, before: State, a
 
 
 def _kinds_of_evidence(session: Session) -> tuple[dict[str, int], bool, bool]:
-    return session.stored.attribute_keys, session.stored.graph.directed, bool(session.stored.groups)
+    return session.stored.attribute_keys, summaries.imported(session.snapshot).directed, bool(session.stored.groups)
 
 
 def _as_it_was(old: Session, new: Session, view: PublicView) -> PublicView:

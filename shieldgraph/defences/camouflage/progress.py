@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from shieldgraph.defences.ledger import Ledger
-from shieldgraph.model import Graph, Ints, Mask, Plans, distinct, pair_ends
+from shieldgraph.model import Graph, Ints, Mask, Plans, distinct, ordered_keys, pair_ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,4 +53,4 @@ class Progress:
 
 
 def _keys(plans: Plans) -> Ints:
-    return plans.users.astype(np.int64) << 32 | plans.friends
+    return ordered_keys(plans.users, plans.friends)
