@@ -1,17 +1,32 @@
 """What a user can ask for. Each field is a keyword of the API and an option of the command line."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, is_dataclass
-from typing import Any
+from numbers import Integral
+from typing import Any, Protocol, TypeIs
 
 from shieldgraph.runtime.errors import Refusal
 
+
+class Frame(Protocol):
+    """A pandas or Polars frame, an Arrow table, or anything else with the Arrow interface."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
 type PathLike = str | os.PathLike[str]
+type Tabular = PathLike | Frame | Collection[Any]
+"""A file, a folder, a frame or plain columns. Where it lists users, their ids alone will do."""
+type UserId = str | int
 MOST_LAYERS = 16
 """By then a graph network has smoothed every user into the same."""
 FOLLOW_STEPS = ("follow", "unfollow", "remove_follower")
 ADD_FROM = ("anyone", "friends-of-friends")
+
+
+def is_path(given: object) -> TypeIs[PathLike]:
+    return isinstance(given, str | os.PathLike)
 
 
 def option(default: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
@@ -35,13 +50,21 @@ def options_from[Record](record: type[Record], given: Mapping[str, Any], *others
         if is_dataclass(each.default):
             chosen[each.name] = options_from(type(each.default), given, record, *others)
         elif each.name in given:
-            chosen[each.name] = listed(given[each.name]) if each.default == () else given[each.name]
+            value = given[each.name]
+            is_name = each.type == str | None and isinstance(value, Integral)  # Such as a column's number.
+            chosen[each.name] = listed(value) if each.default == () else str(value) if is_name else value
     return record(**chosen)
 
 
 def listed(names: Any) -> tuple[str, ...]:
     """One name on its own is a list of one, not of its letters."""
-    return (names,) if isinstance(names, str) else tuple(map(str, () if names is None else names))
+    several = hasattr(names, "__iter__") and not isinstance(names, str)
+    return tuple(map(id_text, names if several else () if names is None else [names]))
+
+
+def id_text(user: Any) -> str:
+    """pandas makes floats of the integers in a row or a column that has any."""
+    return str(int(user)) if isinstance(user, float) and user.is_integer() and abs(user) < 2**53 else str(user)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +90,8 @@ class Encoded:
 class ReadOptions(Encoded, Seeded, Scope):
     """`None` leaves a choice to the reader, which reports what it assumed."""
 
+    users_encoding: str | None = option(None, "The users file's, if it differs.", metavar="NAME")
+    groups_encoding: str | None = option(None, "The groups file's, if it differs.", metavar="NAME")
     public_share: float | None = option(None, "Make a random share of the users public, and the rest private.")
     draw_each: bool = option(False, "With --public-share, draw afresh for each attribute.", "--draw-each")
     groups: Any = option(None, "user,group: a row for each membership or like.", metavar="FILE")
@@ -88,6 +113,11 @@ class ReadOptions(Encoded, Seeded, Scope):
     name_column: str | None = option(
         None, "The users' names, for letters. They are never evidence, and never published."
     )
+    by_position: bool = option(False, "The users have no ids, but a row for each node, in order.", "--by-position")
+    users_offset: int | None = option(None, "Add this to the ids in the users file; 0 takes them as they are.")
+    groups_offset: int | None = option(None, "The same for the users' ids in the groups file.")
+    missing_ids: Sequence[str] = option((), "This id stands for nobody; repeat it.", "--missing-id", metavar="ID")
+    value_separator: str | None = option(None, "What parts several values in a users cell, or none.", metavar="TEXT")
     others_too: bool = False
     """Whether the attributes that were not asked for are kept as well, since they are evidence."""
 
@@ -102,7 +132,7 @@ class SnapshotOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class FriendListOptions(Encoded):
-    column: str | None = option(None, "The values' column, by name or number, if there are several.")
+    column: str | None = option(None, "Just this column, by name or number.")
     header: bool | None = option(None, "Whether the file has a header.")
 
 
@@ -121,8 +151,8 @@ class Detecting(Seeded):
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(Detecting):
     min_risk: float = option(0.2, "The least risk at which a user is exposed.")
-    ordered: Sequence[str] = option((), "Assess this attribute's numbers as ranges.", metavar="NAME")
-    categorical: Sequence[str] = option((), "Assess each of this attribute's numbers on its own.", metavar="NAME")
+    ordered: Sequence[str] = option((), "Assess this attribute's numbers or dates as ranges.", metavar="NAME")
+    categorical: Sequence[str] = option((), "Assess each of its numbers or dates on its own.", metavar="NAME")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -164,9 +194,9 @@ class LimitOptions(Budgeted):
 
 @dataclass(frozen=True, kw_only=True)
 class LimitFiles:
-    costs: PathLike | None = option(None, "user,friend,cost: a positive number or never.", metavar="FILE")
-    no_suggest: PathLike | None = option(None, "Users never to suggest as a new friend, one id a line.", metavar="FILE")
-    no_touch: PathLike | None = option(None, "Users whose friendships must stay, one id a line.", metavar="FILE")
+    costs: Tabular | None = option(None, "user,friend,cost: a positive number or never.", metavar="FILE")
+    no_suggest: Tabular | None = option(None, "Users never to suggest as a new friend, one id a line.", metavar="FILE")
+    no_touch: Tabular | None = option(None, "Users whose friendships must stay, one id a line.", metavar="FILE")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,7 +204,7 @@ class RunOptions(Encoded, Seeded, Scope):
     """For measuring any edits."""
 
     users: Sequence[str] = option((), "Just this user; repeat it for more.", "--user", metavar="ID")
-    only: PathLike | None = option(None, "Just the users in this file, one id a line.", metavar="FILE")
+    only: Tabular | None = option(None, "Just the users in this file, one id a line.", metavar="FILE")
     attackers: Sequence[str] = option((), "Also measure with {optional_attackers}.", "--attacker", metavar="NAME")
     limits: LimitOptions = LimitOptions()
 
@@ -193,12 +223,12 @@ class LetterOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioOptions(Encoded, Scope):
-    hide: PathLike | None = option(None, "These users hide their values; one id a line.", metavar="FILE")
+    hide: Tabular | None = option(None, "These users hide their values; one id a line.", metavar="FILE")
     also_hide: float | None = option(None, "This share of the public users hide their value too.", metavar="SHARE")
     unlist: Any = option(None, "Who shows no friendships.", metavar="private|exposed|FILE")
     hide_groups: Any = option(None, "Who shows no groups.", metavar="private|exposed|everyone|FILE")
     one_sided: bool = option(False, "Friends' pages still show an unlisted user.", "--one-sided")
-    coarsen: PathLike | None = option(None, "value,wider: such as each city and its region.", metavar="FILE")
+    coarsen: Tabular | None = option(None, "value,wider: such as each city and its region.", metavar="FILE")
 
     def __post_init__(self) -> None:
         if self.also_hide is not None and not 0 <= self.also_hide <= 1:

@@ -65,6 +65,13 @@ def test_no_imports_run_in_a_circle():
     assert list(nx.simple_cycles(module_imports())) == []
 
 
+def test_parsers_guess_at_nothing():
+    imports = module_imports()
+    parsers = [name for name in imports if ".parsers." in name]
+    assert len(parsers) > 10
+    assert [each for name in parsers for each in nx.descendants(imports, name) if ".guessing" in each] == []
+
+
 def test_the_attacker_has_evidence_that_no_method_reads():
     imports = module_imports()
     read = {

@@ -22,7 +22,7 @@ from shieldgraph.options import ReadOptions
 from shieldgraph.readers import limits
 from shieldgraph.readers.network import read_network
 from shieldgraph.readers.numbering import Numbering
-from shieldgraph.readers.splitting import split
+from shieldgraph.readers.parsers.splitting import split
 from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.runtime import memory
 from shieldgraph.runtime.errors import Refusal
@@ -207,13 +207,13 @@ def test_limits_on_size(read, monkeypatch):
     [
         ("7.31442E+17,1\n1,2\n", None, "7.31442E+17' is in scientific notation"),
         ("a,b\n#c,d\n", None, "could be data, first on line 2"),
-        ("who,whom\nana,bo\nbo,cy\n", None, "use --header"),
+        ("who,whom\nana,bo\nbo,cy\n", None, "--header skips it"),
         ("ana,bo\nAna,bo\n", None, "'Ana' and 'ana'"),
         ("1,2.0\n2,3.0\n", None, "'2' and '2.0'"),
         ("ana,bo\nbo,NaN\n", None, "missing id"),
         ("1,2\n2,3\n", "user,city\n1,A\n02,A\n", "'02' in users.csv and '2' in edges.csv"),
-        (EDGES, "user,city\nana,Oslo\nbo,Oslo.\n", "kept as different values"),
-        (EDGES, "user,city\nana,Oslo\nbo,Lima\ncy,Oslo; Lima\n", "read as one value"),
+        (EDGES, "user,city\nana,New York\nbo,NewYork\n", "kept as different values"),
+        (EDGES, "user,city\nana,Oslo\nbo,Lima\ncy,Oslo/Lima\ncy,Oslo/Grorud\n", "read as one value"),
         ('user,friend\n1,"2,024"\n', None, "formatted number"),
         (EDGES, "user,faith\nana,None\nbo,Jain\n", "kept None among the values"),
     ],

@@ -329,10 +329,10 @@ def test_a_further_column_never_gives_another_graph(read, chance, size, density,
 
 
 def test_shared_input_cases(cli, shared, tmp_path):
-    for case in [*(shared / "inputs").iterdir(), *(shared / "more-inputs").glob("*/")]:
+    for case in shared.glob("*inputs/*/"):
         wanted, database = json.loads((case / "expect.json").read_text()), tmp_path / case.name
         files = [*case.glob("edges.*"), *(word for file in case.glob("users.*") for word in ("--users", file))]
-        if "refused" in wanted or case.name == "counts-first-line":
+        if "refused" in wanted or case.name in ("counts-first-line", "utf16-users-only"):
             message = cli("import", database, *files, status=1).err
             words = (wanted.get(key) for key in ("file", "says", "or_refused"))
             assert all(word in message for word in words if word), case

@@ -65,7 +65,7 @@ def test_matrices(tmp_path):
     cities = np.array([np.nan] * 11 + [7.0])
     imported = read_network(matrix, {"city": cities}, ReadOptions(mutual_only=True))
     assert (friendships(imported), held(imported, "public")) == ({("1", "2")}, {("11", "7")})
-    with pytest.raises(Refusal, match="a row for each of the 12 users"):
+    with pytest.raises(Refusal, match="no column or index with the ids"):
         read_network(matrix, {"city": ["Oslo"]})
 
 

@@ -143,14 +143,19 @@ def test_names_and_ids_are_not_published(stored, release, flag):
         "manager": [f"{700_000 + user % 10}.0" for user in range(300)],
         "floor": np.arange(300) % 3,
     }
-    found = release(stored(graph, city=block, **columns, **{flag: np.arange(300) % 4 > 0}))
+    project, users = stored(graph, city=block), {"user": [*graph], "city": block, flag: np.arange(300) % 4 > 0}
+    # Unless it is asked for, a column of names does not get past the import.
+    project.import_graph(graph, users | columns, attributes=["city", *columns], replace=True)
+    found = release(project)
     assert not re.search(
         r"Pupil|7000\d\d", "".join(found.texts[name] for name in ("users.csv", "edges.csv", "datasheet.html"))
     )
-    assert found.columns == (["city"] if flag == "city_public" else ["city", "floor"])
+    assert found.columns == ["city", "floor"]
     assert "student_name is left out" in found.said and "manager is left out: its values are users' ids" in found.said
     if flag == "city_public":
-        assert release(found.project, "--publish", "floor", "--publish", "manager").columns == ["city", "floor"]
+        project.import_graph(graph, users | columns, replace=True)
+        assert release(project).columns == ["city"]
+        assert release(project, "--publish", "floor", "--publish", "manager").columns == ["city", "floor"]
 
 
 @pytest.mark.parametrize("how", ["release", "import", "flag"])

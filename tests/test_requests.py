@@ -280,13 +280,14 @@ def test_no_new_friend_is_from_another_school_or_across_the_age_of_18(town_files
 
 @pytest.mark.parametrize("kept", [True, False])
 def test_minors_who_do_not_show_their_age_are_on_no_list(town_files, tmp_path, kept):
-    """Exact dates of birth are left out at import, since nearly everyone has their own."""
+    """Also where the dates of birth were left out at import."""
     users = rows(town_files[1])
     years = {row["user"]: (10, 40)[at % 2] for at, row in enumerate(users)}
     born = [date.today() - timedelta(366 * age + (0 if kept else at)) for at, age in enumerate(years.values())]
     columns = {key: [row[key] for row in users] for key in users[0]} | {"dob": [*map(str, born)]}
     project = Project(tmp_path / "a.db")
-    imported = project.import_graph(town_files[0], columns | ({"dob_public": [False] * len(born)} if kept else {}))
+    flag = {"dob_public": [False] * len(born)} if kept else {}
+    imported = project.import_graph(town_files[0], columns | flag, attributes=["city", "dob"][: 1 + kept])
     project.recommend(["city"], method="minimal")
     entries = query(project.path, "SELECT user, friend FROM requests")
     assert ("dob" in imported["attributes"]) == kept and {years[user] for pair in entries for user in pair} == {40}

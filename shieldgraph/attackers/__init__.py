@@ -132,7 +132,7 @@ ATTACKERS: Registry[Attacker] = Registry(
     Entry("gcn", ".baselines.gcn:GCN", OPTIONAL, "GCN", "is a graph neural network"),
 )
 
-_REVISION = 2
+_REVISION = 3
 """Raise it with any change to the evidence, the model or the reckoning of risk."""
 
 

@@ -142,6 +142,8 @@ def _above(audits: Audits, limit: float) -> Iterator[str]:
             yield f"{name}: {found.exposed_share:.1%} are exposed"
         elif values:
             yield f"{name}: {values[0].exposed_share:.1%} of those who keep {values[0].value} private are exposed"
+        elif found.too_fine and limit < 1:
+            yield f"{name}: it is too fine to assess, so the share exposed may be anything"
 
 
 @taking(AdviceOptions)
@@ -201,14 +203,17 @@ def explain(
 
 @taking(FriendListOptions)
 def me(
-    friends: Annotated[str, Argument(metavar="FRIENDS", help="Each friend, and the value that they show, if any.")],
-    value: Annotated[str, Option(help="Your own value, such as your city.")],
+    friends: Annotated[
+        str,
+        Argument(metavar="CONTACTS", help="From LinkedIn, Google or Mastodon, a vCard file, or a table friend,value."),
+    ],
+    value: Annotated[str | None, Option(help="Your own value, such as your city. Default: try each field.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """See what your own friend list gives away, and what would help. It needs no database.
+    """See what your own contacts give away, and what would help. It needs no database.
 
-    Example: shieldgraph me friends.csv --value Oslo
+    Example: shieldgraph me Connections.csv --value Equinor
     """
     result = workflow.me(friends, value, **options)
     for note in result.record.notes:

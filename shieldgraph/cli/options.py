@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from shieldgraph.attackers import ATTACKERS, EVIDENCE, OPTIONAL
 from shieldgraph.defences import METHODS
-from shieldgraph.options import PathLike, option_fields
+from shieldgraph.options import PathLike, Tabular, option_fields
 
 Database = Annotated[Path, Argument(metavar="DB", help="The SQLite file.", show_default=False)]
 Edges = Annotated[str, Argument(metavar="EDGES", help="A table, a graph file or a folder; - for standard input.")]
@@ -20,7 +20,15 @@ Snapshot = Annotated[str | None, Option(metavar="NAME", help="The snapshot. Defa
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 
 # By a field's annotation, where Typer needs another.
-_TYPES = frozendict({Any: str, PathLike | None: Path | None, Sequence[str]: list[str], Sequence[int]: list[int]})
+_TYPES = frozendict(
+    {
+        Any: str,
+        PathLike | None: Path | None,
+        Tabular | None: Path | None,
+        Sequence[str]: list[str],
+        Sequence[int]: list[int],
+    }
+)
 _NAMES = frozendict(
     {"methods": ", ".join(METHODS), "optional_attackers": ", ".join(ATTACKERS.with_role(EVIDENCE, OPTIONAL))}
 )

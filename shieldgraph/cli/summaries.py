@@ -79,13 +79,14 @@ def _show_exposure(name: str, found: AuditSummary) -> None:
     if found.outdated:
         say(OUTDATED)
     if found.ranges:
-        say(f"{name} is assessed in ranges: {'; '.join(found.ranges)}. --categorical takes each number on its own.")
+        say(f"{name} is assessed in ranges: {'; '.join(found.ranges)}. --categorical takes each value on its own.")
     elif found.numeric_codes:
         say(f"{name} is assessed number by number, as codes are. --ordered puts it in ranges.")
     for kind, tally in (("private", found.private), ("unknown", found.unknown)):
         if total := tally.users:
             tail = "" if kind == "private" else "; their inferred value stands in"
-            say(f"{name}: {tally.exposed:,} of {total:,} {kind} users ({tally.exposed / total:.1%}) are exposed{tail}.")
+            count = f"{'at least ' * found.too_fine}{tally.exposed:,} of {total:,}"
+            say(f"{name}: {count} {kind} users ({tally.exposed / total:.1%}) are exposed{tail}.")
     if found.exposed and found.causes:
         say("By cause: " + ", ".join(f"{cause} {count:,}" for cause, count in found.causes.items() if count) + ".")
     if found.causes.get("hiding"):

@@ -17,6 +17,7 @@ from shieldgraph.model.arrays import (
     sample,
 )
 from shieldgraph.model.attributes import PRIVATE, UNKNOWN, VISIBILITIES, Attribute, Labels, Secrets, holders, with_more
+from shieldgraph.model.dates import days_in
 from shieldgraph.model.earlier import EarlierAdvice
 from shieldgraph.model.graph import (
     Edits,
@@ -32,7 +33,7 @@ from shieldgraph.model.graph import (
 from shieldgraph.model.lists import Lists
 from shieldgraph.model.memberships import Memberships
 from shieldgraph.model.network import Network
-from shieldgraph.model.numbers import is_quantity, named_as_quantity, numbers_in
+from shieldgraph.model.numbers import friends_values, is_quantity, named_as_quantity, numbers_in
 from shieldgraph.model.plans import Plans
 from shieldgraph.model.steps import ACTIONS, Steps
 from shieldgraph.model.twins import blended, twin_classes

@@ -8,12 +8,18 @@ from math import inf
 import numpy as np
 
 from shieldgraph.model.arrays import Ints
+from shieldgraph.model.dates import days_in
 
 MINOR, ADULT = 1, 2
 """Bits. Someone who may be either, such as by a year of birth 18 years ago, has both."""
-_OF_AGE, _OLDEST = 18, 125
+_OF_AGE, OLDEST = 18, 125
+_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _AGE = re.compile(r"((user|member|current) )?age( (band|group|range|bracket|(in )?years))?")
 _BIRTH = re.compile(r"((user|member) )?(birth ?(day|date|year)?|(date|year) of birth|dob|yob|bday|(year )?born)")
+
+
+def is_age(column: str) -> bool:
+    return bool(re.fullmatch(r"((user|member|current) )?age( (in )?years)?", _words(column)))
 
 
 def tells_age(column: str) -> bool:
@@ -37,7 +43,7 @@ def _span(text: str) -> tuple[float, float] | None:
     numbers = [float(each) for each in re.findall(r"\d+(?:\.\d+)?", text)]
     if not numbers:
         return (0, 0) if re.search("minor|child|teen", text) else (_OF_AGE, inf) if "adult" in text else None
-    if text.startswith("-") or not 0 < max(numbers) <= _OLDEST:  # Sites write 0 or -1 for an age that was not given.
+    if text.startswith("-") or not 0 < max(numbers) <= OLDEST:  # Sites write 0 or -1 for an age that was not given.
         return None
     if re.search(r"(or|and) (under|below|less|younger)|<=|≤|up to", text):
         return 0, max(numbers)
@@ -53,6 +59,10 @@ def _span_by_birth(text: str, today: date) -> tuple[float, float] | None:
     if found := re.match(r"(\d{4})-(\d\d)-(\d\d)", text):
         year, month, day = map(int, found.groups())
         age = today.year - year - ((today.month, today.day) < (month, day))
-        return (age, age) if 0 <= age <= _OLDEST else None
+        return (age, age) if 0 <= age <= OLDEST else None
+    day = _SPREADSHEET_EPOCH + int(text) if re.fullmatch(r"\d{5}", text) else days_in([text])[0]
     found = re.search(r"(?<!\d)(?:19|20)\d\d", text)
-    return (today.year - int(found[0]) - 1, today.year - int(found[0])) if found else None
+    if not (found or day > 0):
+        return None
+    age = today.year - (int(found[0]) if found and np.isnan(day) else date.fromordinal(int(day)).year)
+    return age - 1, age

@@ -22,6 +22,7 @@ from shieldgraph.model.arrays import (
 
 VISIBILITIES = ("public", "private", "unknown")
 PUBLIC, PRIVATE, UNKNOWN = range(3)
+_FEW_HOLDERS, _MANY_VALUES = 10, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +153,7 @@ class Attribute:
     numbers: Labels | None = None
     """Where the values are numbers: the public ones, exact and coded in their order, even if `values` are ranges."""
     ranges: int = 0
-    """How many of the first `values` are ranges of numbers."""
+    """How many of the first `values` are ranges of numbers or dates."""
 
     @property
     def visibility(self) -> Ints:
@@ -162,6 +163,13 @@ class Attribute:
     @property
     def known(self) -> Labels:
         return self.public | self.private
+
+    @property
+    def too_fine(self) -> bool:
+        """Whether most values are nearly one person's own. A guess may then miss, and still come close."""
+        holders = self.public.counts + self.private.counts
+        rare = holders[holders < _FEW_HOLDERS]
+        return bool(np.count_nonzero(rare) >= _MANY_VALUES and 2 * rare.sum() > holders.sum())
 
     def shown_by(self, user: int) -> list[str]:
         codes = self.public.values[self.public.indptr[user] : self.public.indptr[user + 1]]

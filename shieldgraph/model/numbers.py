@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shieldgraph.model.arrays import NONE, Floats
+from shieldgraph.model.arrays import NONE, Floats, Ints
 from shieldgraph.model.attributes import Labels
 from shieldgraph.model.graph import Graph
 
@@ -14,11 +14,13 @@ _NUMBER = re.compile(
 )
 _QUANTITIES = re.compile(
     r"\b(age|income|salary|wages?|earnings|wealth|spend|price|amount|balance|revenue|views|followers|visits|count|num"
-    r"|total|score|gpa|height|weight|bmi|days|hours|tenure|born|birth ?year|year of birth)\b"
+    r"|total|score|gpa|height|weight|bmi|days|hours|tenure|size|born|birth ?(year|day|date)|year of birth"
+    r"|dob|bday|date(time)?|timestamp|since|(created|updated|joined|registered) (at|on))\b"
 )
 _CODES = re.compile(
     r"\b(u?id|key|index|code|number|no|zip|postal|postcode|zipcode|fips|city|town|hometown|location|country|county|state"
-    r"|region|district|school|dorm|major|minor|employer|department|class|label|group|category|type|cluster|community)\b"
+    r"|region|district|school|dorm|major|minor|employer|department|class|label|group|category|type|cluster|community"
+    r"|gid|team|club|household|forum|(group|team|club|class|page|org|household) ?ids?)\b"
 )
 _FEW_VALUES = 10  # Where so many numbers cover nine in ten users, each is assessed on its own.
 
@@ -42,7 +44,7 @@ def named_as_quantity(name: str) -> bool | None:
     return None if quantity == code else quantity > code
 
 
-def is_quantity(name: str, numbers: Floats, public: Labels, graph: Graph) -> bool:
+def is_quantity(name: str, numbers: Floats, public: Labels, graph: Graph, are_dates: bool) -> bool:
     """Whether to know roughly is to know something, and the exact numbers are too many to stand for that."""
     held = (public.counts > 0) & ~np.isnan(numbers)
     levels, level = np.unique(numbers[held], return_inverse=True)
@@ -51,7 +53,12 @@ def is_quantity(name: str, numbers: Floats, public: Labels, graph: Graph) -> boo
         return False
     if (by_name := named_as_quantity(name)) is not None:
         return by_name
-    if (levels % 1).any() or _friends_are_near(numbers, public, graph):
+    if are_dates:
+        return True
+    pairs = np.argsort(np.argsort(numbers))[friends_values(public, graph)]
+    if public.usual_count > 1 or _are_often_equal(pairs, public):  # As the ids of groups are.
+        return False
+    if (levels % 1).any() or _are_near(pairs):
         return True
     step = np.gcd.reduce(np.diff(levels).astype(np.int64))
     # A measure is about as likely to be one step off as to be equal, round figures aside. A code is not.
@@ -61,13 +68,22 @@ def is_quantity(name: str, numbers: Floats, public: Labels, graph: Graph) -> boo
     return bool(smooth and not (dense and (levels[0] <= 1 or counts.var() < 2 * counts.mean())))
 
 
-def _friends_are_near(numbers: Floats, public: Labels, graph: Graph) -> bool:
-    """Whether friends' numbers are close, and seldom equal."""
-    ranks = np.append(np.argsort(np.argsort(numbers)), NONE)[public.first]
+def friends_values(public: Labels, graph: Graph) -> Ints:
+    """Two rows: the values at the two ends of some friendships between public users."""
     users = public.users[:: 1 + len(public) // 20_000]
-    pairs = np.stack([ranks[users].repeat(graph.degrees[users]), ranks[graph.friends_of(users)]])
-    pairs = pairs[:, pairs[1] != NONE]
-    apart = np.abs(pairs[0] - pairs[1])
+    pairs = np.stack([public.first[users].repeat(graph.degrees[users]), public.first[graph.friends_of(users)]])
+    return pairs[:, pairs[1] != NONE]
+
+
+def _are_often_equal(ranks: Ints, public: Labels) -> bool:
+    """Far more often than by chance, and than they are next to each other."""
+    apart = np.abs(ranks[0] - ranks[1])
+    return bool(np.sum(apart == 0) >= 2 * max(np.sum(apart == 1), len(apart) * public.shares @ public.shares) + 10)
+
+
+def _are_near(ranks: Ints) -> bool:
+    apart = np.abs(ranks[0] - ranks[1])
     if np.count_nonzero(apart) < 100:
         return False
-    return bool(np.corrcoef(pairs[:, apart > 0])[0, 1] > 0.2 and np.sum(apart == 0) < 2 * np.sum(apart == 1) + 10)
+    correlation = np.asarray(np.corrcoef(ranks[:, apart > 0]))[0, 1]
+    return bool(correlation > 0.2 and np.sum(apart == 0) < 2 * np.sum(apart == 1) + 10)

@@ -1,1 +1,4 @@
-"""Files as people have them, turned into the model. What is ambiguous is refused, never guessed in silence."""
+"""Files and frames as people have them, turned into the model.
+
+`parsers/` turns bytes into rows and cells. `guessing/` says what those mean. The modules here join the two.
+"""

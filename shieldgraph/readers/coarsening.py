@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from shieldgraph.model import Attribute
-from shieldgraph.options import PathLike, ReadOptions
-from shieldgraph.readers.formats import opened_table
+from shieldgraph.options import Tabular
+from shieldgraph.readers.guessing.values import folded, folded_texts
+from shieldgraph.readers.opening import opened_table
+from shieldgraph.readers.parsers.source import Encoding
 from shieldgraph.readers.remarks import Remarks, listed, shown
 from shieldgraph.readers.table import Layout, find_column, plain
-from shieldgraph.readers.values import folded, folded_texts
 from shieldgraph.runtime.errors import Refusal
 
 
-def read_coarsening(path: PathLike, attributes: Sequence[Attribute], encoding: str) -> dict[str, dict[str, str]]:
+def read_coarsening(given: Tabular, attributes: Sequence[Attribute], encoding: str) -> dict[str, dict[str, str]]:
     """By attribute. The header may name it, or a column `attribute` may; or else the values themselves tell."""
     spellings = {each.name: dict(zip(folded_texts(each.values), each.values, strict=True)) for each in attributes}
     names = {plain(name): name for name in spellings}
@@ -21,7 +22,8 @@ def read_coarsening(path: PathLike, attributes: Sequence[Attribute], encoding: s
             find_column(row, [*names, "attribute", "value", "from", "old"]) is not None
         )
 
-    with opened_table(path, Layout(is_header, lambda *_: False), ReadOptions(encoding=encoding), Remarks()) as table:
+    layout = Layout(is_header, lambda *_: False, title="The table of wider values")
+    with opened_table(given, layout, Encoding(encoding), Remarks()) as table:
         owner = find_column(table.header or (), ["attribute"])
         columns = [at for at in range(table.width) if at != owner]
         if len(columns) != 2:

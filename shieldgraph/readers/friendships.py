@@ -4,13 +4,11 @@ import numpy as np
 
 from shieldgraph.model import Graph, Ints, distinct, ordered_keys, pair_ends, pair_keys
 from shieldgraph.options import ReadOptions
-from shieldgraph.readers.edges import Ties
+from shieldgraph.readers.guessing.direction import are_follows
 from shieldgraph.readers.remarks import Remarks
+from shieldgraph.readers.ties import Ties
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
-
-_REAL_SHARE, _FEWEST_PAIRS = 0.05, 10
-"""Of each kind, one-way and two-way. Fewer are the slips of a list that gives each friendship once, or twice."""
 
 
 def friendships_of(
@@ -31,14 +29,14 @@ def friendships_of(
     again = np.append(False, keys[1:] == keys[:-1])
     both_ways = int(np.count_nonzero(again))
     pairs = len(keys) - both_ways
-    if _are_follows(ties, pairs, both_ways, options, remarks):
+    if are_follows(ties, pairs, both_ways, options, remarks):
         low, high = pair_ends(keys)
         out, back = ordered_keys(low, high), ordered_keys(high, low)
-        follows = np.where(backward, back, out) if ties.directed else np.append(out, back)
+        follows = np.where(backward, back, out) if ties.ordered else np.append(out, back)
         return Graph.from_follows(user_count, follows), (count - len(keys), given - count, 0)
-    if options.mutual_only and not ties.directed:
+    if options.mutual_only and not ties.ordered:
         remarks.notes.append(f"{ties.name} is undirected, so --mutual-only drops nothing.")
-    if options.mutual_only and ties.directed:
+    if options.mutual_only and ties.ordered:
         keys = keys[again]
     elif both_ways:
         keys = keys[~again]
@@ -61,16 +59,3 @@ def _keys(ties: Ties, rows: Ints, given: int) -> Ints:
     if not count:
         raise Refusal(f"{ties.name} has no friendships{', only self loops' if given else ''}.")
     return keys[:count]
-
-
-def _are_follows(ties: Ties, pairs: int, both_ways: int, options: ReadOptions, remarks: Remarks) -> bool:
-    if options.directed is not None or options.mutual_only or not ties.directed:
-        return bool(options.directed)
-    rarer, found = min(both_ways, pairs - both_ways), f"{both_ways / pairs:.1%} of its pairs go both ways"
-    if ties.declared or rarer >= max(_REAL_SHARE * pairs, _FEWEST_PAIRS):
-        why = "it declares a direction" if ties.declared else found
-        remarks.notes.append(f"{ties.name} is read as follows, since {why}; --undirected makes friendships of them.")
-        return True
-    if rarer >= _FEWEST_PAIRS:
-        remarks.notes.append(f"{ties.name} is read as friendships, as {found}; --directed makes follows of them.")
-    return False

@@ -1,8 +1,5 @@
 """Memberships or likes, from a table, a graph of users and groups, or a matrix with a row for each user."""
 
-import os
-import re
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,28 +8,23 @@ import pyarrow.compute as pc
 
 from shieldgraph.model import NONE, Ints, Memberships
 from shieldgraph.options import ReadOptions
-from shieldgraph.readers import graph_files
-from shieldgraph.readers.edges import Ties, edge_layout
-from shieldgraph.readers.formats import format_of, opened_table, read_table
-from shieldgraph.readers.nodes import networkx_ties
+from shieldgraph.readers.guessing.group_columns import group_separator, groups_layout, membership_columns
+from shieldgraph.readers.guessing.missing import means_nothing
+from shieldgraph.readers.guessing.offsets import check_groups_offset, shifted
+from shieldgraph.readers.guessing.values import normalised
 from shieldgraph.readers.numbering import Numbering, places, sorted_with_ranks
-from shieldgraph.readers.records import columns_table, parse_json, records_table
-from shieldgraph.readers.remarks import Remarks, counted, listed, shown
-from shieldgraph.readers.source import opened
+from shieldgraph.readers.opening import is_file, opened_file, opened_table, read_table
+from shieldgraph.readers.parsers import graph_files
+from shieldgraph.readers.parsers.formats import format_of
+from shieldgraph.readers.parsers.nodes import networkx_ties
+from shieldgraph.readers.parsers.records import columns_table, parse_json, records_table
+from shieldgraph.readers.parsers.source import Encoding
+from shieldgraph.readers.remarks import Remarks, counted, shown
 from shieldgraph.readers.table import (
-    Layout,
-    Sample,
     Table,
-    find_column,
-    is_among,
-    named_column,
-    plain,
-    share_matching,
     unlisted,
 )
-from shieldgraph.readers.two_modes import group_columns
-from shieldgraph.readers.user_columns import ID_NAMES
-from shieldgraph.readers.values import PLACEHOLDERS
+from shieldgraph.readers.ties import Ties
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
@@ -54,8 +46,12 @@ def read_groups(ids: pa.Array, options: ReadOptions, remarks: Remarks) -> tuple[
     pairs = _read(options.groups, ids, options, remarks)
     if not len(pairs.members):
         raise Refusal(f"{pairs.name} has no memberships.")
+    if options.groups_offset:
+        pairs = _with_offset(pairs, options.groups_offset)
     rows = places(pairs.ids, ids)[pairs.members]
     if len(strangers := pairs.ids.take(np.unique(pairs.members[rows == NONE]))):
+        if options.groups_offset is None:
+            check_groups_offset(pairs.name, pairs.ids.take(np.unique(pairs.members)), ids)
         example = shown(pc.min(strangers).as_py())
         if 2 * np.count_nonzero(rows == NONE) > len(rows) and len(np.unique(rows)) < len(ids) / 2:
             raise Refusal(f"Most ids in {pairs.name}, such as {example}, are no user's; write them as the edges do.")
@@ -66,26 +62,29 @@ def read_groups(ids: pa.Array, options: ReadOptions, remarks: Remarks) -> tuple[
     return Memberships.from_pairs(len(ids), len(names), rows[rows != NONE], ranks[used.cumsum() - 1][groups]), names
 
 
+def _with_offset(pairs: _Pairs, offset: int) -> _Pairs:
+    used, members = np.unique(pairs.members, return_inverse=True)  # In a graph, the groups have ids too.
+    return pairs._replace(ids=shifted(pairs.name, pairs.ids.take(used), offset, "--groups-offset"), members=members)
+
+
 def _read(given: Any, ids: pa.Array, options: ReadOptions, remarks: Remarks) -> _Pairs:
     if hasattr(given, "is_directed"):
         return _from_graph(networkx_ties("The groups", given), ids)
     if hasattr(given, "tocoo"):
         return _from_matrix("The groups", given, first_id=0)
-    if hasattr(given, "keys"):
-        table = columns_table("The groups", {name: given[name] for name in given.keys()})  # noqa: SIM118
-        return _from_table(table, ids, options)
-    if not isinstance(given, str | os.PathLike):
-        raise Refusal(f"The groups must be a path, columns, a graph or a sparse matrix, not {type(given).__name__}.")
-    if os.path.isdir(given):
-        with opened_table(given, _layout(ids, options), options, remarks) as table:
-            return _from_table(table, ids, options)
-    with opened(given, options.encoding) as source:
+    layout = groups_layout(ids, options)
+    encoding = Encoding(options.groups_encoding or options.encoding, "--groups-encoding")
+    if not is_file(given):
+        with opened_table(given, layout, encoding, remarks, options.delimiter) as table:
+            by_index = table.width == 1 and table.numbered_by == "index"
+            return _from_table(table.with_row_numbers("user") if by_index else table, ids, options)
+    with opened_file(given, layout, encoding) as source:
         if (kind := format_of(source)) == "matrix market":
             return _from_matrix(source.name, graph_files.matrix_market(source), first_id=1)
         if kind in graph_files.READERS:
             return _from_graph(graph_files.READERS[kind](source), ids)
         if kind != "json" and (kind != "json lines" or b"\n" in source.head.strip()):
-            return _from_table(read_table(source, _layout(ids, options), remarks, options.delimiter), ids, options)
+            return _from_table(read_table(source, layout, remarks, options.delimiter), ids, options)
         if not isinstance(document := parse_json(source.name, source.text(growth=25)), dict):
             return _from_table(records_table(source.name, document), ids, options)
         if document.keys() & {"links", "edges"}:
@@ -95,35 +94,12 @@ def _read(given: Any, ids: pa.Array, options: ReadOptions, remarks: Remarks) -> 
         )
 
 
-def _layout(ids: pa.Array, options: ReadOptions) -> Layout:
-    def has_user(row: Sequence[str]) -> bool:
-        return bool(pc.is_in(ids, pa.array(row, pa.large_string())).true_count)
-
-    def names_columns(row: Sequence[str]) -> bool:
-        return find_column(row, ID_NAMES) is not None and not has_user(row) and sum(map(bool, row)) > 1
-
-    def seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
-        named = bool(group_columns(row)) or edge_layout(options).seems_header(above, row, below)
-        return named and not has_user(row)
-
-    sheets = "groups", "memberships", "likes", "members"
-    return Layout(
-        names_columns,
-        seems_header,
-        sheets=sheets,
-        query=options.groups_table,
-        query_option="groups-table",
-        ragged=True,
-        own_delimiter=True,
-    )
-
-
 def _from_table(table: Table, ids: pa.Array, options: ReadOptions) -> _Pairs:
     if table.width < 2:
         raise Refusal(f"{table.name} must have a column of users and one of groups.")
     table = table.sampled()
-    user, columns = _columns(table, ids, options.group_column)
-    separators = {at: _separator(table, user, at) for at in columns}
+    user, columns = membership_columns(table, ids, options.group_column)
+    separators = {at: group_separator(table, user, at) for at in columns}
     people, names = Numbering(), Numbering()
     members: list[Ints] = [np.empty(0, np.int32)]
     groups = members.copy()
@@ -136,42 +112,11 @@ def _from_table(table: Table, ids: pa.Array, options: ReadOptions) -> _Pairs:
             groups.append(names.add(texts))
         require_memory(_BYTES_EACH * sum(map(len, members)), f"Reading {table.name}")
     pairs = np.concatenate(members), np.concatenate(groups)
-    named = ~is_among(pc.ascii_lower(names.texts), ["", *PLACEHOLDERS])[pairs[1]]
-    return _Pairs(table.name, people.texts, names.texts, pairs[0][named], pairs[1][named])
-
-
-def _columns(table: Table, ids: pa.Array, asked: str | None) -> tuple[int, list[int]]:
-    """The users' column, and those of their groups."""
-    header = table.header or ()
-    groups = [named_column(table, asked, "--group-column")] if asked else group_columns(header)
-    known = {
-        at: pc.is_in(cells.unique(), ids).true_count / max(len(cells.unique()), 1)
-        for at, cells in table.texts.items()
-        if at not in groups
-    }
-    user = find_column(["" if at in groups else name for at, name in enumerate(header)], ID_NAMES)
-    user = max(known, key=lambda at: round(known[at], 1), default=0) if user is None else user
-    groups = groups or [at for at in range(table.width) if at != user]
-    titles = [plain(table.titles[at]) for at in groups]
-    if len(groups) == 1 or (header and len({re.sub(r"\d+$", "", each) for each in titles}) == 1):
-        return user, groups
-    if header and len({re.sub("(id|name|title)$", "", each) for each in titles}) == 1:  # A group's id beside its name.
-        return user, [min(groups, key=lambda at: not plain(table.titles[at]).endswith("id"))]
-    choices = listed(table.titles[at] for at in groups)
-    raise Refusal(
-        f"{table.name}: which of the columns {choices} has the groups is not clear; say so with --group-column."
-    )
-
-
-def _separator(table: Table, user: int, place: int) -> str | None:
-    """What parts several groups in a cell. Where a user has several rows, each is one group, whatever its name."""
-    users, cells = table.texts.get(user), table.texts.get(place)
-    if users is None or cells is None or len(users.unique()) < len(users):
-        return None
-    plural = table.header and table.header[place].lower().endswith(("s", "list"))
-    numbers = share_matching(cells, r"^[\[\d\s,\]]*$") == 1
-    possible = [";", r"\|", *[","] * bool(plural or numbers), *[r"\s"] * numbers]  # Names have commas and spaces.
-    return next((each for each in possible if share_matching(cells, each) > 0.1), None)
+    named = ~means_nothing(names.texts)[pairs[1]]
+    spelled, kept = names.texts, pairs[1][named]
+    if not (usual := normalised(spelled)).equals(spelled):
+        spelled, kept = usual, places(usual, usual)[kept]
+    return _Pairs(table.name, people.texts, spelled, pairs[0][named], kept)
 
 
 def _listed_groups(cells: pa.Array, separator: str | None) -> tuple[Ints | slice, pa.Array]:

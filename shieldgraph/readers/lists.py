@@ -23,15 +23,18 @@ from shieldgraph.model import (
     pair_keys,
 )
 from shieldgraph.model.steps import ACTIONS, ADD, FOLLOW, REMOVE, REMOVE_FOLLOWER, UNFOLLOW
-from shieldgraph.options import FOLLOW_STEPS, PathLike, ReadOptions
-from shieldgraph.readers.edges import edge_layout
-from shieldgraph.readers.ends import ends_by_name
-from shieldgraph.readers.formats import format_of, read_table
+from shieldgraph.options import FOLLOW_STEPS, ReadOptions, Tabular, is_path
+from shieldgraph.readers.guessing.edge_header import edge_layout
+from shieldgraph.readers.guessing.ends import ends_by_name
+from shieldgraph.readers.guessing.header import is_numbered
+from shieldgraph.readers.guessing.user_columns import ID_NAMES
 from shieldgraph.readers.numbering import places
+from shieldgraph.readers.opening import is_file, opened_file, opened_table, read_table
+from shieldgraph.readers.parsers.formats import format_of
+from shieldgraph.readers.parsers.frames import single_column
+from shieldgraph.readers.parsers.source import Encoding, Source
 from shieldgraph.readers.remarks import Remarks
-from shieldgraph.readers.source import Source, opened
 from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, is_among, lengths, plain
-from shieldgraph.readers.user_columns import ID_NAMES
 from shieldgraph.runtime.errors import Refusal
 
 _UNKNOWN = "there is no user {} in the database"
@@ -41,16 +44,28 @@ _ADDING = ("add", "added", "addition", "insert", "+")
 _REMOVING = ("remove", "removed", "removal", "delete", "del", "drop", "-")
 
 
-def read_users(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encoding) -> Ints:
-    """The distinct rows, sorted, of a file with one id a line or of a table with an id column."""
-    with opened(path, encoding) as source:
-        rows = _listed_users(source, ids) if format_of(source) == "text" else _tabled_users(source, ids)
+def read_users(given: Tabular, ids: pa.Array, encoding: str = ReadOptions.encoding) -> Ints:
+    """The distinct rows, sorted, of some ids, of a file with one id a line, or of a table with an id column."""
+
+    def names_columns(row: Sequence[str]) -> bool:
+        return find_column(row, ID_NAMES) is not None and pc.index(ids, row[0]).as_py() < 0
+
+    layout = Layout(names_columns, lambda *_: False, title="The list of users", keyed=True, least_width=1)
+    if is_file(given):
+        with opened_file(given, layout, Encoding(encoding)) as source:
+            name, rows = source.name, _users_in_file(source, layout, ids)
+    else:
+        cells = None if is_path(given) else single_column(given)
+        with opened_table(given if cells is None else {"user": cells}, layout, Encoding(encoding), Remarks()) as table:
+            name, rows = table.name, _tabled_users(table, ids)
     if not len(rows):
-        raise Refusal(f"{source.name} lists no users.")
+        raise Refusal(f"{name} lists no users.")
     return distinct(rows.copy())
 
 
-def _listed_users(source: Source, ids: pa.Array) -> Ints:
+def _users_in_file(source: Source, layout: Layout, ids: pa.Array) -> Ints:
+    if format_of(source) != "text":
+        return _tabled_users(read_table(source, layout, Remarks()), ids)
     text = source.text(growth=8)
     lines = pc.utf8_trim_whitespace(pc.split_pattern_regex(pa.array([text], pa.large_string()), r"\r\n?|\n").flatten())
     rows = places(lines, ids)
@@ -60,30 +75,29 @@ def _listed_users(source: Source, ids: pa.Array) -> Ints:
         rest = rest[1:]
     if pc.match_substring_regex(rest, "^[#%]").false_count == 0:
         return rows[rows != NONE]
-    return _tabled_users(replace(source, head=text.encode(), rest=iter(()), encoding="utf-8"), ids)
+    again = replace(source, head=text.encode(), rest=iter(()), encoding=Encoding())
+    return _tabled_users(read_table(again, layout, Remarks()), ids)
 
 
-def _tabled_users(source: Source, ids: pa.Array) -> Ints:
-    def names_columns(row: Sequence[str]) -> bool:
-        return find_column(row, ID_NAMES) is not None and pc.index(ids, row[0]).as_py() < 0
-
-    table = read_table(source, Layout(names_columns, lambda *_: False, least_width=1), Remarks())
+def _tabled_users(table: Table, ids: pa.Array) -> Ints:
     place = find_column(table.header or (), ID_NAMES)
     if place is None and table.width > 1:
-        raise Refusal(f"{table.name} must have one id a line, or a column named user.")
-    listing = _Listing.from_table(table, {"user id": place or 0})
-    return listing.rows("user id", ids)
+        table = table.sampled()
+        keys = (at for at, cells in table.texts.items() if table.header and len(cells.unique()) == len(cells))
+        if len(found := [at for at in keys if (places(table.texts[at], ids) != NONE).all()]) != 1:
+            raise Refusal(f"{table.name} must have one id a line, or a column named user.")
+        place = found[0]
+    return _Listing.from_table(table, {"user id": place or 0}).rows("user id", ids)
 
 
-def read_costs(path: PathLike, ids: pa.Array, encoding: str = ReadOptions.encoding) -> tuple[Ints, Floats]:
+def read_costs(given: Tabular, ids: pa.Array, encoding: str = ReadOptions.encoding) -> tuple[Ints, Floats]:
     """Sorted, distinct `pair_keys` and the cost of each; `never` is infinite."""
-    with opened(path, encoding) as source:
-        listing = _pairs(source, ids, "cost", ("cost", "costs", "price", "weight"))
+    listing = _pairs(given, encoding, ids, "cost", ("cost", "costs", "price", "weight"))
     users, friends = listing.pairs(ids)
     if not len(users):
         return np.empty(0, np.int64), np.empty(0)
     if "cost" not in listing.cells:
-        raise Refusal(f"{source.name} has no cost column; its columns must be user, friend and cost.")
+        raise Refusal(f"{listing.name} has no cost column; its columns must be user, friend and cost.")
     words = pc.ascii_lower(listing.cells["cost"])
     never = is_among(words, ["never", "inf", "infinity"])
     # A decimal comma is safe to read unless it could be parting thousands.
@@ -113,14 +127,13 @@ class ListedSteps(NamedTuple):
 
 
 def read_edits(
-    path: PathLike, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding, gone: pa.Array | None = None
+    given: Tabular, ids: pa.Array, graph: Graph, encoding: str = ReadOptions.encoding, gone: pa.Array | None = None
 ) -> ListedSteps:
     """Without an action, a row flips the pair. Rows that name users who are `gone` are passed over.
 
     A row is a step of the plan of whoever stands under `user`; with no such column, of both ends' plans.
     """
-    with opened(path, encoding) as source:
-        listing = _pairs(source, ids, "action", ("action", "edit", "operation", "op", "change"))
+    listing = _pairs(given, encoding, ids, "action", ("action", "edit", "operation", "op", "change"))
     if gone is not None and len(gone):
         listing = listing.where(
             (places(listing.cells["user"], gone) == NONE) & (places(listing.cells["friend"], gone) == NONE)
@@ -187,6 +200,7 @@ def _follow_steps(listing: _Listing, users: Ints, others: Ints, graph: Graph) ->
 class _Listing:
     """Some columns of a whole table, by their roles."""
 
+    name: str
     block: Block
     cells: dict[str, pa.Array]
     owned: bool = False
@@ -203,7 +217,7 @@ class _Listing:
             for role, place in columns.items():
                 parts[role].append(block.text(place, role) if role in _MAY_BE_EMPTY else block.required(place, role))
         cells = {role: pa.concat_arrays(arrays) for role, arrays in parts.items()}
-        return cls(Block(where, np.concatenate(lines), list(cells.values()).__getitem__), cells)
+        return cls(table.name, Block(where, np.concatenate(lines), list(cells.values()).__getitem__), cells)
 
     def where(self, kept: Mask) -> _Listing:
         block = replace(self.block, lines=self.block.lines[kept])
@@ -223,7 +237,7 @@ class _Listing:
         return users, friends
 
 
-def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _Listing:
+def _pairs(given: Tabular, encoding: str, ids: pa.Array, role: str, names: Sequence[str]) -> _Listing:
     """A table of two users a row and perhaps a third column, which has one of these names."""
     usual = edge_layout(ReadOptions())
 
@@ -232,7 +246,17 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
         return likely and bool((places(pa.array(row, pa.large_string()), ids) == NONE).all())
 
     remarks = Remarks()
-    table = read_table(source, Layout(usual.names_columns, seems_header, option="header"), remarks)
+    layout = Layout(usual.names_columns, seems_header, option="header", title=f"The table of {role}s")
+    with opened_table(given, layout, Encoding(encoding), remarks) as table:
+        listing = _listed_pairs(table, role, names)
+    # There is no summary to carry a warning here, and a row that went missing would change the answer.
+    if remarks.warnings:
+        raise Refusal(remarks.warnings[0])
+    return listing
+
+
+def _listed_pairs(table: Table, role: str, names: Sequence[str]) -> _Listing:
+    table = replace(table, header=None) if is_numbered(table.header or ()) else table
     third = find_column(table.header, names) if table.header is not None else 2 if table.width > 2 else None
     header = table.header and ["" if place == third else name for place, name in enumerate(table.header)]
     ends = ends_by_name(header) if header else [(0, 1)]
@@ -245,7 +269,4 @@ def _pairs(source: Source, ids: pa.Array, role: str, names: Sequence[str]) -> _L
     user, friend = ends[0]
     columns = {"user": user, "friend": friend, role: third, "attribute": find_column(header or (), ("attribute",))}
     listing = _Listing.from_table(table, {name: place for name, place in columns.items() if place is not None})
-    # There is no summary to carry a warning here, and a row that went missing would change the answer.
-    if remarks.warnings:
-        raise Refusal(remarks.warnings[0])
     return replace(listing, owned=find_column(header or (), ("user",)) == user)

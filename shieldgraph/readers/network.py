@@ -12,24 +12,28 @@ import pyarrow as pa
 from shieldgraph.model import NONE, Attribute, Ints, Network
 from shieldgraph.model.graph import OUT
 from shieldgraph.model.memberships import GROUPS
-from shieldgraph.options import ReadOptions
-from shieldgraph.readers import graph_files, id_checks
-from shieldgraph.readers.edges import Ties, edge_layout, read_ties
-from shieldgraph.readers.ends import two_kinds
-from shieldgraph.readers.formats import format_of, opened_table, read_table
+from shieldgraph.options import ReadOptions, is_path
+from shieldgraph.readers.edges import read_ties
 from shieldgraph.readers.friendships import friendships_of
 from shieldgraph.readers.groups import read_groups
-from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_table
+from shieldgraph.readers.guessing import ids as id_checks
+from shieldgraph.readers.guessing.edge_header import edge_layout
+from shieldgraph.readers.guessing.nobodies import check_strangers, without_nobodies
+from shieldgraph.readers.guessing.offsets import check_users_offset, shifted
+from shieldgraph.readers.guessing.picking import Picker
+from shieldgraph.readers.guessing.two_modes import refuse_two_sides
+from shieldgraph.readers.guessing.user_columns import users_layout, with_ids
 from shieldgraph.readers.numbering import places, sorted_with_ranks
-from shieldgraph.readers.parts import part_files
-from shieldgraph.readers.picking import Picker
-from shieldgraph.readers.records import columns_table, parse_json, records_table
+from shieldgraph.readers.opening import is_file, opened_file, opened_table, read_table
+from shieldgraph.readers.parsers import graph_files
+from shieldgraph.readers.parsers.formats import format_of
+from shieldgraph.readers.parsers.nodes import matrix_ties, networkx_ties, node_table
+from shieldgraph.readers.parsers.parts import part_files
+from shieldgraph.readers.parsers.records import columns_table, parse_json, records_table
+from shieldgraph.readers.parsers.source import Encoding
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.source import opened
 from shieldgraph.readers.summary import AttributeCounts, ImportSettings, ImportSummary
-from shieldgraph.readers.table import find_column
-from shieldgraph.readers.two_modes import refuse_two_sides
-from shieldgraph.readers.user_columns import ID_NAMES, users_layout
+from shieldgraph.readers.ties import Ties, two_kinds
 from shieldgraph.readers.users import UsersTable, attributes_of, flags_of, minors_of, names_of, read_users_table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
@@ -51,8 +55,7 @@ class Imported:
 def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS) -> Imported:
     """Read friendships and what is known about the users.
 
-    `edges` is a path, "-" for standard input, a networkx graph or a SciPy sparse matrix. `users` is a path, "-",
-    or a mapping from each column's name to its cells.
+    Each is a path, "-" for standard input, or a frame. `edges` may also be a networkx graph or a SciPy sparse matrix.
 
     >>> import networkx
     >>> read_network(networkx.karate_club_graph()).summary.attributes
@@ -61,7 +64,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     users = edges if users is None and options.users_table else users
     if options.groups is None and options.groups_table:
         options = replace(options, groups=edges)
-    paths = [os.fspath(given) for given in (edges, users, options.groups) if isinstance(given, str | os.PathLike)]
+    paths = [os.fspath(given) for given in (edges, users, options.groups) if is_path(given)]
     if paths.count("-") > 1:
         raise Refusal("Only one of the edges, the users and the groups can come from standard input.")
     if options.public_share is not None and not 0 <= options.public_share <= 1:
@@ -74,7 +77,8 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
     table = _read_users(users, ties, options, remarks, None if kind == "workbook" else options.sheet)
     with stage("Numbering users"):
         ties = _best_named(ties, table, options.id_column if users is None else None, remarks)
-        ids, table_users = _joined(ties, table, remarks)
+        ties = _people_only(ties, table, options, remarks)
+        ids, table_users = _joined(ties, table, options, remarks)
         in_table = np.zeros(len(ids), bool)
         in_table[table_users] = True
         if ties.header is False and options.header is None:
@@ -82,10 +86,12 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         if ties.header is not None and not (options.source_column and options.target_column):
             refuse_two_sides(ties.name, ties.ends, in_table)
         id_checks.check_ids(ties.name, ties.ids, remarks)
+        if not options.missing_ids:
+            check_strangers(ties, in_table, remarks)
         ids, rows = sorted_with_ranks(ids)
     with stage("Merging friendships"):
         graph, dropped = friendships_of(ties, rows, len(ids), options, remarks)
-    attributes = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ()
+    attributes, left_out = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ((), [])
     minors = minors_of(table, attributes, rows[table_users], len(ids), remarks) if table else None
     groups, group_names = (None, None) if options.groups is None else read_groups(ids, options, remarks)
     if groups and any(each.name.casefold() == GROUPS for each in attributes):
@@ -104,6 +110,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         ),
         flags=flags_of(table, attributes, options) if table else {},
         asked=[table.columns[place].name for place in sorted(table.asked)] if table else [],
+        left_out=left_out,
         name_column=table.names.name if table and table.names else None,
         directed=graph.directed,
         follows=int(np.count_nonzero(graph.ways & OUT)),
@@ -124,12 +131,11 @@ def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Tie
         return networkx_ties("The graph", edges), ""
     if hasattr(edges, "tocoo"):
         return matrix_ties("The matrix", edges, first_id=0), ""
-    if not isinstance(edges, str | os.PathLike):
-        raise Refusal(f"The edges must be a path, a networkx graph or a sparse matrix, not {type(edges).__name__}.")
-    if os.path.isdir(edges):
-        with opened_table(edges, edge_layout(options), options, remarks) as table:
+    layout, encoding = edge_layout(options), Encoding(options.encoding)
+    if not is_file(edges):
+        with opened_table(edges, layout, encoding, remarks, options.delimiter) as table:
             return read_ties(table, options, remarks), ""
-    with opened(edges, options.encoding) as source:
+    with opened_file(edges, layout, encoding) as source:
         kind = format_of(source)
         if kind in graph_files.READERS:
             with stage(f"Parsing {source.name}"):
@@ -143,7 +149,7 @@ def _read_edges(edges: Any, options: ReadOptions, remarks: Remarks) -> tuple[Tie
                 return graph_files.node_link_ties(source.name, document), kind
             table = records_table(source.name, document)
         else:
-            table = read_table(source, edge_layout(options), remarks, options.delimiter, options.sheet)
+            table = read_table(source, layout, remarks, options.delimiter, options.sheet)
         return read_ties(table, options, remarks), kind
 
 
@@ -174,15 +180,18 @@ def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks, 
             "since the users are given apart."
         )
     known = pa.concat_arrays([*ties.namings.values()]) if ties.namings else ties.ids
-    if isinstance(users, str | os.PathLike):
-        with opened_table(users, users_layout(options, known), options, remarks, sheet) as table:
-            return read_users_table(table, known, options, remarks)
-    if not hasattr(users, "keys"):
-        raise Refusal(f"The users must be a path or a mapping of columns, not {type(users).__name__}.")
-    table = columns_table("The users table", {name: users[name] for name in users.keys()})  # noqa: SIM118
-    # Only a graph or a matrix has an order of users for rows without ids to follow.
-    anonymous = ties.header is None and not options.id_column and find_column(table.header or (), ID_NAMES) is None
-    return read_users_table(table, None if anonymous else known, options, remarks)
+    encoding = Encoding(options.users_encoding or options.encoding, "--users-encoding")
+    with opened_table(users, users_layout(options, known), encoding, remarks, options.delimiter, sheet) as table:
+        if options.by_position and ties.header is not None:
+            raise Refusal(f"{ties.name} lists no nodes in order, so --by-position has nothing to follow.")
+        if not (options.by_position or is_path(users) or options.id_column):
+            table = with_ids(table.sampled(), ties, known, remarks)
+        read = read_users_table(table, None if options.by_position else known, options, remarks)
+    return (
+        read
+        if read.ids is None
+        else replace(read, ids=shifted(read.name, read.ids, options.users_offset, "--users-offset"))
+    )
 
 
 def _best_named(ties: Ties, table: UsersTable | None, asked: str | None, remarks: Remarks) -> Ties:
@@ -200,15 +209,26 @@ def _best_named(ties: Ties, table: UsersTable | None, asked: str | None, remarks
     return replace(ties, ids=ties.namings[naming])
 
 
-def _joined(ties: Ties, table: UsersTable | None, remarks: Remarks) -> tuple[pa.Array, Ints]:
+def _people_only(ties: Ties, table: UsersTable | None, options: ReadOptions, remarks: Remarks) -> Ties:
+    users = None if table is None else ties.ids if table.ids is None else table.ids
+    if ties.header is False and options.header is None:
+        ties = id_checks.without_numbered_header(ties, users, remarks)
+    # Rows that follow the nodes' order need every node in its place.
+    return ties if table and table.ids is None and not ties.nodes else without_nobodies(ties, users, options, remarks)
+
+
+def _joined(ties: Ties, table: UsersTable | None, options: ReadOptions, remarks: Remarks) -> tuple[pa.Array, Ints]:
     """All ids, starting with `ties.ids`, and the place among them of each of the table's rows."""
     if table is None:
         return ties.ids, np.empty(0, np.int32)
     if table.ids is None:
         if len(table.lines) != len(ties.ids):
-            raise Refusal(f"{table.name} needs a column named user, or a row for each of the {len(ties.ids):,} users.")
+            raise Refusal(f"{table.name} needs a column of ids, or a row for each of the {len(ties.ids):,} users.")
         return ties.ids, np.arange(len(ties.ids))
     found = places(table.ids, ties.ids).copy()
+    all_match = len(found) == len(ties.ids) and (found != NONE).all()
+    if options.users_offset is None and not all_match:
+        check_users_offset(ties, table.name, table.ids, [table.columns[place] for place in table.flags])
     id_checks.check_join(ties, table.name, table.ids, found, remarks)
     strangers = table.ids.filter(found == NONE).dictionary_encode()
     id_checks.check_ids(table.name, strangers.dictionary, remarks)

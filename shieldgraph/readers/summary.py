@@ -40,6 +40,8 @@ class ImportSummary:
     """By attribute, what says who shows it: a column, `--public-share`, or nothing."""
     asked: list[str] = field(default_factory=list)
     """The columns that were named with `--attribute`."""
+    left_out: list[str] = field(default_factory=list)
+    """Columns too fine to keep, of which some values may be private. Names and the like are not listed."""
     name_column: str | None = None
     directed: bool = False
     follows: int = 0

@@ -67,6 +67,8 @@ class Table:
     sample: Sequence[pa.Array | None] = ()
     """The first rows of each column, once they are `sampled`; None for a column that is not text."""
     sampled_whole: bool = False
+    numbered_by: str = ""
+    """What numbers the rows from 0, with no column for it: a frame's `index`, or the `order` of plain columns."""
 
     @property
     def titles(self) -> list[str]:
@@ -77,6 +79,19 @@ class Table:
     def texts(self) -> dict[int, pa.Array]:
         """The `sample`, less the columns of lists."""
         return {at: cells for at, cells in enumerate(self.sample) if cells is not None and cells.type == _TEXT}
+
+    def with_row_numbers(self, title: str) -> Table:
+        """From 0, as a first column."""
+
+        def numbered(block: Block) -> Block:
+            numbers = pa.array(block.lines - 1).cast(_TEXT)
+            return replace(
+                block,
+                column=lambda at: block.column(at - 1) if at else numbers,
+                rounded=lambda at: at > 0 and block.rounded(at - 1),
+            )
+
+        return Table(self.name, [title, *self.titles], self.width + 1, map(numbered, self.blocks))
 
     def sampled(self, cells: int = 1) -> Table:
         """With a `sample` of at least so many cells, in whole blocks."""
@@ -112,17 +127,27 @@ class Layout:
     option: str = ""
     """How they say it."""
     sheets: tuple[str, ...] = ()
-    """The usual names of its sheet in a workbook, or its table in a database."""
+    """The usual names of its sheet in a workbook, its table in a database, or its file in an archive."""
     query: str | None = None
     """Its table or query in a SQLite file."""
     query_option: str = ""
+    title: str = "The table"
+    """What it is called where it has no file name."""
+    keyed: bool = False
+    """Whether it has a row for each user, so that a frame's index may be the ids."""
     ragged: bool = False
     """Whether it may be an adjacency list."""
     least_width: int = 2
+    lacks_comments: Callable[[Sequence[str]], bool] = lambda _: False
+    """Whether a header shows that a program wrote the table, so that a row may start with # or %."""
     own_delimiter: bool = False
     """Whether `--delimiter` may be meant for another file, and so is only tried first."""
     optional_from: int | None = None
     """Under a header that starts with the columns that matter, a row may stop after this many; if 1, any row may."""
+
+
+def trimmed(row: Sequence[str]) -> Sequence[str]:
+    return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
 
 
 def lengths(cells: pa.Array) -> Ints:

@@ -1,44 +1,35 @@
 """Users tables, turned into attributes."""
 
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask, distinct, named_as_quantity, numbers_in
+from shieldgraph.model import NONE, Attribute, Ints, Labels, Mask
 from shieldgraph.model.ages import MINOR, age_bits, tells_age
+from shieldgraph.model.dates import TIME_OF_DAY
 from shieldgraph.options import ReadOptions
-from shieldgraph.readers import limits, values
-from shieldgraph.readers.numbering import Numbering
+from shieldgraph.readers import limits
+from shieldgraph.readers.columns import Column, ColumnReader
+from shieldgraph.readers.guessing import values
+from shieldgraph.readers.guessing.ambiguity import settled
+from shieldgraph.readers.guessing.flags import attribute_columns, flag_like_columns, refuse_odd_flag
+from shieldgraph.readers.guessing.header import is_numbered
+from shieldgraph.readers.guessing.identifiers import are_dates, identifies, names_people
+from shieldgraph.readers.guessing.missing import means_nothing
+from shieldgraph.readers.guessing.several_values import several_values
+from shieldgraph.readers.guessing.user_columns import default_header, id_column, without_total
 from shieldgraph.readers.remarks import Remarks, counted, listed, shown
-from shieldgraph.readers.table import TOO_LONG, Block, Table, is_among, lengths, named_column, plain, refuse_repeated
-from shieldgraph.readers.user_columns import attribute_columns, default_header, flag_like_columns, id_column
+from shieldgraph.readers.table import Table, is_among, lengths, named_column, plain, refuse_repeated
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
-_PERSONAL = re.compile(
-    r"(user|screen|full|display|real|first|last|sur|nick)?name|e?mail(address)?|phone(number)?|label"
-)
-_OF_A_PERSON = re.compile(
-    r"(student|pupil|member|person|employee|patient|customer|contact|manager|parent|owner|given|family|middle)s?"
-    r"(full|first|last|sur)?name"
-)
-_FLAG_WORDS = (*values.YES, *values.NO, "hidden", "visible", "show", "hide", "friends", "everyone", "only me", "")
-_SMALL_FILE = 20
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    spellings: pa.LargeStringArray
-    codes: Ints
-    rows: Ints | slice
-    """The row of each code; they differ only where cells hold lists."""
+_KEEP_OR_NAME = frozendict({"--attribute": "keeps such a column", "--name-column": "takes names for the letters"})
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ class UsersTable:
 
 def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptions, remarks: Remarks) -> UsersTable:
     """Without `edge_ids` the table has no id column, and its rows are a graph's nodes in order."""
-    headed, table = table.header is not None, table.sampled()
+    headed, table = table.header is not None and not is_numbered(table.header), table.sampled()
     if not any(cells is None or len(cells) for cells in table.sample):
         raise Refusal(f"{table.name} lists no users.")
     if not headed:
@@ -91,10 +82,11 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     )
 
     ids, lines, where = [], [], table.name
-    cells = {place: _Cells(header[place]) for place in wanted}
+    cells = {place: ColumnReader(header[place]) for place in wanted}
     count = 0
     for block in table.blocks:
         if id_place is not None:
+            block = without_total(block, id_place, edge_ids, remarks)
             ids.append(block.required(id_place, "user id"))
         for place in wanted:
             cells[place].add(block, block.column(place), count)
@@ -104,7 +96,7 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     columns = {place: cells[place].column() for place in wanted}
 
     for place in suspects:
-        _refuse_odd_flag(table.name, columns[place])
+        refuse_odd_flag(table.name, columns[place])
     for place in sorted(unnamed):
         if place and lengths(columns[place].spellings).any():
             remarks.warnings.append(f"{table.name}: column {place + 1} has no name and was left out.")
@@ -124,64 +116,37 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
     )
 
 
-class _Cells:
-    """Gathers one column, block by block."""
-
-    def __init__(self, name: str) -> None:
-        self.name, self.numbering = name, Numbering()
-        self.codes: list[Ints] = []
-        self.rows: list[Ints | range] = []
-
-    def add(self, block: Block, cells: pa.Array, start: int) -> None:
-        if pa.types.is_large_list(cells.type):
-            rows, cells = cells.value_parent_indices().to_numpy(), cells.flatten()
-            block = replace(block, lines=block.lines[rows])
-            self.rows.append(rows + start)
-        else:
-            self.rows.append(range(start, start + len(cells)))
-        block.refuse(lengths(cells) > limits.FIELD_BYTES, f"a field is {TOO_LONG}")
-        self.codes.append(self.numbering.add(cells))
-
-    def column(self) -> Column:
-        listless = all(isinstance(rows, range) for rows in self.rows)
-        rows = slice(None) if listless else np.hstack(self.rows)
-        return Column(self.name, self.numbering.texts, np.concatenate(self.codes), rows)
-
-
-def _refuse_odd_flag(name: str, column: Column) -> None:
-    """A flag that was taken for an attribute would leave private values public."""
-    words = pc.utf8_lower(column.spellings)
-    flagging = is_among(words, [*_FLAG_WORDS, *values.PLACEHOLDERS])
-    filled = lengths(words) > 0
-    if 2 * np.count_nonzero(flagging & filled) > np.count_nonzero(filled):
-        raise Refusal(
-            f"{name}: the column {shown(column.name)} seems to say who shows a value; name it with --public-column "
-            "if it is true for a shown value, or with --attribute if it is an attribute."
-        )
+class Attributes(NamedTuple):
+    kept: tuple[Attribute, ...]
+    left_out: list[str]
+    """As in `ImportSummary`."""
 
 
 def attributes_of(
     table: UsersTable, users: Ints, user_count: int, options: ReadOptions, remarks: Remarks
-) -> tuple[Attribute, ...]:
+) -> Attributes:
     """`users` has the user of each of the table's rows."""
-    attributes, identifying, empty, unflagged = [], [], [], []
+    attributes, identifying, empty, unflagged, left_out = [], [], [], [], []
     for place, flag in sorted(table.flags.items()):
-        column = table.columns[place]
-        holders = users[column.rows]
-        if place not in table.asked and _identifies(column, holders):
+        column = _one_value_each(table.columns[place], table.name, options, remarks)
+        holders, excess = users[column.rows], len(column.spellings) > limits.VALUES + 1
+        too_many = f"{table.name}: {shown(column.name)} has more than the limit of {limits.VALUES:,} values"
+        if place in table.asked and excess:
+            raise Refusal(f"{too_many}.")
+        # A flag of its own says that a column is meant as an attribute, however fine it is.
+        meant = flag is not None and plain(column.name) in plain(table.columns[flag].name)
+        is_name = names_people(column.name)
+        if place not in table.asked and (is_name or not meant) and identifies(column, holders):
             identifying.append(column.name)
+        elif excess:
+            remarks.warnings.append(f"{too_many} and was left out.")
+        if column.name in identifying or excess:
+            left_out += [column.name] * (not is_name and (flag is not None or options.public_share is not None))
             continue
-        if len(column.spellings) > limits.VALUES + 1:
-            excess = f"{table.name}: {shown(column.name)} has more than the limit of {limits.VALUES:,} values"
-            if place in table.asked:
-                raise Refusal(f"{excess}.")
-            remarks.warnings.append(f"{excess} and was left out.")
-            continue
-        label = f"{table.name}, column {shown(column.name)}"
-        texts, codes = values.merged(column.spellings, np.bincount(column.codes), label, remarks)
+        texts, codes = values.merged(column.spellings, np.bincount(column.codes), table.name, column.name, remarks)
         if not texts:
             if place in table.asked:
-                raise Refusal(f"{label} has no values.")
+                raise Refusal(f"{table.name}, column {shown(column.name)} has no values.")
             empty.append(column.name)
             continue
         codes = codes[column.codes]
@@ -194,9 +159,9 @@ def attributes_of(
             unflagged.append(column.name)
         attributes.append(Attribute(column.name, texts, labels.for_users(public), labels.for_users(~public)))
     if identifying:
+        guess = f"{table.name}: {listed(identifying)} {'were' if identifying[1:] else 'was'} left out"
         remarks.warnings.append(
-            f"{table.name}: {listed(identifying)} {'were' if identifying[1:] else 'was'} left out, "
-            "since nearly everyone has a value of their own; --attribute keeps such a column."
+            settled(f"{guess}, as names, or values that nearly everyone has their own of", _KEEP_OR_NAME)
         )
     if empty:
         remarks.warnings.append(f"{table.name}: left out {listed(empty)}, for which nobody has a value.")
@@ -205,11 +170,20 @@ def attributes_of(
             f"{table.name} has no flag column for {listed(unflagged)}, so every given value is public."
         )
     attributes.sort(key=lambda attribute: attribute.name)
-    return tuple(
-        _with_private_users_drawn(attributes, options)
-        if options.public_share is not None and attributes
-        else attributes
-    )
+    if options.public_share is not None and attributes:
+        attributes = [*_with_private_users_drawn(attributes, options)]
+    return Attributes(tuple(attributes), left_out)
+
+
+def _one_value_each(column: Column, file: str, options: ReadOptions, remarks: Remarks) -> Column:
+    """Timestamps that are too many to keep are cut to their day."""
+    if len(column.spellings) > limits.VALUES and are_dates(column.spellings[:1000].to_pylist()):
+        remarks.notes.append(f"{file}: {shown(column.name)} has too many values, so only the day of each is kept.")
+        return column.respelled(pc.utf8_trim_whitespace(pc.replace_substring_regex(column.spellings, TIME_OF_DAY, " ")))
+    if names_people(column.name) or len(column.spellings) > 10 * limits.VALUES:
+        return column
+    lists = several_values(column.spellings, f"{file}, column {shown(column.name)}", options.value_separator, remarks)
+    return column if lists is None else column.parted(lists)
 
 
 def names_of(column: Column, users: Ints, user_count: int) -> pa.Array:
@@ -247,40 +221,12 @@ def flags_of(table: UsersTable, attributes: Sequence[Attribute], options: ReadOp
     return {each.name: flags[each.name] for each in attributes}
 
 
-def names_people(column: str) -> bool:
-    """By its title. A `label` is as often a class."""
-    return (
-        bool(_PERSONAL.fullmatch(plain(column)) or _OF_A_PERSON.fullmatch(plain(column))) and plain(column) != "label"
-    )
-
-
-def _identifies(column: Column, holders: Ints) -> bool:
-    """Whether nearly everyone has a value of their own."""
-    given = ~is_among(pc.ascii_lower(column.spellings), ["", *values.PLACEHOLDERS])[column.codes]
-    pairs = distinct(column.codes[given].astype(np.int64) << 32 | holders[given])
-    own = int(np.count_nonzero(np.bincount(pairs >> 32) == 1))
-    if _PERSONAL.fullmatch(plain(column.name)):
-        return own > len(pairs) / 2
-    # In a small file every city may well be different.
-    return len(pairs) >= _SMALL_FILE and own >= 0.9 * len(pairs) and not _measures(column, repeats=own < len(pairs))
-
-
-def _measures(column: Column, repeats: bool) -> bool:
-    """Whether its values are amounts, such as incomes. Unlike ids, those differ in length, and a few are equal."""
-    numbers = numbers_in(column.spellings[:1000].to_pylist())
-    if np.isnan(numbers).mean() > 0.1:
-        return False
-    low, high = np.nanquantile(numbers, [0.05, 0.95])
-    by_name = named_as_quantity(column.name)
-    return bool((repeats or (numbers % 1 > 0).any()) and high > 1.5 * low) if by_name is None else by_name
-
-
 def _flagged(table: UsersTable, flag: Column, column: Column, given: Mask, users: Ints, user_count: int) -> Mask:
     """Which users show their value."""
     if not isinstance(flag.rows, slice):
         raise Refusal(f"{table.name}: the flag column {shown(flag.name)} holds lists, not true or false.")
     words = values.folded(flag.spellings)
-    yes, no = is_among(words, values.YES), is_among(words, [*values.NO, "", *values.PLACEHOLDERS])
+    yes, no = is_among(words, values.YES), is_among(words, values.NO) | means_nothing(words)
     if len(odd := np.flatnonzero(~(yes | no)[flag.codes])):
         word = flag.spellings[flag.codes[odd[0]]].as_py()
         raise Refusal(

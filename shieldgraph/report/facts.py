@@ -67,6 +67,7 @@ class AuditFacts:
     """Whether most who keep some one value private are surely exposed. A mean may not show that."""
     by_hiding: bool = False
     """Whether hiding itself is the commonest cause."""
+    too_fine: bool = False
 
     @classmethod
     def from_summary(cls, audit: AuditSummary) -> AuditFacts:
@@ -93,6 +94,7 @@ class AuditFacts:
             audit.outdated,
             any(each.surely_exposed_share > 0.5 for each in worth_a_headline(audit.by_value)),
             audit.causes.get("hiding", 0) >= max([MIN_USERS, *audit.causes.values()]),
+            audit.too_fine,
         )
 
     @property
@@ -106,7 +108,8 @@ class AuditFacts:
         if not self.attack:
             return "unclear"
         if self.counted and not self.flags:
-            return "near blind" if self.attack.finding == "near blind" and self.calibrated else "unclear"
+            sure = self.calibrated and not self.too_fine
+            return "near blind" if self.attack.finding == "near blind" and sure else "unclear"
         return "leaks" if self.attack.finding == "leaks" or self.exposes_a_value else "unclear"
 
     @property

@@ -96,6 +96,8 @@ def _finding(concern: Concern) -> str:
         "public": f"You show your {name}. Suppose that you hid it",
         "unknown": f"We do not know your {name}",
     }[concern.visibility]
+    if concern.too_fine and not concern.exposed:
+        return f"{start}. We found no way to guess it exactly, but could not check whether a stranger can come close."
     if not concern.exposed:
         return f"{start}. As things stand, we found no way to do much better than guess it blindly."
     if concern.visibility == "unknown":
@@ -171,6 +173,8 @@ def _without_steps(concern: Concern, budget: int) -> str:
     name = printable(concern.attribute)
     if concern.status in _WITHOUT_STEPS and (concern.exposed or concern.status == "newly_exposed"):
         return _WITHOUT_STEPS[concern.status].format(name)
+    if concern.too_fine and not concern.exposed:
+        return f"So we can suggest nothing for your {name}."
     if not concern.exposed:
         return f"There is nothing that you need to change for your {name}."
     if concern.cause == "hiding":  # Its finding has said what would help.

@@ -51,6 +51,8 @@ def _general_doubts(report: Report) -> Iterator[Doubt]:
         yield "too few"
     if not audits or len(audits) < len(report.topics) or {*report.unassessed.values()} - {"all public"}:
         yield "unassessed"
+    if any(each.too_fine for each in audits):
+        yield "unassessed"
     if any(each.suspects for each in audits):
         yield "flagged"
     if any(each.settings.min_risk > AuditOptions.min_risk for each in audits):

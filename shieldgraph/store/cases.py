@@ -65,7 +65,10 @@ def load_unexposed(at: Snapshot, run: RunSummary | None, user: str, attributes: 
     if any(visibility == "public" or exposed for visibility, exposed in concerned.values()):
         return None
     status = "hidden" if private else None
-    concerns = [Concern(name, visibility, False, None, None, status) for name, (visibility, _) in concerned.items()]
+    concerns = [
+        Concern(name, visibility, False, None, None, status, audits[name].too_fine)
+        for name, (visibility, _) in concerned.items()
+    ]
     return Case(db.table("user_rows").get(key)["id"], "", 0, concerns, [])
 
 
@@ -89,5 +92,7 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
             elif visibility in ("public", None):  # The audit has no figures for a value that is shown.
                 visibility, exposed = "public", risk is None or is_exposed(risk, min_risk)
             chance = sure if "learned" in (named_by or "").split() else None
-            concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status))
+            concerns[user].append(
+                Concern(name, visibility, bool(exposed), chance, cause, status, bool(audit and audit.too_fine))
+            )
     return concerns

@@ -9,9 +9,9 @@ import pyarrow as pa
 from sqlite_utils import Database
 
 from shieldgraph.model import NONE, Attribute, Ints, Network, distinct, ordered_keys, pair_ends
+from shieldgraph.readers.guessing.values import folded_texts
 from shieldgraph.readers.numbering import places
 from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.readers.values import folded_texts
 from shieldgraph.store import summaries
 from shieldgraph.store.bulk import insert, integers
 from shieldgraph.store.migrations import our_tables

@@ -11,11 +11,11 @@ from scipy.sparse import csr_array, eye_array, load_npz
 
 from shieldgraph.model import NONE, Graph, Ints
 from shieldgraph.options import ReadOptions
-from shieldgraph.readers.formats import read_table
+from shieldgraph.readers.guessing.user_columns import users_layout
 from shieldgraph.readers.network import read_network
+from shieldgraph.readers.opening import opened_table
+from shieldgraph.readers.parsers.source import Encoding
 from shieldgraph.readers.remarks import Remarks
-from shieldgraph.readers.source import opened
-from shieldgraph.readers.user_columns import users_layout
 from shieldgraph.readers.users import read_users_table
 from shieldgraph.runtime.errors import Refusal
 
@@ -62,8 +62,7 @@ def read_dataset(edges: Path, users: Path, features: Path | None = None, attribu
 
 def _listed_ids(users: Path, options: ReadOptions, ids: pa.Array) -> pa.Array:
     """In the order of the file; a network's rows are sorted by id instead."""
-    with opened(users, options.encoding) as source:
-        table = read_table(source, users_layout(options, ids), Remarks())
+    with opened_table(users, users_layout(options, ids), Encoding(options.encoding), Remarks()) as table:
         return read_users_table(table, ids, options, Remarks()).ids
 
 

@@ -29,7 +29,7 @@ from shieldgraph.model import (
 )
 from shieldgraph.model.earlier import NEARLY_ALL
 from shieldgraph.model.memberships import GROUPS
-from shieldgraph.options import LimitFiles, PathLike, RunOptions
+from shieldgraph.options import LimitFiles, RunOptions, Tabular, is_path
 from shieldgraph.readers.lists import read_edits, read_users
 from shieldgraph.risk.residual.audience import everyone_exposed, everyone_private, just_these, with_the_misjudged
 from shieldgraph.risk.residual.evaluation import Evaluation
@@ -44,7 +44,7 @@ from shieldgraph.store.requests import load_lists
 from shieldgraph.store.runs import load_steps, save_run
 from shieldgraph.workflow.auditing import as_audited, assessable, assessment_for, assessment_on
 from shieldgraph.workflow.limits import read_limits, with_bands, with_requests
-from shieldgraph.workflow.session import Session, mark
+from shieldgraph.workflow.session import Session, marks
 
 
 def recommend(session: Session, options: AdviceOptions) -> RunSummary:
@@ -81,9 +81,10 @@ def recommend(session: Session, options: AdviceOptions) -> RunSummary:
     )
 
 
-def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
+def check(session: Session, file: Tabular, options: RunOptions) -> RunSummary:
     """The advised users are the private users whose edits these are, unless the options say who they are."""
     stored, chosen = session.stored, _chosen(session, options)
+    called = file if is_path(file) else "the table of edits"
     plans, hiding, unlisting, done, turning = read_edits(
         file, stored.ids, stored.graph, options.encoding, stored.absent_ids
     )
@@ -91,10 +92,10 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
     unseen = mask_of(unlisting, len(stored.users)) & (stored.graph.degrees == 0)  # They have unlisted already.
     plans, unlisting = plans.where(~unseen[plans.friends]), unlisting[~unseen[unlisting]]
     done = Steps.joined(done, Steps.unlisting(unseen))
-    summaries.add_source_marks(session.db, [mark(file)])
+    summaries.add_source_marks(session.db, marks(file))
     attributes, skipped = assessable(session, options.attributes, need_hidden=not hiding)
     for name in hiding.keys() - stored.attribute_keys:
-        raise Refusal(f"{file} hides the attribute {name!r}, which is not in the database.")
+        raise Refusal(f"{called} hides the attribute {name!r}, which is not in the database.")
     assessment = assessment_for(session, attributes, options.seed, store=True)
     earlier = session.earlier
     defence, acceptance, unfamiliar = _origin(session, Plans.joined([done.plans, plans]))
@@ -110,7 +111,7 @@ def check(session: Session, file: PathLike, options: RunOptions) -> RunSummary:
         chosen = np.append(actors[holders(assessment.private)[actors]], first.users)
     first = Steps.joined(first, Steps.hiding_groups(hiding_groups), turning)
     if not len(chosen):
-        raise Refusal(f"No user in {file} has a private value to check; say whose to check with --user or --only.")
+        raise Refusal(f"No user in {called} has a private value to check; say whose to check with --user or --only.")
     audience = replace(just_these(assessment, chosen, first=first), earlier=earlier)
     request = audience.request(with_bands(read_limits(session, options, LimitFiles()), session), options.seed)
     # The edits are measured as they are given, but the attacker practises on what that run's requests would bring.
@@ -158,7 +159,7 @@ def _chosen(session: Session, options: RunOptions) -> Ints:
     users = session.stored.rows_of(options.users)
     if options.only is None:
         return users
-    summaries.add_source_marks(session.db, [mark(options.only)])
+    summaries.add_source_marks(session.db, marks(options.only))
     return np.append(users, read_users(options.only, session.stored.ids, options.encoding))
 
 

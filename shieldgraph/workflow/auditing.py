@@ -41,6 +41,8 @@ def audit(session: Session, names: Sequence[str], options: AuditOptions, advice_
         del exposed  # Or its rankings would be held through the next attribute's audit.
     if advice_follows:
         session.attacks[_key(attack.view, options)] = attack
+    left_out = () if names else summaries.imported(session.snapshot).left_out
+    skipped |= {name: f"{name} was left out at import, as nearly everyone has their own" for name in left_out}
     return Audits(found, skipped, options)
 
 
@@ -68,7 +70,9 @@ def assessable(
     skipped = {name: obstacle for name, obstacle in obstacles.items() if obstacle}
     if skipped and (names or len(skipped) == len(attributes)):
         raise Refusal(f"Cannot assess {session.path}: {next(iter(skipped.values()))}.")
-    return tuple(each for each in attributes if each.name not in skipped), skipped
+    covered = tuple(each for each in attributes if each.name not in skipped)
+    # Whoever is found exposed on these is still flagged and advised.
+    return covered, skipped | {each.name: exposure.too_fine(each.name) for each in covered if each.too_fine}
 
 
 def with_private_users(

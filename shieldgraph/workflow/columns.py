@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from shieldgraph.model import NONE, Attribute, Graph, Labels, numbers_in
 from shieldgraph.options import AuditOptions, ReleaseOptions
+from shieldgraph.readers.guessing.identifiers import names_people
+from shieldgraph.readers.guessing.values import folded
 from shieldgraph.readers.numbering import places
-from shieldgraph.readers.users import names_people
-from shieldgraph.readers.values import folded
 from shieldgraph.risk.audit.ranges import as_assessed
 from shieldgraph.risk.release.rows import FEWEST, is_mostly_rare
 from shieldgraph.runtime.errors import Refusal

@@ -14,9 +14,12 @@ from shieldgraph.options import (
     PathLike,
     ReadOptions,
     Seeded,
+    Tabular,
+    id_text,
     option_fields,
     options_from,
 )
+from shieldgraph.readers.remarks import Remarks
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
@@ -24,8 +27,8 @@ from shieldgraph.workflow.project import Project
 from shieldgraph.workflow.results import DATABASE, REPORT, Job, Result, job_result
 lazy from shieldgraph.defences.self_check import SelfCheck, self_check
 lazy from shieldgraph.model.synthetic import town
+lazy from shieldgraph.readers.contacts import read_contacts
 lazy from shieldgraph.readers.network import Imported, counts_of, read_network
-lazy from shieldgraph.readers.own_friends import read_own_friends
 lazy from shieldgraph.workflow import advising, auditing, importing
 
 DEMO_FOLDER = "shieldgraph-demo"
@@ -67,10 +70,12 @@ def demo(out: PathLike = DEMO_FOLDER, **options: Any) -> Result[Job]:
     return _job(Path(out), None, make_town, options)
 
 
-def me(friends: PathLike, value: str, **options: Any) -> Result[SelfCheck]:
-    """What a file of one person's friends, and the value that each shows, says about their own `value`."""
-    own = read_own_friends(friends, str(value), options_from(FriendListOptions, options))
-    return Result(self_check(own.shown, own.value, [*own.remarks.warnings, *own.remarks.notes]))
+def me(friends: Tabular, value: str | int | None = None, **options: Any) -> Result[SelfCheck]:
+    """What one person's contacts say about their own `value`; without it, about each thing that they could tell."""
+    own, remarks = None if value is None else id_text(value).strip(), Remarks()
+    own = own and own.encode(errors="surrogateescape").decode(errors="replace")  # Arguments may come undecoded.
+    contacts = read_contacts(friends, own, options_from(FriendListOptions, options), remarks)
+    return Result(self_check(contacts, [*remarks.warnings, *remarks.notes]))
 
 
 def _job(out: Path, client: Any, read: Callable[[Database], Imported], options: Mapping[str, Any]) -> Result[Job]:

@@ -17,7 +17,7 @@ from shieldgraph.store import summaries
 from shieldgraph.store.cases import load_cases, load_unexposed
 from shieldgraph.store.people import has_names, name_of
 from shieldgraph.workflow.session import Session
-lazy from shieldgraph.readers.source import opened
+lazy from shieldgraph.readers.parsers.source import Encoding, opened
 
 _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "text"))
 
@@ -25,7 +25,7 @@ _ADVICE = pa.schema((name, pa.large_string()) for name in ("user", "status", "te
 def stationery(session: Session, options: LetterOptions) -> Stationery:
     template = None
     if options.template is not None:
-        with opened(options.template, "utf-8") as source:
+        with opened(options.template, Encoding()) as source:
             template = source.text(growth=8)
     own = Stationery(profile_url=options.profile_url, template=template)
     return replace(own, name_of=cache(partial(name_of, session.db))) if has_names(session.db) else own

@@ -19,14 +19,20 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import summaries
 from shieldgraph.store.people import load_minors
 from shieldgraph.store.runs import load_limit_files
-from shieldgraph.workflow.session import Session, mark
+from shieldgraph.workflow.session import Session, marks
 
 
 def read_limits(session: Session, options: RunOptions, files: LimitFiles) -> Limits:
-    ids, nobody = session.stored.ids if any(vars(files).values()) else None, np.empty(0, np.int64)
-    pairs, costs = read_costs(files.costs, ids, options.encoding) if files.costs else (nobody, np.empty(0))
-    bars = [read_users(file, ids, options.encoding) if file else nobody for file in (files.no_suggest, files.no_touch)]
-    summaries.add_source_marks(session.db, [mark(file) for file in vars(files).values() if file])
+    ids, nobody = (
+        session.stored.ids if any(each is not None for each in vars(files).values()) else None,
+        np.empty(0, np.int64),
+    )
+    pairs, costs = read_costs(files.costs, ids, options.encoding) if files.costs is not None else (nobody, np.empty(0))
+    bars = [
+        read_users(file, ids, options.encoding) if file is not None else nobody
+        for file in (files.no_suggest, files.no_touch)
+    ]
+    summaries.add_source_marks(session.db, marks(*vars(files).values()))
     own = (getattr(options.limits, f"{step}_cost") for step in FOLLOW_STEPS)
     if (options.limits.rule_out or any(own)) and not session.stored.graph.directed:
         raise Refusal(

@@ -1,6 +1,6 @@
 """One database, and everything that can be asked of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,9 @@ from shieldgraph.options import (
     RunOptions,
     ScenarioOptions,
     SnapshotOptions,
+    Tabular,
+    UserId,
+    id_text,
     listed,
     options_from,
 )
@@ -61,7 +64,7 @@ class Project:
     def import_graph(
         self, edges: Any, users: Any = None, *, replace: bool = False, snapshot: str | None = None, **options: Any
     ) -> Result[ImportSummary]:
-        """Store a graph from a file, a networkx graph or a SciPy matrix, with `ReadOptions` and `SnapshotOptions`."""
+        """Store a graph from files, frames, networkx or SciPy; `options` are `ReadOptions` and `SnapshotOptions`."""
         reading = options_from(ReadOptions, options, SnapshotOptions)
         insisting = options_from(SnapshotOptions, options, ReadOptions)
         name = None if snapshot is None else str(snapshot).strip()
@@ -83,15 +86,15 @@ class Project:
             return Result(recommend(session, options_from(AdviceOptions, options | {"attributes": attributes})))
 
     def check(
-        self, edits: PathLike, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
+        self, edits: Tabular, attributes: Sequence[str] = (), *, snapshot: str | None = None, **options: Any
     ) -> Result[RunSummary]:
-        """Measure what is left after the edits in a file, and store that as a run; `options` are `RunOptions`."""
+        """Measure what is left after edits made elsewhere, and store that as a run; `options` are `RunOptions`."""
         with self.transaction("write", snapshot) as session:
             return Result(check(session, edits, options_from(RunOptions, options | {"attributes": attributes})))
 
     def explain(
         self,
-        user: str,
+        user: UserId,
         attributes: Sequence[str] = (),
         *,
         run: int | None = None,
@@ -101,11 +104,13 @@ class Project:
     ) -> Result[Explanation]:
         """What gives one user away and what they can do, fit to show to that user; `options` are `LetterOptions`."""
         with self.transaction("read", snapshot, run) as session:
-            return Result(explain(session, user, listed(attributes), run, budget, options_from(LetterOptions, options)))
+            return Result(
+                explain(session, id_text(user), listed(attributes), run, budget, options_from(LetterOptions, options))
+            )
 
     def letter(
         self,
-        user: str,
+        user: UserId,
         attributes: Sequence[str] = (),
         *,
         run: int | None = None,
@@ -116,10 +121,10 @@ class Project:
         """Just the text of `explain`. Nothing is computed for a user whom the run advised, or who is not exposed."""
         with self.transaction("read", snapshot, run) as session:
             names, letters = listed(attributes), options_from(LetterOptions, options)
-            if budget is None and (stored := stored_letter(session, user, names, run, letters)):
+            if budget is None and (stored := stored_letter(session, id_text(user), names, run, letters)):
                 return Result(stored)
             return Result(
-                letter(explain(session, user, names, run, budget, letters).case, stationery(session, letters))
+                letter(explain(session, id_text(user), names, run, budget, letters).case, stationery(session, letters))
             )
 
     def table(self, name: str, *, run: int | None = None, snapshot: str | None = None, **options: Any) -> pa.Table:
@@ -169,7 +174,7 @@ class Project:
         with self._erasing("drop") as db:
             return Result(drop(summaries.snapshot(db, snapshot)))
 
-    def forget(self, users: Sequence[str]) -> Result[Forgotten]:
+    def forget(self, users: UserId | Iterable[UserId]) -> Result[Forgotten]:
         """Erase users and all that refers to them from the file's bytes; earlier results become outdated."""
         with self._erasing("forget") as db:
             return Result(erase(db, listed(users)))

@@ -12,7 +12,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from shieldgraph.model import EarlierAdvice
-from shieldgraph.options import PathLike
+from shieldgraph.options import PathLike, is_path
 from shieldgraph.runtime.extras import require
 from shieldgraph.runtime.workers import Threads, Workers
 from shieldgraph.store import summaries
@@ -62,6 +62,11 @@ class Session:
         """What writing to `file` must not replace: the database, and `file` itself if it was an input."""
         inputs = {mark(file), _digest(os.path.realpath(file))} & {*summaries.source_marks(self.db)}
         return [self.path, file] if inputs else [self.path]
+
+
+def marks(*inputs: object) -> list[str]:
+    """Of those that are files, and not frames."""
+    return [mark(each) for each in inputs if is_path(each)]
 
 
 def mark(file: PathLike) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shieldgraph.model import Attribute, Mask, PublicView, mask_of
-from shieldgraph.options import AuditOptions, ScenarioOptions
+from shieldgraph.options import AuditOptions, ScenarioOptions, Tabular
 from shieldgraph.readers.coarsening import read_coarsening
 from shieldgraph.readers.lists import read_users
 from shieldgraph.risk.assessment import Assessment
@@ -74,15 +74,15 @@ def _asked_for(
     """One for each option, and then one for all of them together."""
     stored, together = session.stored, Scenario("all of these together")
 
-    def listed(file: str) -> Mask:
+    def listed(file: Tabular) -> Mask:
         return mask_of(read_users(file, stored.ids, asked.encoding), len(stored.users))
 
-    def chosen(given: str, **more: Mask) -> tuple[str, Mask]:
+    def chosen(given: Tabular, **more: Mask) -> tuple[str, Mask]:
         named = {"private": _private(attributes), "exposed": exposed, **more}
-        return (given, named[given]) if given in named else ("the listed", listed(given))
+        return (given, named[given]) if isinstance(given, str) and given in named else ("the listed", listed(given))
 
-    if asked.hide:
-        hiding = dict.fromkeys(stored.attribute_keys, listed(str(asked.hide)))
+    if asked.hide is not None:
+        hiding = dict.fromkeys(stored.attribute_keys, listed(asked.hide))
         together = replace(together, hiding=hiding)
         yield Scenario("the listed users hide their values", hiding)
     if asked.also_hide is not None:
@@ -90,25 +90,23 @@ def _asked_for(
         both = {name: users | together.hiding.get(name, False) for name, users in scenario.hiding.items()}
         together = replace(together, hiding={**together.hiding, **both})
         yield scenario
-    if unlist := asked.unlist or "private" * asked.one_sided:
+    unlist = "private" if asked.unlist is None and asked.one_sided else asked.unlist
+    if unlist is not None:
         who, users = chosen(unlist)
         together = replace(together, unlisting=users, one_sided=asked.one_sided)
         yield Scenario(f"{who} users unlist{', one-sided' * asked.one_sided}", {}, users, asked.one_sided)
-    if asked.hide_groups:
+    if asked.hide_groups is not None:
         if not stored.groups:
             raise Refusal(f"{session.path} has no groups for --hide-groups; `shieldgraph import --groups` reads them.")
         who, users = chosen(asked.hide_groups, everyone=np.ones(len(stored.users), bool))
         together = replace(together, hiding_groups=users)
         name = "everyone hides" if who == "everyone" else f"{who} users hide"
         yield Scenario(f"{name} their groups", hiding_groups=users)
-    if asked.coarsen:
+    if asked.coarsen is not None:
         wider = read_coarsening(asked.coarsen, stored.attributes(), asked.encoding)
         together = replace(together, wider=wider)
         yield Scenario("values are coarsened", wider=wider)
-    if (
-        bool(asked.hide) + (asked.also_hide is not None) + bool(unlist) + bool(asked.coarsen) + bool(asked.hide_groups)
-        > 1
-    ):
+    if sum(each is not None for each in (asked.hide, asked.also_hide, unlist, asked.coarsen, asked.hide_groups)) > 1:
         yield together
 
 

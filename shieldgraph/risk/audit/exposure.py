@@ -52,6 +52,13 @@ def obstacle(attribute: Attribute) -> str | None:
     return None
 
 
+def too_fine(name: str) -> str:
+    return (
+        f"{name} is too fine: few people share each value, and only exact guesses are counted, so more may be exposed; "
+        "import wider values, or use --ordered if they are in order"
+    )
+
+
 def audit(
     attack: Attack,
     attribute: Attribute,
@@ -115,6 +122,7 @@ def _summary(
         by_value=by_value(findings, attribute.private, attribute.public, attribute.known, attribute.values),
         ranges=list(attribute.values[: attribute.ranges]),
         numeric_codes=bool(attribute.numbers and not attribute.ranges),
+        too_fine=attribute.too_fine,
     )
 
 

@@ -56,6 +56,8 @@ class AuditSummary:
     ranges: list[str] = field(default_factory=list)
     numeric_codes: bool = False
     """Whether its values are many numbers, each assessed on its own."""
+    too_fine: bool = False
+    """If so, more may be exposed than it found, and the attribute counts as not assessed."""
     audit: int = 0
     """Its number, once it is stored."""
     outdated: bool = False

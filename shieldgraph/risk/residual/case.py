@@ -29,6 +29,7 @@ class Concern:
     cause: str | None
     status: str | None
     """None where the advice does not cover it."""
+    too_fine: bool = False
 
 
 @dataclass(frozen=True)

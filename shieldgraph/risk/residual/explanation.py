@@ -88,6 +88,7 @@ class AttributeExplanation(Standing):
     other_friends: GroupShare
     groups: list[TellingGroup]
     """The user's own, the most telling first."""
+    too_fine: bool
 
     @property
     def chance(self) -> float | None:
@@ -127,7 +128,7 @@ class Explanation:
     @property
     def case(self) -> Case:
         concerns = [
-            Concern(name, each.visibility, each.exposed, each.chance, each.cause, each.status)
+            Concern(name, each.visibility, each.exposed, each.chance, each.cause, each.status, each.too_fine)
             for name, each in self.attributes.items()
         ]
         steps = [(each.action, each.friend or each.attribute) for each in self.plan]
@@ -167,6 +168,7 @@ def explain_attribute(
         [ValueScore(attribute.values[value], _figure(score + floor)) for value, score in leading if value != NONE],
         *_informants(attack, name, user, secret.values, ids_of),
         _telling_groups(audience.original.before.view.hiding(name, users), name, user, secret.values, group_names),
+        attribute.too_fine,
     )
 
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.nodes import Link, node_ties
+from shieldgraph.readers.parsers.nodes import Link, node_ties
+from shieldgraph.readers.parsers.source import Source
 from shieldgraph.readers.remarks import shown
-from shieldgraph.readers.source import Source
+from shieldgraph.readers.ties import Ties
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
@@ -61,7 +61,7 @@ def pajek_ties(source: Source) -> Ties:
             raise refusal("this is neither a vertex nor a tie between two")
     both_ways = [(second, first, data) for first, second, data in edges if first != second] if arcs else []
     ties = node_ties(source.name, nodes, arcs + edges + both_ways, bool(arcs), numbered=True)
-    return replace(ties, two_kinds=two_kinds or ties.two_kinds, declared=bool(arcs) and not has_matrix)
+    return replace(ties, two_kinds=two_kinds or ties.two_kinds, declared_directed=bool(arcs) and not has_matrix)
 
 
 def _vertex_attributes(words: list[str]) -> dict[str, str]:

@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 
 from shieldgraph.model import Ints
 from shieldgraph.readers import limits
-from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.ends import AS_GROUPS
-from shieldgraph.readers.records import cell_text, columns_of, columns_table, text_column
+from shieldgraph.readers.parsers.records import cell_text, columns_of, columns_table, text_column
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.table import TOO_LONG, Table, lengths
+from shieldgraph.readers.ties import AS_GROUPS, Ties
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
@@ -58,7 +57,7 @@ def node_ties(name: str, nodes: Nodes, links: Sequence[Link], directed: bool, nu
         nodes=columns,
         namings=namings,
         links=facts,
-        declared=directed,
+        declared_directed=directed,
         two_kinds=two_kinds,
     )
 

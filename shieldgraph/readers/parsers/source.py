@@ -10,7 +10,9 @@ from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
+lazy from tarfile import TarError
+lazy from zipfile import BadZipFile
 
 from shieldgraph.options import PathLike
 from shieldgraph.readers import limits
@@ -31,6 +33,12 @@ _UNPACKERS: frozendict[bytes, Callable[..., Any]] = frozendict(
 """By the pattern of a packed file's first bytes."""
 
 
+class Encoding(NamedTuple):
+    name: str = "utf-8"
+    option: str = "--encoding"
+    """How the user names another for this file."""
+
+
 @dataclass(frozen=True)
 class Source:
     """It can be read once, as a pipe can."""
@@ -38,7 +46,7 @@ class Source:
     name: str
     suffix: str
     """In lower case, and without that of the packing."""
-    encoding: str
+    encoding: Encoding
     head: bytes
     """The first piece."""
     rest: Iterator[bytes]
@@ -67,32 +75,40 @@ class Source:
 
     def texts(self) -> Iterator[str]:
         """The pieces as text, without a byte-order mark."""
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+        decoder = codecs.getincrementaldecoder(self.encoding.name)()
         line, last = 1, ""
-        if self.head.startswith(codecs.BOM_UTF8) and not codecs.lookup(self.encoding).name.startswith("utf-8"):
-            raise Refusal(f"{self.name} is marked as UTF-8, but --encoding applies to every file; save them alike.")
+        if self.head.startswith(codecs.BOM_UTF8) and not codecs.lookup(self.encoding.name).name.startswith("utf-8"):
+            raise self._not_text(1, such_as="utf-8")
         try:
             for piece in self.pieces():
                 text = decoder.decode(piece)
                 if "\0" in text:
-                    raise self._not_text(line + line_ends(text.partition("\0")[0]))
+                    raise self._with_nul(text.partition("\0")[0], line, first=not last)
                 yield text if last else text.removeprefix("\ufeff")
                 line += line_ends(text) - (last == "\r" and text.startswith("\n"))
                 last = text[-1:] or last
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            raise self._not_text(line + line_ends(before.decode(self.encoding, "replace"))) from None
+            raise self._not_text(line + line_ends(before.decode(self.encoding.name, "replace"))) from None
 
     def text(self, growth: int) -> str:
         """All the text, if there is memory for a parser that needs `growth` times as much."""
         content = self.whole(growth)
         return "".join(Source(self.name, self.suffix, self.encoding, content, iter(()), None, 0).texts())
 
-    def _not_text(self, line: int) -> Refusal:
+    def _with_nul(self, before: str, line: int, first: bool) -> Refusal:
+        if first and len(before) < 2:  # Every other byte of UTF-16 is one.
+            return self._not_text(1, such_as="utf-16-le")
         return Refusal(
-            f"{self.name}, line {line}: this is not {self.encoding.upper()} text; "
-            "name its encoding with --encoding, such as cp1252 or utf-16."
+            f"{self.name}, line {line + line_ends(before)}: there is a NUL byte, which no text has; "
+            "the file may be damaged, so export it again or take the byte out."
+        )
+
+    def _not_text(self, line: int, such_as: str = "cp1252 or utf-16") -> Refusal:
+        return Refusal(
+            f"{self.name}, line {line}: this is not {self.encoding.name.upper()} text; "
+            f"name its encoding, such as {such_as}, with {self.encoding.option}."
         )
 
 
@@ -101,23 +117,28 @@ def line_ends(text: str) -> int:
 
 
 @contextmanager
-def opened(path: PathLike, encoding: str) -> Iterator[Source]:
+def opened(path: PathLike, encoding: Encoding) -> Iterator[Source]:
     """Open a file, or standard input for "-"."""
     try:
-        "a".encode(encoding)
+        "a".encode(encoding.name)
     except LookupError, ValueError:
-        raise Refusal(f"--encoding {shown(encoding)} is no known text encoding; try cp1252 or utf-16.") from None
+        raise Refusal(f"{shown(encoding.name)} is no known text encoding; try cp1252 or utf-16.") from None
     piped = os.fspath(path) == "-"
     name = "standard input" if piped else os.fspath(path)
-    suffix = Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower())).suffix
     with ExitStack() as stack:
         with _reading(name):
             file: Any = sys.stdin.buffer if piped else stack.enter_context(open(path, "rb"))
             size = 0 if piped else os.fstat(file.fileno()).st_size
-            raw = _Counted(file)
-        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, raw.start)), None)
-        pieces = _pieces(name, unpack(raw) if unpack else io.BufferedReader(raw), raw)
-        yield Source(name, suffix, encoding, next(pieces, b""), pieces, file if size and not unpack else None, size)
+        yield source_of(name, file, encoding, size)
+
+
+def source_of(name: str, file: BinaryIO, encoding: Encoding, size: int = 0) -> Source:
+    with _reading(name):
+        raw = _Counted(file)
+    suffix = Path(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name.lower())).suffix
+    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, raw.start)), None)
+    pieces = _pieces(name, unpack(raw) if unpack else io.BufferedReader(raw), raw)
+    return Source(name, suffix, encoding, next(pieces, b""), pieces, file if size and not unpack else None, size)
 
 
 class _Counted(io.RawIOBase):
@@ -155,7 +176,7 @@ def too_packed(name: str) -> Refusal:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, BadZipFile, TarError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise Refusal(f"{name} cannot be read: {cause.lower()}.") from None
 

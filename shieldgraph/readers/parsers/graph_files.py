@@ -13,12 +13,12 @@ lazy import networkx
 lazy from scipy.io import mminfo, mmread
 lazy from scipy.sparse import coo_array
 
-from shieldgraph.readers.edges import Ties
-from shieldgraph.readers.nodes import matrix_ties, networkx_ties, node_ties
-from shieldgraph.readers.pajek import pajek_ties
-from shieldgraph.readers.records import cell_text
+from shieldgraph.readers.parsers.nodes import matrix_ties, networkx_ties, node_ties
+from shieldgraph.readers.parsers.pajek import pajek_ties
+from shieldgraph.readers.parsers.records import cell_text
+from shieldgraph.readers.parsers.source import Source, parsing
 from shieldgraph.readers.remarks import shown
-from shieldgraph.readers.source import Source, parsing
+from shieldgraph.readers.ties import Ties
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 
@@ -145,7 +145,7 @@ def node_link_ties(name: str, document: dict[str, Any]) -> Ties:
             raise Refusal(f"{name}: several nodes have the id {shown(node)}.")
     facts = [(*pair, link) for pair, link in zip(pairs, links, strict=True)]
     ties = node_ties(name, nodes, facts, document.get("directed") is not False, numbered=id_key is None)
-    return replace(ties, declared=document.get("directed") is True)
+    return replace(ties, declared_directed=document.get("directed") is True)
 
 
 def _end(link: dict[str, Any], key: str, other_key: str) -> str:

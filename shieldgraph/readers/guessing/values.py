@@ -10,15 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.model import NONE, Ints
+from shieldgraph.readers.guessing.missing import stand_ins
 from shieldgraph.readers.remarks import Remarks, listed, shown
 
-PLACEHOLDERS = frozenset(
-    {"na", "n/a", "n.a.", "<na>", "nan", "null", "(null)", "\\n", "-", "--", "–", "—", "?", ".", "unknown"}
-    | {"undefined", "missing", "(blank)", "#n/a", "#null!", "#ref!", "#value!", "#name?", "#div/0!", "#num!"}
-)
-_CODES = frozenset({"0", "-1", "-9", "-99", "-999"})
-"""Among names, these mean no value too."""
-_DOUBTFUL = frozenset({"na", "none", "nil", "-1", "-99", "-999", "hidden", "private", "redacted", "not specified"})
 YES = ("true", "yes", "1", "1.0", "t", "y", "public")
 NO = ("false", "no", "0", "0.0", "f", "n", "private")
 
@@ -31,6 +25,13 @@ def folded(cells: pa.Array) -> pa.Array:
     return pc.replace_with_mask(pc.ascii_lower(cells), foreign, pa.array(keys, pa.large_string()))
 
 
+def normalised(cells: pa.Array) -> pa.Array:
+    """The same text for spellings that differ only in Unicode form, as a no-break space does from a space."""
+    foreign = pc.invert(pc.string_is_ascii(cells))
+    texts = [unicodedata.normalize("NFKC", text) for text in cells.filter(foreign).to_pylist()]
+    return pc.replace_with_mask(cells, foreign, pa.array(texts, pa.large_string())) if texts else cells
+
+
 def folded_texts(texts: Sequence[str]) -> list[str]:
     return folded(pa.array(texts, pa.large_string())).to_pylist()
 
@@ -39,19 +40,21 @@ def _caseless(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
-def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> tuple[tuple[str, ...], Ints]:
+def merged(spellings: pa.Array, counts: Ints, file: str, title: str, remarks: Remarks) -> tuple[tuple[str, ...], Ints]:
     """The sorted values, each in its commonest spelling, and the value of each spelling or `NONE`."""
     groups: dict[str, list[int]] = defaultdict(list)
     for place, key in enumerate(folded(spellings).to_pylist()):
         groups[key].append(place)
+    for key in [key for key in groups if key.endswith((".", "0"))]:
+        if (bare := re.sub(r"\.0*$", "", key)) != key and bare and bare in groups:
+            groups[bare] += groups.pop(key)
     groups.pop("", None)
     texts = [unicodedata.normalize("NFC", text) for text in spellings.to_pylist()]
     chosen = {key: min((-counts[at], texts[at]) for at in group)[1] for key, group in groups.items()}
 
-    missing = groups.keys() & (PLACEHOLDERS | _CODES)
+    column = f"{file}, column {shown(title)}"
+    missing, doubtful = stand_ins(title, {key: sum(counts[at] for at in group) for key, group in groups.items()})
     others = groups.keys() - missing
-    if len(others) < 2 or any(re.search(r"\d", key) for key in others):
-        missing -= _CODES
     for key in missing & {"na", "nan"}:
         real = {key.title()}  # Nan is a province, and NA among other codes is Namibia.
         if others and all(len(other) == len(key) and other.isalpha() for other in others):
@@ -59,17 +62,16 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
         if places := [at for at in groups[key] if texts[at] in real]:
             groups[key], chosen[key] = places, min((-counts[at], texts[at]) for at in places)[1]
             missing.remove(key)
+            doubtful |= {key} & {"na"}
     if missing:
         names = listed(sorted(chosen[key] for key in missing))
         remarks.warnings.append(f"{column}: read {names} as no value; rename any that is a real one.")
-    if doubtful := (groups.keys() - missing) & _DOUBTFUL:
+    if doubtful:
         names = listed(sorted(chosen[key] for key in doubtful))
-        remarks.warnings.append(f"{column}: kept {names} among the values; empty the cells if none is meant.")
-    if joined := sorted(key for key in others if _lists_several(key, others)):
-        remarks.warnings.append(f"{column}: {shown(chosen[joined[0]])} was read as one value; give each a row.")
-    bare: dict[str, str] = {}
+        remarks.warnings.append(f"{column}: kept {names} among the values; empty the cells if no value is meant.")
+    unspaced: dict[str, str] = {}
     for key in sorted(others):
-        if (first := bare.setdefault(re.sub(r"\.0*$|(?<=\w)[\s_-]+(?=[^\W\d])", "", key), key)) != key:
+        if (first := unspaced.setdefault(re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])", "", key), key)) != key:
             remarks.warnings.append(f"{column}: {listed([chosen[first], chosen[key]])} were kept as different values.")
             break
 
@@ -78,8 +80,3 @@ def merged(spellings: pa.Array, counts: Ints, column: str, remarks: Remarks) -> 
     for code, key in enumerate(kept):
         codes[groups[key]] = code
     return tuple(chosen[key] for key in kept), codes
-
-
-def _lists_several(key: str, known: set[str]) -> bool:
-    parts = [part.strip("[]'\" ") for part in re.split(r"[,;|/]", key)]
-    return len(parts) > 1 and known.issuperset(parts)

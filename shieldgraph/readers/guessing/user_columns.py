@@ -1,26 +1,25 @@
-"""The columns of a users table: which is the id, which are attributes, and which say who shows them."""
+"""Whether a users table has a header, and which of its columns has the ids."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.options import ReadOptions
+from shieldgraph.readers.guessing.ambiguity import Ambiguous, settled
+from shieldgraph.readers.guessing.header import is_numbered
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.table import Layout, Sample, Table, find_column, named_column, plain, refuse_repeated
-from shieldgraph.runtime.errors import Refusal
+from shieldgraph.readers.table import Block, Layout, Sample, Table, find_column, named_column, plain
+from shieldgraph.readers.ties import Ties
 
 _PEOPLE = ("node", "vertex", "member", "person", "account", "profile")
 ID_NAMES = ("userid", "user", "uid", *(word + "id" for word in _PEOPLE), "id", *_PEOPLE)
 _HANDLES = ("username", "screenname", "handle", "login", "name", "label", "email")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"|x|n|no|nr|#|idx|index|row(s|id|no|num|number|names?)?|unnamed0|indexlevel0")
-_FLAG = re.compile(r"(?:is)?public(?:flag)?|(?P<before>.+?)(?:is)?public(?:flag)?|(?:is)?public(?P<after>.+)")
-_FLAG_LIKE = re.compile(
-    r"(?<!re)publi[ckq]|privat|privacy|hidden|hide|visib|secret|disclos|protected|^(is)?(show|share)|(shown?|shared)$"
-)
-_CONSENT = re.compile(r"consent|opt(ed)?(in|out)|allow|permi[st]|display|listed|agree|anonym|conceal|reveal|searchable")
 
 
 def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
@@ -38,6 +37,8 @@ def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
     def seems_header(above: Sample, row: Sequence[str], below: Sample) -> bool:
         if any(is_user(title[0]) for title in above):
             return False
+        if is_numbered(row) and not above:  # Or else the user 0 has the value 1.
+            return not (is_user("0") and all(other[0] != "0" and "".join(other[1:2]).isdecimal() for other in below))
         filled = sum(map(bool, row))
         indexed = not (above or row[0]) and filled == len(row) - 1  # pandas writes its index under no name.
         if filled < min(2, max(map(len, below), default=1)) and not indexed:
@@ -53,14 +54,14 @@ def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
 
     sheets = ("users", "nodes", "vertices", "people", "members", "attributes")
     layout = Layout(names_columns, seems_header, options.users_header, "users-header", sheets, own_delimiter=True)
-    return replace(layout, query=options.users_table, query_option="users-table")
+    return replace(layout, query=options.users_table, query_option="users-table", title="The users table", keyed=True)
 
 
 def default_header(table: Table, options: ReadOptions, remarks: Remarks) -> list[str]:
     if table.width > (3 if options.users_header is False else 2):
-        raise Refusal(
-            f"{table.name} has {table.width} columns and no header to say what they are; "
-            "add one such as user,city,public, or use --users-header if row one is the header."
+        raise Ambiguous(
+            f"{table.name} has {table.width} columns and no header, such as user,city,public, to say what they are",
+            {"--users-header": "takes row one for it", "--no-users-header": "reads three as user,value,public"},
         )
     header = ["user", options.attributes[0] if options.attributes else "value", "public"][: table.width]
     if options.id_column == "2":
@@ -92,66 +93,50 @@ def id_column(table: Table, edge_ids: pa.Array, options: ReadOptions, remarks: R
     place = max(sure, key=lambda at: joins[at] * (2 if at == sure[0] else 1)) if sure else fitting[0]
     if not sure and any(not texts[at].equals(texts[place]) for at in fitting):
         candidates = listed(table.titles[at] for at in fitting)
-        raise Refusal(f"{table.name}: each of the columns {candidates} could hold the ids; name one with --id-column.")
+        raise Ambiguous(
+            f"{table.name}: each of the columns {candidates} could hold the ids", {"--id-column": "names one"}
+        )
     if named != [place]:
-        remarks.notes.append(f"{table.name}: the ids are in column {shown(header[place])}; --id-column names another.")
+        where = f"column {shown(header[place])}" if header[place] else "the index"
+        remarks.notes.append(settled(f"{table.name}: the ids are in {where}", {"--id-column": "names another"}))
     return place
+
+
+def with_ids(table: Table, ties: Ties, edge_ids: pa.Array, remarks: Remarks) -> Table:
+    """A frame with no column of ids is joined by its rows' numbers only where those are the ids."""
+    if is_numbered(table.header or ()) or _has_id_column(table, edge_ids):
+        return table
+    blocks = [*table.blocks]
+    count, table = sum(len(block.lines) for block in blocks), replace(table, blocks=iter(blocks))
+    numbers = pa.array(np.arange(count)).cast(pa.large_string())
+    by_index = table.numbered_by == "index" and not pc.is_in(ties.ids, numbers).false_count
+    if not (by_index or (table.numbered_by == "order" and ties.header is None and ties.ids.equals(numbers))):
+        in_order = {"by_position=True": "says that its rows are the nodes in order"} if ties.header is None else {}
+        raise Ambiguous(f"{table.name} has no column or index with the ids", {"id_column": "names one", **in_order})
+    remarks.notes.append(f"{table.name} has no column of ids, so its rows' numbers from 0 were taken for them.")
+    return table.with_row_numbers("user")
+
+
+def _has_id_column(table: Table, edge_ids: pa.Array) -> bool:
+    """By its name, or as it holds many of the edges' ids, nearly all of them once. Ages and codes repeat."""
+    header = table.header or ()
+    spelled = [cells.unique() for cells in table.texts.values() if 2 * len(cells.unique()) > len(cells)]
+    joins = (2 * pc.is_in(edge_ids, cells).true_count > min(len(cells), len(edge_ids)) for cells in spelled)
+    return not header[0] or find_column(header, ID_NAMES) is not None or any(joins)
+
+
+def without_total(block: Block, place: int, edge_ids: pa.Array, remarks: Remarks) -> Block:
+    """A spreadsheet's last row may sum up the others."""
+    last = block.column(place)[-1:].to_pylist()
+    if (
+        not (last and isinstance(last[0], str) and _TOTAL.fullmatch(last[0]))
+        or pc.index(edge_ids, last[0]).as_py() >= 0
+    ):
+        return block
+    remarks.warnings.append(f"{block.where} {block.lines[-1]}: left out {shown(last[0])}, as a total and no user.")
+    return block.only(block.lines != block.lines[-1])
 
 
 def _counts_rows(cells: pa.Array) -> bool:
     first = cells[:100].to_pylist()
     return any(first == [str(number) for number in range(start, start + len(first))] for start in (0, 1))
-
-
-def attribute_columns(
-    table: Table, id_place: int | None, name_place: int | None, options: ReadOptions
-) -> dict[int, int | None]:
-    """The place of each attribute's column, and of its flag column if it has one."""
-    header = table.header or ()
-    named = [place for place, name in enumerate(header) if name and place not in (id_place, name_place)]
-    names = {plain(header[place]) for place in named}
-    flags = {"": named_column(table, options.public_column, "--public-column")} if options.public_column else {}
-    for place in named:
-        match = _FLAG.fullmatch(plain(header[place]))
-        owner = match and (match["before"] or match["after"] or "")
-        if owner is not None and (not owner or owner in names) and flags.setdefault(owner, place) != place:
-            both = listed([header[flags[owner]], header[place]])
-            raise Refusal(f"{table.name} has two flag columns for the same values, {both}; remove one.")
-    places = [named_column(table, name, "--attribute") for name in options.attributes]
-    for place in places:
-        if place not in named or place in flags.values():
-            raise Refusal(
-                f"{table.name}: --attribute {shown(header[place])} names the id column, the names or a flag column."
-            )
-    if flags and options.public_share is not None:
-        flag = shown(header[min(flags.values())])
-        raise Refusal(f"{table.name} says in its column {flag} what is public, so --public-share cannot be used.")
-    places = places or [place for place in named if place not in flags.values()]
-    refuse_repeated(table, places)
-    if options.others_too:
-        others = (at for at in named if at not in flags.values() and not _FLAG_LIKE.search(plain(header[at])))
-        places += [at for at in others if at not in places and header.count(header[at]) == 1]
-    return {place: flags.get(plain(header[place]), flags.get("")) for place in places}
-
-
-def flag_like_columns(
-    table: Table, id_place: int | None, chosen: dict[int, int | None], options: ReadOptions
-) -> list[int]:
-    """Columns that are not used as flags though their names suggest it, such as `private` or `ctiy_public`."""
-    names = [plain(name) for name in table.header or ()]
-    unflagged, asked = None in chosen.values(), bool(options.attributes)
-    all_public = unflagged and options.public_share is None
-    others = {name for place, name in enumerate(names) if name and place not in chosen and place != id_place}
-    return [
-        place
-        for place, name in enumerate(names)
-        if _FLAG_LIKE.search(name) or (all_public and _CONSENT.search(name))
-        if place != id_place and place not in chosen.values() and not _is_general(name)
-        # Beside --attribute, a column is fine if it was asked for, is about another column, or nothing lacks a flag.
-        if not asked or not (place in chosen or any(other in name for other in others - {name}) or not unflagged)
-    ]
-
-
-def _is_general(name: str) -> bool:
-    match = _FLAG.fullmatch(name)
-    return match is not None and not any(match.groups())

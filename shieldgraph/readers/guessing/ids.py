@@ -1,18 +1,21 @@
 """Signs that the ids are not the people whom the user had in mind."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Ints, Mask
-from shieldgraph.readers.edges import Ties
+from shieldgraph.model import NONE, Ints, Mask, mask_of
+from shieldgraph.readers.guessing.ambiguity import Ambiguous, settled
+from shieldgraph.readers.guessing.values import folded
 from shieldgraph.readers.numbering import Numbering, places
 from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.values import folded
-from shieldgraph.runtime.errors import Refusal
+from shieldgraph.readers.ties import Ties
 
+_FEWEST_USERS = 6
+_ROW_ONE = frozendict({"--header": "skips it", "--no-header": "keeps it"})
 _ODD_IDS = frozendict(
     {
         r"\d([.,]\d+)?e\+\d\d+": "is in scientific notation, as when a spreadsheet rounds long ids, "
@@ -57,6 +60,20 @@ def _twins(ids: pa.Array, words: pa.Array) -> list[str]:
     return sorted(words.filter(pc.equal(keys, pc.min(shared))).to_pylist())
 
 
+def without_numbered_header(ties: Ties, listed: pa.Array | None, remarks: Remarks) -> Ties:
+    """pandas heads nameless columns 0 and 1. That is a header if nobody else is 0, here or in the `listed` users."""
+    first = [int(end[0]) for end in ties.ends[0] if len(end)] if ties.ends else []
+    if [ties.ids[user].as_py() for user in first] != ["0", "1"] or ties.mentions(first[0]) > 1:
+        return ties
+    too_few = len(ties.ids) <= _FEWEST_USERS and not pc.ascii_is_decimal(ties.ids).false_count
+    if too_few if listed is None else pc.index(listed, "0").as_py() >= 0:
+        return ties
+    guess = f"{ties.name}: row one, 0 and 1, was read as the header, since nobody else is 0"
+    remarks.warnings.append(settled(guess, {"--no-header": "keeps it"}))
+    strangers = [user for user in first if ties.mentions(user) == 1]
+    return replace(ties.without(mask_of(np.array(strangers), len(ties.ids))), header=True)
+
+
 def check_first_row(ties: Ties, known: Mask, remarks: Remarks) -> None:
     """A header or a line of counts reads as two people. `known` marks those who are in the users file."""
     rows = sum(len(sources) for sources, _ in ties.ends) - 1
@@ -64,17 +81,17 @@ def check_first_row(ties: Ties, known: Mask, remarks: Remarks) -> None:
         return
     first = [int(end[0]) for end in ties.ends[0]]
     names = [ties.ids[user].as_py() for user in first]
-    cells, advice = f"{shown(names[0])} and {shown(names[1])}", "use --header to skip it, or --no-header to keep it"
+    cells = f"{shown(names[0])} and {shown(names[1])}"
     if all(name.isdecimal() and len(name) < 19 for name in names):
         users, friendships = sorted(map(int, names)) if rows > len(ties.ids) else map(int, names)
         if rows > 4 and rows in (friendships, 2 * friendships) and len(ties.ids) - 2 <= users <= 2 * len(ties.ids):
-            raise Refusal(f"{ties.name}, line 1: {cells} seem to count the users and the friendships; {advice}.")
+            raise Ambiguous(f"{ties.name}, line 1: {cells} seem to count the users and the friendships", _ROW_ONE)
     elif not (known[first].any() or any(name.isdecimal() for name in names)):
-        mentions = sum(np.count_nonzero(end == user) for block in ties.ends for end in block for user in first)
-        doubt = f"{ties.name}: {cells} in row one appear nowhere else, so it may be a header; {advice}."
+        mentions = sum(map(ties.mentions, first))
+        doubt = f"{ties.name}: {cells} in row one appear nowhere else, so it may be a header"
         if mentions == 2 and rows > max(8, 0.8 * len(ties.ids)) and not re.search(r"[\d@]", cells):
-            raise Refusal(doubt)
-        remarks.warnings += [doubt] if mentions == 2 else []
+            raise Ambiguous(doubt, _ROW_ONE)
+        remarks.warnings += [settled(doubt, _ROW_ONE)] if mentions == 2 else []
 
 
 def check_join(ties: Ties, name: str, ids: pa.Array, found: Ints, remarks: Remarks) -> None:
@@ -85,9 +102,10 @@ def check_join(ties: Ties, name: str, ids: pa.Array, found: Ints, remarks: Remar
     if not len(strangers) or not len(unlisted):
         return
     if not joined.any():
-        raise Refusal(
+        raise Ambiguous(
             f"No id in {name} (such as {shown(pc.min(strangers).as_py())}) appears in {ties.name} "
-            f"(such as {shown(pc.min(unlisted).as_py())}); write the ids alike, or name their column with --id-column."
+            f"(such as {shown(pc.min(unlisted).as_py())}), so they are written unalike, or in another column",
+            {"--id-column": "names it"},
         )
     alike = places(_loosely(strangers), keys := _loosely(unlisted)) != NONE
     if alike.any():

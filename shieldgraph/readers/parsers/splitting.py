@@ -57,7 +57,7 @@ class Rows:
         ]
 
 
-def split(name: str, texts: Iterable[str], delimiter: str) -> Iterator[tuple[Rows, Rows]]:
+def split(name: str, texts: Iterable[str], delimiter: str, comments: bool = True) -> Iterator[tuple[Rows, Rows]]:
     """The rows and the comments of each piece of text. A space as `delimiter` means any run of spaces and tabs."""
     pending, line = b"", 1
     pieces = filter(None, texts)
@@ -65,9 +65,9 @@ def split(name: str, texts: Iterable[str], delimiter: str) -> Iterator[tuple[Row
     while text is not None:
         pending += text.encode(errors="replace")
         text = next(pieces, None)
-        rows, comments, used, line, fault = _split_bytes(pending, delimiter, line, final=text is None)
+        rows, remarks, used, line, fault = _split_bytes(pending, delimiter, comments, line, final=text is None)
         pending = pending[used:]
-        yield rows, comments
+        yield rows, remarks
         if fault == _STRAY_QUOTE:
             raise Refusal(f'{name}, line {line}: a quote is not closed where its cell ends; write "" for one inside.')
         if fault == _OPEN_QUOTE and (text is None or len(pending) > limits.ROW_BYTES):
@@ -78,16 +78,18 @@ def split(name: str, texts: Iterable[str], delimiter: str) -> Iterator[tuple[Row
 
 def sample(text: str, delimiter: str, count: int) -> list[list[str]]:
     """The first rows, as far as they can be split this way."""
-    return _split_bytes(text.encode(errors="replace"), delimiter, 1, final=True)[0][:count].to_lists()
+    return _split_bytes(text.encode(errors="replace"), delimiter, True, 1, final=True)[0][:count].to_lists()
 
 
-def _split_bytes(text: bytes, delimiter: str, line: int, final: bool) -> tuple[Rows, Rows, int, int, int]:
+def _split_bytes(
+    text: bytes, delimiter: str, comments: bool, line: int, final: bool
+) -> tuple[Rows, Rows, int, int, int]:
     if final:
         text += b"\n\n"
     data = np.empty(len(text), np.uint8)
     cell_ends, row_ends, lines = np.empty((3, len(text) + 2), np.int64)
     count, used, line, fault = _scan(
-        np.frombuffer(text, np.uint8), ord(delimiter), line, data, cell_ends, row_ends, lines
+        np.frombuffer(text, np.uint8), ord(delimiter), comments, line, data, cell_ends, row_ends, lines
     )
     cells = pa.LargeStringArray.from_buffers(row_ends[count], pa.py_buffer(cell_ends), pa.py_buffer(data))
     cells = unescaped(pc.utf8_trim_whitespace(cells))
@@ -98,7 +100,7 @@ def _split_bytes(text: bytes, delimiter: str, line: int, final: bool) -> tuple[R
 
 @compiled
 def _scan(
-    text: Ints, delimiter: int, line: int, data: Ints, cell_ends: Ints, row_ends: Ints, lines: Ints
+    text: Ints, delimiter: int, comments: bool, line: int, data: Ints, cell_ends: Ints, row_ends: Ints, lines: Ints
 ) -> tuple[int, int, int, int]:
     """Return the count of whole rows, the bytes that they took, the line after them and any fault there.
 
@@ -114,7 +116,7 @@ def _scan(
                 at += 1
             if at >= end:
                 return rows, row_start, line, 0
-            if cells == row_ends[rows] and (text[at] == _HASH or text[at] == _PERCENT):
+            if comments and cells == row_ends[rows] and (text[at] == _HASH or text[at] == _PERCENT):
                 comment = True
             if text[at] == _QUOTE and (delimiter != _TAB or _is_quoted(text, at + 1, end)):
                 at += 1

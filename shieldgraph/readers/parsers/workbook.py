@@ -1,82 +1,97 @@
-"""Excel workbooks: which sheet holds the table, and its cells as text."""
+"""Excel workbooks: their sheets, and the cells as text."""
 
+import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
+lazy from defusedxml.ElementTree import iterparse
 lazy from openpyxl import load_workbook
 lazy from openpyxl.utils import range_boundaries
 
 from shieldgraph.readers import limits
-from shieldgraph.readers.grid import SAMPLE_ROWS, grid_table, named_header
-from shieldgraph.readers.records import cell_text
-from shieldgraph.readers.remarks import Remarks, listed, shown
-from shieldgraph.readers.source import Source, parsing, too_packed
-from shieldgraph.readers.splitting import Rows
-from shieldgraph.readers.table import Layout, Table, plain
+from shieldgraph.readers.parsers.records import cell_text
+from shieldgraph.readers.parsers.source import Source, parsing, too_packed
+from shieldgraph.readers.parsers.splitting import Rows
+from shieldgraph.readers.remarks import printable, shown
 from shieldgraph.runtime.errors import Refusal
 
 _KIND = "an xlsx workbook"
 _BATCH_ROWS = 1000
-_FORMULA = rb'<c r="(\w+)"(?:[^>]*?( t="str"))?[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?'
+_FORMULA_OR_RANGE = re.compile(rb"<(\w+:)?(f|mergeCell)[\s>/]")
+_RECALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _SHEET_ROWS = 1 << 20
 
 
-def workbook_table(source: Source, layout: Layout, wanted: str | None, remarks: Remarks) -> Table:
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    """For messages."""
+    title: str
+    visible: bool
+    cells: Any
+    uncalculated: bool
+    """Whether its workbook says that the formulas' results are still to be worked out."""
+
+    def top(self, count: int) -> list[list[str]]:
+        rows = next(_rows(self.name, self.cells), None)
+        return rows[:count].to_lists() if rows else []
+
+    def rows(self) -> Iterator[Rows]:
+        return _rows(self.name, self.cells, _merged_ranges(self))
+
+
+def sheets_of(source: Source) -> list[Sheet]:
     name, file = source.name, source.seekable()
     with parsing(name, _KIND), warnings.catch_warnings(action="ignore"):
-        parts = zipfile.ZipFile(file).infolist()
-        if "[Content_Types].xml" not in (part.filename for part in parts):
-            raise Refusal(f"{name} is a zip archive but no xlsx workbook; unpack it, or save it as xlsx or CSV.")
+        archive = zipfile.ZipFile(file)
+        parts = archive.infolist()
         if limits.unpacks_too_far(sum(part.compress_size for part in parts), sum(part.file_size for part in parts)):
             raise too_packed(name)
+        books = (archive.read(part) for part in parts if part.filename.endswith("workbook.xml"))
+        uncalculated = any(map(_RECALCULATE.search, books))  # openpyxl says so of every workbook.
         sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
-    sheet = _named_sheet(name, sheets, wanted) if wanted else _likely_sheet(name, sheets, layout)
-    if len(sheets) > 1:
-        name = f"{name}, sheet {shown(sheet.title)}"
-    return grid_table(name, "row", _rows(name, sheet, _merged_ranges(name, sheet)), layout, remarks)
+    return [
+        Sheet(
+            f"{name}, sheet {shown(each.title)}" if len(sheets) > 1 else name,
+            each.title,
+            each.sheet_state == "visible",
+            each,
+            uncalculated,
+        )
+        for each in sheets
+    ]
 
 
-def _merged_ranges(name: str, sheet: Any) -> list[tuple[int, ...]]:
-    """While it streams, openpyxl shows neither these nor formulas that have no result, so the XML is searched."""
-    with parsing(name, _KIND), sheet._get_source() as file:
+def _merged_ranges(sheet: Sheet) -> list[tuple[int, ...]]:
+    """While it streams, openpyxl shows neither these nor formulas that have no result, so the XML is read as well."""
+    ranges: list[tuple[int, ...]] = []
+    results: list[tuple[str, str | None]] = []
+    with parsing(sheet.name, _KIND), sheet.cells._get_source() as file:
         xml = file.read()
-        results = re.findall(_FORMULA, xml)
-        ranges = [range_boundaries(found.decode()) for found in re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)]
-    # XlsxWriter stores 0 for every result.
-    unknown = [cell for cell, text, value in results if not (value or text)]
-    if unknown or (len(results) > 1 and all(value == b"0" for *_, value in results)):
+        for _, element in iterparse(io.BytesIO(xml)) if _FORMULA_OR_RANGE.search(xml) else ():
+            match element.tag.rpartition("}")[2]:
+                case "mergeCell":
+                    ranges.append(range_boundaries(element.get("ref")))
+                case "c" if element.find("{*}f") is not None:
+                    is_text = element.get("t") in ("str", "inlineStr")
+                    results.append((element.get("r", "?"), element.findtext("{*}v") or ("" if is_text else None)))
+                case "row":
+                    element.clear()
+    unknown = [cell for cell, value in results if value is None]
+    if sheet.uncalculated and all(value == "0" for _, value in results):  # XlsxWriter stores 0 for every result.
+        unknown = [cell for cell, _ in results]
+    if unknown:
         raise Refusal(
-            f"{name}, cell {(unknown or results[0])[0].decode()}: the formula has no stored result; "
+            f"{sheet.name}, cell {printable(unknown[0])}: the formula has no stored result; "
             "open the workbook in a spreadsheet program and save it again."
         )
     return sorted(ranges, key=lambda each: -each[1])
-
-
-def _named_sheet(name: str, sheets: list[Any], wanted: str) -> Any:
-    for sheet in sheets:
-        if sheet.title.strip().casefold() == wanted.strip().casefold():
-            return sheet
-    raise Refusal(f"{name} has no sheet {shown(wanted)} for --sheet; it has {listed(s.title for s in sheets)}.")
-
-
-def _likely_sheet(name: str, sheets: list[Any], layout: Layout) -> Any:
-    tops = {sheet: next(_rows(name, sheet), None) for sheet in sheets if sheet.sheet_state == "visible"}
-    filled = {sheet: rows[:SAMPLE_ROWS].to_lists() for sheet, rows in tops.items() if rows}
-    if not filled:
-        raise Refusal(f"{name} has no rows.")
-    headed = [sheet for sheet, top in filled.items() if named_header(top, layout) is not None]
-    tabular = headed or [sheet for sheet, top in filled.items() if len(top[-1]) >= layout.least_width] or list(filled)
-    likely = [sheet for sheet in tabular if plain(sheet.title) in layout.sheets] or tabular
-    if len(likely) > 1:
-        titles = listed(sheet.title for sheet in likely)
-        raise Refusal(f"{name} has several sheets that could be meant, {titles}; name one with --sheet.")
-    return likely[0]
 
 
 def _unmerged(rows: Iterator[Sequence[Any]], waiting: list[tuple[int, ...]]) -> Iterator[Sequence[Any]]:

@@ -1,22 +1,8 @@
 """Which format a file is in."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
-from pathlib import Path
 
-from shieldgraph.options import PathLike, ReadOptions
-from shieldgraph.readers.databases import database_table
-from shieldgraph.readers.delimited import delimited_table
-from shieldgraph.readers.parts import folder_table
-from shieldgraph.readers.records import json_lines_table, json_table, parquet_table
-from shieldgraph.readers.remarks import Remarks
-from shieldgraph.readers.source import Source, opened
-from shieldgraph.readers.table import Layout, Table
-from shieldgraph.readers.workbook import workbook_table
-from shieldgraph.runtime.errors import Refusal
+from shieldgraph.readers.parsers.source import Source
 
 GRAPH_FORMATS = ("graphml", "gexf", "gml", "pajek", "matrix market", "json")
 
@@ -26,7 +12,6 @@ _BINARY = frozendict(
         rb"PK\x03\x04": "workbook",
         rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
         rb"SQLite format 3\x00": "database",
-        rb"(?s:.{257})ustar[\x00 ]": "a tar archive",
         rb"MATLAB \d": "a MATLAB file",
         rb"\x89HDF": "an HDF5 file",
         rb"RD[XA]\d\n|X\n\x00\x00": "an R data file",
@@ -50,6 +35,10 @@ _TEXT = frozendict(
         r"(%.*\s+)*+\*(vertices\s+\d|network\s)": "pajek",
         r"((#|creator\s|version\s).*\s+)*+graph\s*\[": "gml",
         r"(strict\s+)?(di)?graph\b.*\{\s": "a Graphviz file",
+        r"begin:vcard": "vcard",
+        r"begin:vcalendar": "a calendar",
+        r"(version: 1\s+)?dn::? ": "an LDIF file",
+        r"window\.YTD\.": "part of an archive from X, with ids only",
         r"nodedef>": "a GDF file",
         r"dl[\s,]+n\w*\s*=|\*node data": "a UCINET DL or VNA file",
         r"(--.*\s+)*+(create table|insert into|begin transaction|pragma|drop table|set \w+ =|/\*!)": "an SQL dump",
@@ -69,6 +58,7 @@ _SUFFIXES = frozendict(
         ".json": "json",
         ".jsonl": "json lines",
         ".ndjson": "json lines",
+        ".vcf": "vcard",
         ".mat": "a MATLAB file",
         ".dta": "a Stata file",
         ".lgl": "an LGL file",
@@ -78,7 +68,7 @@ _SUFFIXES = frozendict(
 
 
 def format_of(source: Source) -> str:
-    start = source.head[:4096].decode(source.encoding, "ignore").lstrip("\ufeff \t\r\n").replace("\r", "\n")
+    start = source.head[:4096].decode(source.encoding.name, "ignore").lstrip("\ufeff \t\r\n").replace("\r", "\n")
     found = [kind for magic, kind in _BINARY.items() if re.match(magic, source.head)]
     found += [kind for opening, kind in _TEXT.items() if re.match(opening, start, re.IGNORECASE)]
     named = _SUFFIXES.get(source.suffix, "text")
@@ -86,39 +76,3 @@ def format_of(source: Source) -> str:
         return named
     # One long line of a node-link file can end, as far as it was looked at, like a record.
     return "json" if found[0] == "json lines" and len(start) > 4000 and "\n" not in start else found[0]
-
-
-def read_table(
-    source: Source, layout: Layout, remarks: Remarks, delimiter: str | None = None, sheet: str | None = None
-) -> Table:
-    match kind := format_of(source):
-        case "text":
-            return delimited_table(source, layout, delimiter, remarks)
-        case "workbook":
-            return workbook_table(source, layout, sheet, remarks)
-        case "database":
-            return database_table(source, layout)
-        case "parquet":
-            return parquet_table(source)
-        case "json lines":
-            return json_lines_table(source)
-        case "json":
-            return json_table(source)
-    what = "a graph file" if kind in GRAPH_FORMATS else kind
-    raise Refusal(f"{source.name} is {what}, which cannot be read here; save it as CSV, xlsx, Parquet or JSON Lines.")
-
-
-@contextmanager
-def opened_table(
-    path: PathLike, layout: Layout, options: ReadOptions, remarks: Remarks, sheet: str | None = None
-) -> Iterator[Table]:
-    """Of a file, or of a folder of part files."""
-
-    def part(file: Path, layout: Layout) -> AbstractContextManager[Table]:
-        return opened_table(file, layout, options, replace(remarks, notes=[]), sheet)
-
-    if os.path.isdir(path):
-        yield folder_table(Path(path), layout, part)
-    else:
-        with opened(path, options.encoding) as source:
-            yield read_table(source, layout, remarks, options.delimiter, sheet)

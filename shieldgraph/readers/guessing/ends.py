@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.options import ReadOptions
+from shieldgraph.readers.guessing.ambiguity import Ambiguous
 from shieldgraph.readers.numbering import Numbering
 from shieldgraph.readers.remarks import listed
 from shieldgraph.readers.table import Table, lengths, named_column, plain, refuse_repeated, share_matching, unlisted
+from shieldgraph.readers.ties import two_kinds
 from shieldgraph.runtime.errors import Refusal
 
 type Pair = tuple[int, int]
@@ -35,7 +37,6 @@ _EXTRAS = re.compile(
 DATED = r"^(\d{4}-\d\d-|\d\d?[/.:]\d\d?[/.:]\d|\d\d?:\d\d)"
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*$"
 _MOST_COLUMNS = 64
-AS_GROUPS = "give memberships or likes with --groups, beside the friendships"
 
 
 def named_ends(row: Sequence[str]) -> list[Pair]:
@@ -82,12 +83,6 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, ...]:
     if kinds and all(kinds) and kinds[0] != kinds[1]:
         raise two_kinds(table.name)
     return tuple(ends)
-
-
-def two_kinds(name: str) -> Refusal:
-    return Refusal(
-        f"{name} declares two kinds of node, such as people and groups, so its ties are not friendships; {AS_GROUPS}."
-    )
 
 
 class _Contents:
@@ -159,9 +154,10 @@ def _find(table: Table) -> tuple[int, ...]:
 
 def _unclear(table: Table, places: Sequence[int]) -> Refusal:
     candidates = listed(table.titles[at] for at in places)
-    return Refusal(
-        f"{table.name}: which of the columns {candidates} hold the friends is not clear; name them with "
-        "--source-column and --target-column, which takes several, as in 2,3,4. An adjacency matrix cannot be read."
+    return Ambiguous(
+        f"{table.name}: which of the columns {candidates} hold the friends is not clear (an adjacency matrix cannot "
+        "be read)",
+        {"--source-column": "names one end", "--target-column": "the other, or several as in 2,3,4"},
     )
 
 

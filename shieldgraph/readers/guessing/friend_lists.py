@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.model import Ints
+from shieldgraph.readers.guessing.missing import PLACEHOLDERS
 from shieldgraph.readers.table import Block, Table, is_among, share_matching, unlisted
-from shieldgraph.readers.values import PLACEHOLDERS
 
 _BRACKETS = r"^(c?\(|\[|\{)(.*)[)\]}]$"
-_SEPARATORS = (r"[,;|\n]", r"\s")
+_SEPARATORS = (r":::|[,;|\n]", r"\s")
 
 
 class FriendLists:

@@ -1,8 +1,10 @@
 """Tables whose columns are named by the format itself: Parquet, JSON, and columns held in memory."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -14,14 +16,15 @@ lazy from pyarrow.parquet import ParquetFile
 
 from shieldgraph.model import Ints
 from shieldgraph.readers import limits
+from shieldgraph.readers.parsers.source import Source, parsing, too_packed
 from shieldgraph.readers.remarks import shown
-from shieldgraph.readers.source import Source, parsing, too_packed
 from shieldgraph.readers.table import Block, Table
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.runtime.memory import require_memory
 from shieldgraph.runtime.progress import track
 
 _BATCH_ROWS = 1 << 18
+_NEEDLESS_TIME = r"( 00:00:00)?(\.0+)?$"
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 # Numbers stay as they were written, since an id of twenty digits does not survive a float.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -35,6 +38,8 @@ def cell_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
         return _number_text(float(value))
+    if isinstance(value, datetime):
+        return re.sub(_NEEDLESS_TIME, "", str(value), count=1)
     return "" if value is None else value.decode() if isinstance(value, bytes) else str(value)
 
 
@@ -51,6 +56,10 @@ def text_column(name: str, values: Any) -> pa.Array:
             values = pa.array(values)
         if isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
+        if isinstance(values, pa.DictionaryArray):
+            return text_column(name, values.dictionary).take(values.indices).fill_null("")
+        if isinstance(values, pa.Array) and pa.types.is_timestamp(values.type):
+            return pc.replace_substring_regex(values.cast(pa.large_string()), _NEEDLESS_TIME, "").fill_null("")
         if isinstance(values, pa.Array) and pa.types.is_floating(values.type):
             numbers = values.cast(pa.float64()).dictionary_encode()
             values = pa.array(map(cell_text, numbers.dictionary.to_pylist()), pa.large_string()).take(numbers.indices)
@@ -70,12 +79,34 @@ def text_column(name: str, values: Any) -> pa.Array:
 
 
 def columns_table(name: str, columns: Mapping[Any, Any], unit: str = "row") -> Table:
-    header, values = [str(key).strip() for key in columns], [columns[key] for key in columns]
+    return parallel_table(name, [*columns.items()], unit)
+
+
+def parallel_table(name: str, columns: Sequence[tuple[Any, Any]], unit: str = "row") -> Table:
+    """From each column's title and cells."""
+    header, values = [str(title).strip() for title, _ in columns], [cells for _, cells in columns]
     if any(isinstance(column, str | Mapping) or not hasattr(column, "__len__") for column in values):
         raise Refusal(f"{name} must map each column's name to a sequence with one entry a row.")
     if len({len(column) for column in values}) != 1:
         raise Refusal(f"{name} must have columns, all of the same length.")
-    return Table(name, header, len(header), iter([column_block(name, unit, np.arange(len(values[0])) + 1, values)]))
+    count = len(values[0])
+    step = _BATCH_ROWS if all(isinstance(each, pa.ChunkedArray | np.ndarray) for each in values) else max(count, 1)
+
+    def block(start: int) -> Block:
+        parts = [cells[start : start + step] for cells in values] if step < count else values
+        return column_block(name, unit, np.arange(len(parts[0])) + start + 1, parts)
+
+    return Table(name, header, len(header), map(block, range(0, max(count, 1), step)))
+
+
+def numbered_index(schema: pa.Schema) -> list[tuple[str, int, int]]:
+    """The title, start and step of an evenly spaced pandas index, which is stored as no column. It may be the ids."""
+    return [
+        (each["name"] or "", each["start"], each["step"])
+        for each in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(each, dict) and each["name"] not in schema.names
+        if (each["name"], each["start"], each["step"]) != (None, 0, 1)
+    ]
 
 
 def column_block(name: str, unit: str, lines: Ints, columns: Sequence[Any]) -> Block:
@@ -84,7 +115,7 @@ def column_block(name: str, unit: str, lines: Ints, columns: Sequence[Any]) -> B
 
 
 def _is_rounded(cells: Any) -> bool:
-    if isinstance(cells, pa.Array) and not pa.types.is_floating(cells.type):
+    if isinstance(cells, pa.Array | pa.ChunkedArray) and not pa.types.is_floating(cells.type):
         return False
     numbers = np.array(
         [cell for cell in cells if isinstance(cell, float)] if isinstance(cells, list | tuple) else cells
@@ -105,6 +136,7 @@ def parquet_table(source: Source) -> Table:
     with parsing(name, "Parquet"):
         file = ParquetFile(content := source.seekable())
         header, count, groups = file.schema_arrow.names, file.metadata.num_rows, range(file.num_row_groups)
+        index = numbered_index(file.schema_arrow)
         chunks = [group.column(at) for group in map(file.metadata.row_group, groups) for at in range(group.num_columns)]
         # Read as a dictionary, a text that is repeated can be measured before it is spelled out.
         coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
@@ -121,9 +153,13 @@ def parquet_table(source: Source) -> Table:
                 unpacked += sum(map(_spelled_bytes, batch.columns))
                 if limits.unpacks_too_far(packed, unpacked):
                     raise too_packed(name)
-                yield column_block(name, "row", np.arange(len(batch)) + done + 1, batch.columns)
+                rows = np.arange(len(batch)) + done
+                yield column_block(
+                    name, "row", rows + 1, [*(rows * step + at for _, at, step in index), *batch.columns]
+                )
                 done += len(batch)
 
+    header = [*(title for title, *_ in index), *header]
     return Table(name, header, len(header), blocks())
 
 

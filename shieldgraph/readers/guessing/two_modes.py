@@ -6,17 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from shieldgraph.model import Ints, Mask
-from shieldgraph.readers.ends import AS_GROUPS, named_ends, paired_ends
+from shieldgraph.readers.guessing.ambiguity import Ambiguous
+from shieldgraph.readers.guessing.ends import named_ends, paired_ends
+from shieldgraph.readers.guessing.user_columns import ID_NAMES
 from shieldgraph.readers.remarks import shown
 from shieldgraph.readers.table import Table, find_column, plain
-from shieldgraph.readers.user_columns import ID_NAMES
-from shieldgraph.runtime.errors import Refusal
 
 _THING = re.compile(
     r"(liked)?(group|page|like|item|tag|club|communit(y|ie)|forum|channel|event|topic|interest|keyword|hashtag|team"
     r"|subreddit|artist|movie|film|book|product|membership)s?(id|name|title|key)?s?\d*"
 )
-_INSIST = "If they are people, name both columns with --source-column and --target-column"
+_EITHER = frozendict(
+    {
+        "--groups": "takes memberships or likes, beside the friendships",
+        "--source-column with --target-column": "insists that both are people",
+    }
+)
 _FEWEST_EACH = 3
 
 
@@ -32,7 +37,7 @@ def refuse_named_groups(table: Table) -> None:
         others = [at for at, name in enumerate(header) if name not in people and at not in group_columns(header)]
         if not any(_shares_people(table, header.index(people[0]), at) for at in others):
             name = shown(header[group_columns(header)[0]])
-            raise Refusal(f"{table.name} pairs users with {name}, and not with each other; {AS_GROUPS}. {_INSIST}.")
+            raise Ambiguous(f"{table.name} pairs users with {name}, and not with each other", _EITHER)
 
 
 def _shares_people(table: Table, one: int, other: int) -> bool:
@@ -48,7 +53,6 @@ def refuse_two_sides(name: str, ends: Sequence[tuple[Ints, Ints]], listed: Mask)
         if sources[second].any() or targets[first].any():
             return
     if min(sources.sum(), targets.sum()) >= _FEWEST_EACH and listed[sources].any() != listed[targets].any():
-        raise Refusal(
-            f"{name}: no id is in both columns, and only one has the users, so the other seems to hold groups; "
-            f"{AS_GROUPS}. {_INSIST}."
+        raise Ambiguous(
+            f"{name}: no id is in both columns, and only one has the users, so the other seems to hold groups", _EITHER
         )

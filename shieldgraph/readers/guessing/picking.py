@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.model import Mask
-from shieldgraph.readers.ends import DATED
+from shieldgraph.readers.guessing.ambiguity import Ambiguous, settled
+from shieldgraph.readers.guessing.ends import DATED
 from shieldgraph.readers.remarks import Remarks, counted, listed, shown
 from shieldgraph.readers.table import Block, Table, is_among, named_column, plain, share_matching
 from shieldgraph.runtime.errors import Refusal
@@ -67,18 +68,18 @@ class Picker:
         seen, title = self.words[place], self.titles[place]
         seen |= {*pc.replace_substring_regex(words, rf"({DATED}|^\d{{8}}).*", "a date").unique()[:_FEW].to_pylist()}
         if (place in self.statuses or seen & _NO) and len(seen) > 1 and seen - _YES - _NO:
-            raise Refusal(
+            raise Ambiguous(
                 f"{self.name}: the column {shown(title)} holds {listed(sorted(seen))}, so some rows may not be "
-                f"friendships; pick those that are with --where {shown(title + '=VALUE,VALUE')}, or with != or >."
+                "friendships",
+                {f"--where {shown(title + '=VALUE,VALUE')}": "picks those that are, as do != and >"},
             )
 
     def report(self, remarks: Remarks) -> None:
         for place, count in self.left_out.items():
             if count:
-                remarks.warnings.append(
-                    f"{self.name}: left out {counted(count, 'row')} that the column {shown(self.titles[place])} "
-                    "marks as no friendship; --where picks the rows instead."
-                )
+                rows, title = counted(count, "row"), shown(self.titles[place])
+                guess = f"left out {rows} that the column {title} marks as no friendship"
+                remarks.warnings.append(settled(f"{self.name}: {guess}", {"--where": "picks the rows instead"}))
 
 
 def _rule(table: Table, text: str) -> tuple[int, str, str]:

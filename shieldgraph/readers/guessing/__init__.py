@@ -1,0 +1,1 @@
+"""What a file means, where it does not say. A guess is reported, and a doubt is `Ambiguous`."""

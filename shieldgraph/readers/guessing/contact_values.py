@@ -1,0 +1,52 @@
+"""Which of the texts that contacts typed are the same thing. Doubts are settled toward one, which warns more."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+lazy from cleanco import basename
+
+from shieldgraph.readers.guessing.contact_columns import BIRTH_YEAR, SERVER
+from shieldgraph.readers.table import plain
+
+
+def value_in(field: str, text: str) -> str:
+    """The part of a cell that others may share."""
+    if field == SERVER:
+        address = re.fullmatch(r"(?:https?://([^/]+).*|.*@([^@]+))", text)
+        return (address[1] or address[2] if address else "").lower()
+    if field == BIRTH_YEAR:
+        year = re.search(r"^(19|20)\d\d|(?<!\d)(19|20)\d\d$", text)  # Apple writes 1604 for none.
+        return year[0] if year else ""
+    return text
+
+
+def usual_spellings(counts: Mapping[str, int], own: str | None) -> dict[str, str]:
+    """For each text and the person's `own`: "Equinor ASA" is "Equinor", and "Oslo, Norway" is "Oslo"."""
+    keys = {text: _key(text) for text in [*counts, *[own] * (own is not None)] if text is not None}
+    known, groups = {*keys.values()}, defaultdict[str, list[str]](list)
+    for text, key in keys.items():
+        head = _key(re.split(r"[,(]", text)[0] or text)
+        groups[head if head in known and not text[0].isdecimal() else key].append(text)
+    spellings: dict[str, str] = {}
+    for key, texts in groups.items():
+        shown = Counter({text: counts[text] for text in texts if text in counts})
+        best = min(
+            shown,
+            key=lambda text: (text != own, _bare(text) != key, -shown[text], text.isupper() or text.islower(), text),
+            default=texts[0],
+        )
+        spellings |= dict.fromkeys(texts, best)
+    return spellings
+
+
+def _key(text: str) -> str:
+    """Without a company's legal form. In "C++" and "1.5", the marks count."""
+    if not re.search(r"[^\W\d]", text) or text.endswith(("+", "#")):
+        return re.sub(r"\.0*$", "", text.casefold())
+    return _bare(basename(text) or text)
+
+
+def _bare(text: str) -> str:
+    return plain("".join(each for each in unicodedata.normalize("NFKD", text) if not "\u0300" <= each <= "\u036f"))
