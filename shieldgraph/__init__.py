@@ -2,5 +2,6 @@
 
 from shieldgraph.runtime.errors import Refusal
 from shieldgraph.workflow import Project, demo, me, run
+from shieldgraph.workflow.results import Result
 
-__all__ = ["Project", "Refusal", "demo", "me", "run"]
+__all__ = ["Project", "Refusal", "Result", "demo", "me", "run"]

@@ -15,10 +15,17 @@ class Frame(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
+class SparseMatrix(Protocol):
+    def tocoo(self) -> Any: ...
+
+
 type PathLike = str | os.PathLike[str]
 type Tabular = PathLike | Frame | Collection[Any]
 """A file, a folder, a frame or plain columns. Where it lists users, their ids alone will do."""
+type Graphlike = Tabular | SparseMatrix
+"""A networkx graph counts, as the collection of its nodes."""
 type UserId = str | int
+type Names = str | Sequence[str]
 MOST_LAYERS = 16
 """By then a graph network has smoothed every user into the same."""
 FOLLOW_STEPS = ("follow", "unfollow", "remove_follower")
@@ -41,14 +48,12 @@ def option_fields(record: Any) -> dict[str, Field[Any]]:
     return found
 
 
-def options_from[Record](record: type[Record], given: Mapping[str, Any], *others: type) -> Record:
-    """The record for these keywords. Any that neither it nor the `others` have is refused."""
-    for name in given.keys() - {name for each in (record, *others) for name in option_fields(each)}:
-        raise Refusal(f"There is no option {name!r}.")
+def options_from[Record](record: type[Record], given: Mapping[str, Any]) -> Record:
+    """The record for a call's arguments, of which it takes its own."""
     chosen: dict[str, Any] = {}
     for each in fields(record):  # type: ignore[arg-type]
         if is_dataclass(each.default):
-            chosen[each.name] = options_from(type(each.default), given, record, *others)
+            chosen[each.name] = options_from(type(each.default), given)
         elif each.name in given:
             value = given[each.name]
             is_name = each.type == str | None and isinstance(value, Integral)  # Such as a column's number.

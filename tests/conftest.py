@@ -34,6 +34,7 @@ def _few_tries():
         patch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 1)
         patch.setattr("shieldgraph.defences.asking.DRAWS", 2)
         patch.setattr("shieldgraph.risk.residual.practice._WORK", 3000)
+        patch.setattr("shieldgraph.workflow.reporting._MOST_SIMULATED", 0)
         patch.setenv("SHIELDGRAPH_THREADS", "1")  # The tests share the cores already. Those about threads set it.
         yield
 

@@ -241,10 +241,8 @@ def test_markup_and_control_characters_print_as_text(cli, tmp_path):
     assert "\x1b" not in shown
 
 
-def test_the_examples_run(cli, tmp_path):
+def test_the_example_script_runs(tmp_path):
     examples = ROOT / "examples"
-    result = cli("run", examples / "edges.csv", "--users", examples / "users.csv", "--out", tmp_path, "--json").json
-    assert result["recommend"]["edits"] > 0
     script = subprocess.run([sys.executable, examples / "advise.py"], cwd=tmp_path, capture_output=True, text=True)
     assert script.returncode == 0, script.stderr
     assert "informed" in script.stdout

@@ -11,12 +11,15 @@ import matplotlib
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
 from shieldgraph import Project, Refusal, demo
+from shieldgraph.model import Graph
 from shieldgraph.report.breakdowns import by_friends, by_value, most_exposed, risk_spread
+from shieldgraph.report.communities import CommunityMap
+from shieldgraph.report.pictures.community_map import community_map
 from shieldgraph.workflow.reporting import report
 from tests.pages import Page
 
@@ -25,7 +28,7 @@ CITIES = ("<b id=x>8", r"$\frac{$ 東京", '"></text></svg><script>', "A&B\u202e
 TAGS = {
     *("html", "head", "meta", "title", "style", "body", "main", "header", "section", "div", "figure", "figcaption"),
     *("h1", "h2", "h3", "p", "ul", "li", "pre", "code", "span", "strong", "em", "i", "small", "bdi", "nav", "a"),
-    *("table", "thead", "tr", "th", "td", "svg", "g", "path", "text"),
+    *("table", "thead", "tr", "th", "td", "svg", "g", "path", "text", "details", "summary"),
 }
 
 
@@ -106,10 +109,124 @@ def assert_people_add_up(page, project):
     return before, after
 
 
+NUMBER = r"(\d[\d,]*)"
+SAYINGS = {
+    "exposed": [
+        f"That exposes {NUMBER}",
+        rf"{NUMBER} of [\d,]+ exposed as it is",
+        rf"As it is ?{NUMBER} exposed",
+        f"As it is, {NUMBER} of",
+        rf"of the {NUMBER} exposed people",
+        f"Nothing changes{NUMBER}",
+    ],
+    "exposed after": [
+        f"It leaves {NUMBER}",
+        rf"{NUMBER} of [\d,]+ exposed after",
+        f"After the advice ?{NUMBER} exposed",
+        f"This advice is followed{NUMBER}",
+    ],
+    "private": [
+        f"{NUMBER} people (?:who have|with) a private",
+        rf"exposes [\d,]+ of the {NUMBER}",
+        f"of the {NUMBER} private users",
+        f"Private users{NUMBER}",
+    ],
+    "protected": [f"{NUMBER} of those protected", f"Protectedhidden, blended{NUMBER}"],
+    "newly exposed": [f"{NUMBER} whom the advice newly exposes", f"Newly exposednewly_exposed{NUMBER}"],
+    "advised": [f"{NUMBER} users advised", f"the same {NUMBER} advised"],
+}
+
+
+def assert_each_label_has_one_number(page, project):
+    """On one attribute, wherever the page says it. The numbers come from SQL."""
+    private = users_where(project, "exposure WHERE visibility = 'private'")
+    before, measured = private & users_where(project, "exposure WHERE exposed"), users_where(project, "residual")
+    after = users_where(project, "residual WHERE risk_after >= 0.2") | before - measured
+    planned, advised = users_where(project, "edits"), users_where(project, "residual WHERE advised")
+    people = {
+        "exposed": before,
+        "exposed after": after,
+        "private": private,
+        "protected": before - after,
+        "newly exposed": after - before,
+        "advised": advised,
+    }
+    for label, patterns in SAYINGS.items():
+        said = {int(each.replace(",", "")) for pattern in patterns for each in re.findall(pattern, page.text)}
+        assert said <= {len(people[label])}, label
+        assert said or not people[label] or (label not in ("exposed", "private") and "As released" in page.text), label
+    ends = {label: int(users) for label, _, users in page.tables.get("Where people end up", [])[1:]}
+    if ends:
+        assert sum(ends.values()) == len(private)
+        assert ends.get("Still exposed, without a plan", 0) == len(before & after - planned)
+    if "Who gets a plan?" in page.tables:
+        assert page.rows("Who gets a plan?")["All"][2] == str(len(before - after))
+        assert page.rows("Who gets a plan?")["Without a plan"][3] == str(ends["Still exposed, without a plan"])
+    if "Protected, by length of plan" in page.tables:
+        assert page.rows("Protected, by length of plan")["Any plan"][0] == str(len(before - after))
+
+
+def test_a_release_has_one_number_for_each_label(audited, tmp_path):
+    project = copy_of(audited, tmp_path)
+    released = project.release(tmp_path / "package")
+    page = Page.of(project)
+    assert_each_label_has_one_number(page, project)
+    assert "As released" in page.text and not re.search(
+        "[Pp]rotected by|Protected|advised", page.text[: page.text.index("Method and limits Each")]
+    )
+    assert page.rows("The released package")["Friendships made up"] == [f"{released.changes.made_up:,}"]
+
+
+def test_the_worst_leak_the_risk_and_the_map_match_sql(advised, page):
+    value, (users, share) = next(iter(page.rows("Exposure by value").items()))
+    hits = round(int(users) * float(share[:-1]) / 100)
+    assert f"{hits} of the {users} whose value is {value[:10]}" in page.text[: page.text.index("What should you do")]
+    [(before, after)] = sql(
+        advised,
+        "SELECT sum(risk >= 0.8), sum(coalesce(risk_after, risk) >= 0.8) "
+        "FROM exposure LEFT JOIN residual USING (user) WHERE visibility = 'private'",
+    )
+    assert page.labels[page.labels.index("Risk 80% to 100%") + 1] == f"{before} → {after}"
+    table = np.array(
+        [[float(cell.rstrip("%")) for cell in cells] for cells in page.rows("The communities, in figures").values()]
+    )
+    assert table[:, 0] == pytest.approx([150] * 4, abs=25) and table[:, 1].min() >= 10
+    assert round(table[:, 1] @ table[:, 2] / 100) == len(private_users(advised))
+
+
+@given(
+    st.integers(2, 12),
+    st.integers(5, 40),
+    st.floats(0.05, 1),
+    st.sampled_from([(0.5, 0.01), (0.9, 0.6), (0.01, 0.2), (0.03, 0)]),
+)
+@settings(max_examples=15)
+def test_no_community_is_small_and_nobody_is_left_over(count, size, share, shape):
+    pairs = np.array([(0, 1), *nx.planted_partition_graph(count, size, *shape, seed=0).edges])
+    private = np.random.default_rng(0).random(count * size) < share
+    if found := CommunityMap.from_graph(Graph.from_pairs(count * size, *pairs.T), private, private, None):
+        sizes = [each.private for each in (*found.communities, found.rest) if each]
+        assert min(sizes) >= 10 and sum(sizes) == private.sum()
+        assert "nan" not in community_map("map", found, after=False)
+    else:
+        assert shape != (0.5, 0.01) or size * share < 20
+
+
+def test_the_remedies_are_those_of_simulate(advised):
+    shown = {
+        label.lower(): int(users)
+        for label, (users,) in Page.of(advised, simulate=True).rows("Remedies compared").items()
+    }
+    today, *changes = advised.simulate().scenarios
+    assert shown.pop("this advice is followed") < shown.pop("nothing changes") == today.attributes.city.exposed
+    assert shown == {each.name: each.attributes.city.exposed for each in changes}
+
+
 def test_headline_numbers_are_the_databases(advised, page):
     before, after = assert_people_add_up(page, advised)
     pairs = "SELECT DISTINCT action, min(user, friend), max(user, friend) FROM edits"
     edits = Counter(action for action, _, _ in sql(advised, pairs))
+    assert f"The advice costs {edits.total():,} friendship edits" in page.text
     assert (
         f"{edits.total():,} friendship edits: {edits['add']:,} friendships to add and {edits['remove']:,} to"
         in page.text
@@ -121,8 +238,7 @@ def test_headline_numbers_are_the_databases(advised, page):
         figures = len(users), friends, len(users - after), len(users & after)
         assert page.rows("Who gets a plan?")[label] == [f"{each:.0f}" for each in figures]
 
-    statuses = Counter(status for (status,) in sql(advised, "SELECT status FROM residual"))
-    assert {status: int(users) for status, users in page.rows("Where the users end up").values()} == statuses
+    assert_each_label_has_one_number(page, advised)
     by_friends = users_where(advised, "exposure WHERE visibility = 'private' AND cause = 'friends'")
     assert f"The main cause of exposure: who their friends are ({len(by_friends)} users)" in page.text
 
@@ -138,12 +254,18 @@ def test_each_before_and_after_is_of_one_group_of_people(advised, page):
         return [[row[head.index(column)].split()[0] for column in columns] for row in rows]
 
     overview, detail = "How often the attacker is right about the advised", "Each attacker, before and after"
-    assert shares(overview, "Advised users", "Before", "After") == [[str(users), *pairs[0]]]
+    assert shares(overview, "Advised on it", "Before", "After") == [[str(users), *pairs[0]]]
     assert shares(detail, "Before", "After") == pairs and f"the same {users} advised users" in page.text
     assert shares("Would a larger budget help?", "Budget of 6") == [pairs[0][1:]]
     # The last two are of the whole graph, and have their own test.
     with_after = [heading for heading, (head, *_) in page.tables.items() if "after" in " ".join(head).lower()]
-    assert with_after == [overview, detail, "What the edits do to the graph", "How many friends users have"]
+    assert with_after == [
+        "The communities, in figures",
+        overview,
+        detail,
+        "What the edits do to the graph",
+        "How many friends users have",
+    ]
 
     # The audit's accuracy is of other people, so it stays in its own section.
     [[audits], *_] = shares("How often each attacker is right", "Right")
@@ -156,7 +278,7 @@ def test_a_blind_guess_stands_only_beside_an_accuracy(page):
         if re.search(r"<h3>(Exposure by|The spread|Who gets|Protected|Where)", figure):
             assert "blind" not in figure.lower() and "dasharray" not in figure
     assert "blind" not in page.text[: page.text.index("Contents")].lower()
-    assert not re.search(r"\bhidden\b", page.text.replace("unsurehidden", ""))
+    assert not re.search(r"\bhidden\b", page.text.replace("Protectedhidden", ""))
 
 
 def test_breakdowns_match_sql(advised, page):
@@ -172,7 +294,9 @@ def test_breakdowns_match_sql(advised, page):
     band = [exposed for user, exposed in flags if 5 <= graph.degree(user) <= 9]
     assert page.rows("Exposure by number of friends")["5 to 9 friends"] == [str(len(band)), f"{np.mean(band):.1%}"]
 
-    hidden = "SELECT count(*) FROM residual WHERE status = 'hidden' AND edits <= ?"
+    hidden = (
+        "SELECT count(*) FROM residual JOIN exposure USING (user) WHERE exposed AND status = 'hidden' AND edits <= ?"
+    )
     shown = {label: int(cells[0]) for label, cells in page.rows("Protected, by length of plan").items()}
     assert len(shown) > 1
     assert shown == {label: sql(advised, hidden, int(re.sub(r"\D", "", label) or 20))[0][0] for label in shown}
@@ -214,7 +338,7 @@ def assert_safe_to_pass_on(page, project):
 
 def test_page_is_safe_to_pass_on(advised, page):
     assert_safe_to_pass_on(page, advised)
-    assert page.tags["svg"] == 10
+    assert page.tags["svg"] == 13
     assert set(CITIES[1:3]) <= set(page.labels)
     assert advised.path.with_suffix(".html").stat().st_mode & 0o077 == 0
 
@@ -323,7 +447,8 @@ def test_blend(audited, tmp_path):
     project.recommend(users=private_users(project)[::6], method="blend")
     [(blended,)] = sql(project, "SELECT count(*) FROM residual WHERE status = 'blended'")
     page = Page.of(project)
-    assert ["blended", str(blended)] in page.rows("Where the users end up").values()
+    assert 0 < blended <= int(page.rows("Where people end up")["Protected"][1])
+    assert_each_label_has_one_number(page, project)
     assert "Everyone must act" in page.text[:900]
     assert_people_add_up(page, project)
 

@@ -33,7 +33,8 @@ from shieldgraph.risk.audit.summary import Audits
 from shieldgraph.risk.by_value import worth_a_headline
 from shieldgraph.workflow import Project
 from shieldgraph.workflow.jobs import DEMO_FOLDER
-from shieldgraph.workflow.results import Result, Written, WrittenGraph
+from shieldgraph.workflow.outputs import Written, WrittenGraph
+from shieldgraph.workflow.results import Result
 from shieldgraph.writers.files import stream_of
 
 TOO_EXPOSED = 3
@@ -179,6 +180,7 @@ def explain(
     run: Run = None,
     budget: Annotated[int | None, Option(help="Plan afresh, for this user alone, with this K.")] = None,
     details: Annotated[bool, Option("--details", help="Add what each attacker infers, and from whom.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a page with their picture.")] = None,
     snapshot: Snapshot = None,
     as_json: Json = False,
     **options: Any,
@@ -187,12 +189,10 @@ def explain(
 
     Example: shieldgraph explain town.db u0042
     """
-    if details or as_json:
-        emit(
-            Project(database).explain(user, run=run, snapshot=snapshot, budget=budget, **options),
-            as_json,
-            explanation.show_details,
-        )
+    if details or as_json or html:
+        result = Project(database).explain(user, run=run, snapshot=snapshot, budget=budget, html=html, **options)
+        with redirect_stdout(sys.stderr if html and stream_of(html) == 1 else sys.stdout):
+            emit(result, as_json, explanation.show_details if details else lambda _: say(f"Wrote {html}."))
     else:
         emit(
             Project(database).letter(user, run=run, snapshot=snapshot, budget=budget, **options),
@@ -250,6 +250,7 @@ def report(
     file: OutFile,
     run: Run = None,
     title: Annotated[str | None, Option(help="What the page calls the data set. Default: the database's name.")] = None,
+    simulate: Annotated[bool | None, Option(help="Compare product changes. Default: on all but large graphs.")] = None,
     snapshot: Snapshot = None,
     as_json: Json = False,
 ) -> None:
@@ -257,7 +258,8 @@ def report(
 
     Example: shieldgraph report town.db report.html
     """
-    _show_written(Project(database).report(file, run=run, snapshot=snapshot, title=title), as_json, f"Wrote {file}.")
+    result = Project(database).report(file, run=run, snapshot=snapshot, title=title, simulate=simulate)
+    _show_written(result, as_json, f"Wrote {file}.")
 
 
 @taking(ScenarioOptions, AuditOptions)

@@ -39,7 +39,7 @@ def show_run(result: RunSummary) -> None:
         say(f"Its figures assume that {result.settings.acceptance.in_words}.")
     for name, residual in result.residual.items():
         _show_headline(name, residual)
-    say(f"{result.advised:,} advised, of whom {result.protected:,} are protected.")
+    say(f"{result.advised:,} advised, of whom {result.protected:,} end up exposed on nothing.")
     _show_cost(result)
     _show_remedies(result)
     _show_remarks(result)

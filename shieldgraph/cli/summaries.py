@@ -5,7 +5,7 @@ from shieldgraph.cli.run_summary import show_run
 from shieldgraph.readers.summary import ImportSummary
 from shieldgraph.risk.audit.summary import Audits, AuditSummary
 from shieldgraph.store.summaries import Status
-from shieldgraph.workflow.results import Job
+from shieldgraph.workflow.outputs import Job
 lazy from shieldgraph.store.erasure import Forgotten
 
 

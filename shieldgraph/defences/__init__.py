@@ -8,7 +8,13 @@ PEOPLE, PUBLISHERS, RESEARCH = "for people who act on their own", "for whoever c
 METHODS: Registry[Defence] = Registry(
     "method",
     __name__,
-    Entry("camouflage", ".camouflage:Camouflage", PEOPLE, "Camouflage", "leaves even an informed attacker unsure"),
+    Entry(
+        "camouflage",
+        ".camouflage:Camouflage",
+        PEOPLE,
+        "Camouflage",
+        "seeks edits that mislead even an informed attacker",
+    ),
     Entry("minimal", ".minimal:Minimal", PEOPLE, "Minimal", "seeks the cheapest edits that mislead the standard four"),
     Entry("blend", ".blend:Blend", PUBLISHERS, "Blend", "gives users of different values exactly the same friends"),
     Entry("pgd", ".pgd:PGD", RESEARCH, "Gradient descent", "is Wang and Gong’s attack on belief passing"),

@@ -91,15 +91,15 @@ def calibration(curve: Sequence[CalibrationPoint]) -> tuple[CalibrationPoint, ..
     return tuple(map(CalibrationPoint, stated.tolist(), seen.tolist(), sizes.tolist(), strict=True))
 
 
-def by_plan_length(protected: dict[int, int], advised: int) -> tuple[Group, ...]:
-    """Running totals over the advised; neighbouring ones differ by a large enough group."""
+def by_plan_length(protected: dict[int, int], exposed: int) -> tuple[Group, ...]:
+    """Running totals over the exposed; neighbouring ones differ by a large enough group."""
     if sum(protected.values()) < MIN_USERS:
         return ()
     counts = np.bincount(bins_of(np.array(list(protected)), _PLAN_FLOORS), list(protected.values())).astype(int)
     starts = merged_starts(counts)
     limits = [_PLAN_FLOORS[start] - 1 for start in starts[1:]]
     labels = [*(f"At most {limit} edit{'s' * (limit != 1)}" for limit in limits), "Any plan"]
-    return _groups(labels, [advised] * len(starts), np.add.reduceat(counts, starts).cumsum())
+    return _groups(labels, [exposed] * len(starts), np.add.reduceat(counts, starts).cumsum())
 
 
 def _groups(labels: Sequence[str], users: Ints | Sequence[int], hits: Ints | Sequence[int]) -> tuple[Group, ...]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
+from shieldgraph.report.communities import CommunityMap
 from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.people import People
 from shieldgraph.risk.audit.summary import AuditSummary, CalibrationPoint
@@ -292,6 +293,15 @@ class Report:
     """That of the run that was asked for, or else the latest that still stands."""
     follows: int = 0
     memberships: int = 0
+    communities: CommunityMap | None = None
+    changes: tuple[Group, ...] = ()
+    """On the `worst` attribute: how many each of `simulate`'s usual product changes would leave exposed."""
+
+    @property
+    def worst(self) -> Topic | None:
+        """The attribute on which the largest share is exposed, if anyone is."""
+        counts = ((each, each.exposure and each.exposure.counted) for each in self.topics)
+        return next((each for each, counted in counts if counted and counted.hits), None)
 
     @property
     def outdated(self) -> bool:

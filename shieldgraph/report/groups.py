@@ -25,12 +25,16 @@ class Group:
     def share(self) -> float:
         return self.hits / self.users
 
+    def relabelled(self, label: str, hits: int | None = None) -> Group:
+        return Group(label, self.users, self.hits if hits is None else hits)
 
-def merged_starts(*histograms: Ints) -> list[int]:
+
+def merged_starts(*histograms: Ints, or_empty: bool = False) -> list[int]:
     """Where runs of neighbouring bins start, so that each run is large enough in every histogram."""
     starts = list(range(len(histograms[0])))
     while len(starts) > 1:
-        sizes = np.add.reduceat(histograms, starts, axis=1).min(axis=0)
+        sizes = np.add.reduceat(histograms, starts, axis=1)
+        sizes = np.where(or_empty & (sizes == 0), MIN_USERS, sizes).min(axis=0)
         smallest = int(sizes.argmin())
         if sizes[smallest] >= MIN_USERS:
             break

@@ -7,10 +7,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from shieldgraph.attackers import ATTACKERS
 from shieldgraph.defences import METHODS
 from shieldgraph.defences.protocol import method_class
-from shieldgraph.report import charts, commands, release_verdict, verdict
+from shieldgraph.report import commands, release_verdict, verdict
 from shieldgraph.report.facts import Report
 from shieldgraph.report.groups import MIN_USERS
 from shieldgraph.report.next_step import next_step
+from shieldgraph.report.pictures import charts, community_map, person
+from shieldgraph.report.text import legible, percent
 
 _MOST_LISTED = 100  # Attributes; more would only swell the page.
 
@@ -28,6 +30,8 @@ def _templates() -> Environment:
     templates.globals |= {
         "release_verdict": release_verdict,
         "charts": charts,
+        "community_map": community_map.community_map,
+        "person": person,
         "MIN_USERS": MIN_USERS,
         "MOST_LISTED": _MOST_LISTED,
     }
@@ -44,16 +48,3 @@ def rendered(template: str, **facts: object) -> str:
     return "".join(
         f"{line}\n" for line in _templates().get_template(template).render(facts).split("\n") if line.strip()
     )
-
-
-def percent(share: float) -> str:
-    """Rounding never turns some into none, or most into all."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
-
-
-def legible(text: str, most: int = 60) -> str:
-    """Without characters that could reverse a line. A long text keeps both ends, where names tend to differ."""
-    text = "".join(each if each.isprintable() else " " for each in text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

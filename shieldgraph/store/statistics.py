@@ -1,7 +1,8 @@
 """What the report and `diff` need beyond the stored summaries: counts and bare columns, with no user's id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from sqlite_utils import Database
@@ -26,7 +27,9 @@ class Audited:
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """On one attribute, an entry for each user of the graph."""
+    """On one attribute or on several, an entry for each user of the graph."""
+
+    GRAVITY: ClassVar = ("reduced", "fools_panel", "still_named")
 
     private: Mask
     exposed: Mask
@@ -36,6 +39,19 @@ class Standing:
     advised: Mask
     suspected: Mask
     """Flagged on a value that is not on record."""
+    risk: Floats
+    risk_after: Floats
+    """Both to a hundredth, and 0 where there is none."""
+    gravity: Ints
+    """For those `exposed_after`, a place in `GRAVITY`. Any other status counts as the last."""
+
+    def without_advice(self) -> Standing:
+        gravity = self.exposed * np.int32(len(self.GRAVITY) - 1)
+        return replace(self, exposed_after=self.exposed, risk_after=self.risk, gravity=gravity)
+
+    def __or__(self, other: Standing) -> Standing:
+        """The worse of the two."""
+        return Standing(*map(np.maximum, vars(self).values(), vars(other).values(), strict=True))
 
 
 def audited(stored: StoredNetwork, attribute: Attribute, audit: int, visibility: str) -> Audited:
@@ -69,18 +85,18 @@ def private_findings(db: Database, audit: int, count: int) -> tuple[Mask, Mask, 
     return figures & 1 > 0, figures & 2 > 0, (figures >> 4) / _MILLIONTHS, figures & 4 > 0, figures & 8 > 0
 
 
-def protected_by_plan_length(stored: StoredNetwork, run: int, name: str) -> dict[int, int]:
+def protected_by_plan_length(stored: StoredNetwork, run: int, name: str, audit: int) -> dict[int, int]:
     query = """
-        SELECT edits, count(*) FROM residual_rows
-        WHERE run = ? AND attribute = ? AND status IN ('hidden', 'blended') GROUP BY edits
+        SELECT edits, count(*) FROM residual_rows JOIN finding_rows USING (user)
+        WHERE run = ? AND attribute = ? AND audit = ? AND exposed AND status IN ('hidden', 'blended') GROUP BY edits
     """
-    return dict(stored.db.execute(query, [run, stored.attribute_keys[name]]).fetchall())
+    return dict(stored.db.execute(query, [run, stored.attribute_keys[name], audit]).fetchall())
 
 
 def standing(stored: StoredNetwork, name: str, audit: int, run: int | None) -> Standing:
     rows = f"""(
-        SELECT user, visibility, exposed, status, advised FROM finding_rows LEFT JOIN (
-            SELECT user, status, advised FROM residual_rows
+        SELECT user, visibility, exposed, risk, status, advised, risk_after FROM finding_rows LEFT JOIN (
+            SELECT user, status, advised, risk_after FROM residual_rows
             WHERE run = {run or 0} AND attribute = {stored.attribute_keys[name]}
         ) USING (user) WHERE audit = {audit} AND visibility != 'public'
     )"""
@@ -90,13 +106,32 @@ def standing(stored: StoredNetwork, name: str, audit: int, run: int | None) -> S
         "coalesce(status NOT IN ('hidden', 'blended'), exposed)",
         "advised IS 1",
     )
-    bits = " | ".join(f"(({test}) << {place})" for place, test in enumerate(tests))
-    keys, found = pair_ends(np.concatenate([*integers(stored.db, f"user << 32 | {bits}", rows, "user")]))
-    users = stored.users.rows(keys)
-    private, exposed, after, advised = (
-        mask_of(users[found >> place & 1 == 1], len(stored.users)) for place in range(len(tests))
+    figures = (
+        *tests,
+        *(f"CAST(100 * max(coalesce({risk}, 0), 0) + 1e-9 AS INTEGER)" for risk in ("risk", "risk_after, risk")),
+        "CASE status WHEN 'reduced' THEN 0 WHEN 'fools_panel' THEN 1 ELSE 2 END",
     )
-    return Standing(private, private & exposed, private & after, advised, exposed & ~private)
+    widths = (1, 1, 1, 1, 7, 7, 2)
+    shifts = np.cumsum([0, *widths[:-1]]).tolist()
+    bits = " | ".join(f"(({figure}) << {shift})" for figure, shift in zip(figures, shifts, strict=True))
+    keys, found = pair_ends(np.concatenate([*integers(stored.db, f"user << 32 | {bits}", rows, "user")]))
+    packed = np.zeros(len(stored.users), np.int32)
+    packed[stored.users.rows(keys)] = found
+    *flags, risk, risk_after, gravity = (
+        packed >> at & (1 << width) - 1 for at, width in zip(shifts, widths, strict=True)
+    )
+    private, exposed, after, advised = (each > 0 for each in flags)
+    before, after = private & exposed, private & after
+    return Standing(
+        private,
+        before,
+        after,
+        advised,
+        exposed & ~private,
+        risk * before / 100,
+        risk_after * after / 100,
+        gravity * after,
+    )
 
 
 def with_a_plan(stored: StoredNetwork, run: int) -> Mask:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from shieldgraph.defences import DEFAULT, METHODS, PEOPLE
 from shieldgraph.defences.protocol import Advice, method_class
 from shieldgraph.evidence.gathering import HIDING
-from shieldgraph.model import Plans
+from shieldgraph.model import Plans, Steps
 from shieldgraph.options import LetterOptions, Seeded
 from shieldgraph.report.letter import letter
 from shieldgraph.risk.residual.audience import Audience, just_these
+from shieldgraph.risk.residual.circle import Circle
 from shieldgraph.risk.residual.evaluation import Evaluation
 from shieldgraph.risk.residual.explanation import Explanation, explain_attribute, explain_lists, explain_steps
 from shieldgraph.risk.residual.refining import refined_advice
@@ -20,6 +22,8 @@ from shieldgraph.workflow.auditing import assessable, assessment_for
 from shieldgraph.workflow.letters import stationery, stored_case
 from shieldgraph.workflow.limits import limits_of_run
 from shieldgraph.workflow.session import Session
+from shieldgraph.writers.files import replacing
+lazy from shieldgraph.report.page import rendered
 
 
 def explain(
@@ -91,7 +95,25 @@ def explain(
         caveat=method_class(method).wording.caveat,
     )
     case = stored_case(session, run, name, names) or explanation.case
-    return replace(explanation, letter=letter(case, own_stationery).text)
+    whole_plan = Steps.joined(audience.first_steps, Steps.editing(stored.graph, plan))
+    circles = {
+        each.name: Circle.from_plan(
+            stored.graph,
+            each,
+            user,
+            whole_plan[whole_plan.users == user],
+            stored.rows_of(explained[each.name].telling_friends),
+            lambda rows: [(friend, own_stationery.name(friend)) for friend in stored.ids_of(rows)],
+        )
+        for each in attributes
+        if each.name in explained
+    }
+    return replace(explanation, letter=letter(case, own_stationery).text, circles=circles)
+
+
+def write_page(session: Session, explanation: Explanation, file: Path) -> None:
+    with replacing(file, session.protected(file)) as page:
+        page.write(rendered("person_page.html", explanation=explanation).encode())
 
 
 def _is_safe(audience: Audience) -> bool:

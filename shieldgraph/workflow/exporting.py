@@ -1,11 +1,13 @@
 """Results out of the store, as tables and files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+lazy import networkx as nx
 
-from shieldgraph.model import Steps, mask_of
+from shieldgraph.model import PublicView, Steps, mask_of
 from shieldgraph.options import LetterOptions
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
@@ -13,13 +15,13 @@ from shieldgraph.store import summaries
 from shieldgraph.store.network import stored_groups
 from shieldgraph.store.tables import read_view
 from shieldgraph.workflow.letters import advice_table
-from shieldgraph.workflow.results import Written, WrittenGraph
+from shieldgraph.workflow.outputs import Written, WrittenGraph
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.tables import write_table
 lazy from shieldgraph.store.runs import load_steps
 lazy from shieldgraph.store.statistics import standing
 lazy from shieldgraph.workflow.auditing import as_audited, assessment_for
-lazy from shieldgraph.writers.graphs import write_graph
+lazy from shieldgraph.writers.graphs import as_networkx, write_graph
 
 TABLES = ("exposure", "edits", "requests", "residual", "advice", "changes", "groups")
 
@@ -75,6 +77,23 @@ def export(session: Session, what: str, file: Path, number: int | None, letters:
             str(file), rows, None, any(each.outdated for each in summaries.audits(session.snapshot).values())
         )
     return Written(str(file), rows, run.run if run else None, bool(run and run.outdated))
+
+
+def networkx_graph(session: Session, number: int | None) -> nx.Graph:
+    stored, run = session.stored, summaries.run(session.snapshot, number)
+    steps, attributes = (
+        load_steps(stored, run.run) if run else Steps.joined(),
+        stored.attributes() if stored.attribute_keys else (),
+    )
+    view = steps.applied_to(PublicView.from_attributes(stored.graph, attributes, stored.groups))
+    graph = as_networkx(stored.ids, view.graph.undirected if run and run.settings.for_release else view.graph)
+    ids = stored.ids.to_pylist()
+    for each in attributes:
+        shown = replace(each, public=view.public[each.name])
+        for user in np.flatnonzero(shown.public.labelled).tolist():
+            values = shown.shown_by(user)
+            graph.nodes[ids[user]][each.name] = values if values[1:] else values[0]
+    return graph
 
 
 def _export_graph(session: Session, run: RunSummary | None, file: Path, protected: list[Path]) -> WrittenGraph:

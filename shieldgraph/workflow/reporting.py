@@ -8,9 +8,11 @@ import numpy as np
 
 from shieldgraph.readers.summary import AttributeCounts
 from shieldgraph.report import breakdowns
+from shieldgraph.report.communities import CommunityMap
 from shieldgraph.report.facts import AuditFacts, Breakdowns, Cost, Obstacle, Report, ResidualFacts, Run, Topic
+from shieldgraph.report.groups import MIN_USERS, Group
 from shieldgraph.report.page import render
-from shieldgraph.report.people import Outcome, People
+from shieldgraph.report.people import Outcome, People, RiskBands
 from shieldgraph.report.shapes import shapes
 from shieldgraph.risk.audit.ranges import as_assessed
 from shieldgraph.risk.audit.summary import AuditSummary
@@ -19,15 +21,20 @@ from shieldgraph.runtime.errors import Refusal
 from shieldgraph.store import statistics, summaries
 from shieldgraph.store.network import StoredNetwork
 from shieldgraph.store.runs import load_steps
+from shieldgraph.store.statistics import Standing
 from shieldgraph.store.summaries import Status
-from shieldgraph.workflow.results import DATABASE, Written
+from shieldgraph.workflow.outputs import DATABASE, Written
 from shieldgraph.workflow.session import Session
 from shieldgraph.writers.files import replacing
+lazy from shieldgraph.workflow.simulating import usual_changes
 
 _MOST_DETAILED = 4  # Attributes with charts; the others get a row in a table.
+_MOST_SIMULATED = 300_000  # Friendships. Each scenario costs an audit.
 
 
-def report(session: Session, file: Path, number: int | None, title: str | None = None) -> Written:
+def report(
+    session: Session, file: Path, number: int | None, title: str | None = None, simulate: bool | None = None
+) -> Written:
     """A run is shown only beside the audit that it was made on; unless it is asked for, a newer audit comes first."""
     status = Status.from_snapshot(session.snapshot, number)
     run = None if status.audited_since else status.run
@@ -39,8 +46,18 @@ def report(session: Session, file: Path, number: int | None, title: str | None =
         raise Refusal(f"{session.path} has no audit yet; `shieldgraph audit` makes one.")
     with replacing(file, session.protected(file)) as page:
         facts = _gather(session.stored, status, run, (title or "").strip() or _title(session.path, status))
+        if simulate or (simulate is None and facts.friendships <= _MOST_SIMULATED):
+            facts = replace(facts, changes=_changes(session, facts))
         page.write(render(replace(facts, release=release)).encode())
     return Written(str(file), None, run.run if run else number, facts.outdated)
+
+
+def _changes(session: Session, facts: Report) -> tuple[Group, ...]:
+    if facts.outdated or not (facts.worst and (exposure := facts.worst.exposure) and exposure.private):
+        return ()
+    name = facts.worst.name
+    effects = {each.name: each.attributes[name] for each in usual_changes(session, name, exposure.settings)}
+    return tuple(Group(scenario, each.private, each.exposed) for scenario, each in effects.items())
 
 
 def _title(database: Path, status: Status) -> str:
@@ -53,10 +70,16 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title
     audits, imported = status.audit, status.imported
     covered = audits.keys() | (run.covered if run else ())
     topics = sorted((_topic(stored, name, audits.get(name), run) for name in sorted(covered)), key=_gravest_first)
-    people = None
+    people = communities = None
     # Beside the stored totals, a fresh count of outdated rows would describe the users who were forgotten.
     if not any(each.outdated for each in (*audits.values(), run) if each):
-        topics, people = _counted(stored, topics, audits, run)
+        described = run if run and Cost.from_summary(run) else None
+        topics, everyone = _counted(stored, topics, audits, described)
+        if everyone:
+            people = _people(stored, everyone, described)
+        if everyone and everyone.exposed.sum() >= MIN_USERS:
+            after = everyone.exposed_after if described else None
+            communities = CommunityMap.from_graph(stored.graph, everyone.private, everyone.exposed, after)
     for at, topic in enumerate(topics[:_MOST_DETAILED]):
         topics[at] = replace(topic, breakdowns=_breakdowns(stored, topic, audits.get(topic.name), run))
     return Report(
@@ -75,6 +98,7 @@ def _gather(stored: StoredNetwork, status: Status, run: RunSummary | None, title
         status.earlier_advice,
         follows=imported.follows,
         memberships=imported.memberships,
+        communities=communities,
     )
 
 
@@ -99,31 +123,35 @@ def _topic(stored: StoredNetwork, name: str, audit: AuditSummary | None, run: Ru
 
 def _counted(
     stored: StoredNetwork, topics: list[Topic], audits: dict[str, AuditSummary], run: RunSummary | None
-) -> tuple[list[Topic], People | None]:
+) -> tuple[list[Topic], Standing | None]:
     """Groups too small to describe stay out of the totals too, or subtraction would give them back."""
-    run = run if run and Cost.from_summary(run) else None
-    private, before, after, suspected = np.zeros((4, len(stored.users)), bool)
-    counted = []
+    counted, everyone = [], None
     for topic in topics:
         if exposure := topic.exposure:
             found = statistics.standing(stored, topic.name, audits[topic.name].audit, run.run if run else None)
-            suspected |= found.suspected & bool(exposure.unknown)
-            if exposure.private:
-                # Where too few were advised to describe, nobody counts as protected.
-                left = found.exposed_after if topic.residual else found.exposed_after | found.exposed
-                private, before, after = private | found.private, before | found.exposed, after | left
-                if run and topic.name in (*run.covered, *run.checked_for_harm):
-                    unadvised = int((found.private & ~found.advised).sum()) if topic.residual else 0
-                    topic = replace(topic, exposed_after=int(left.sum()), unadvised=unadvised)
+            found = replace(found, suspected=found.suspected & bool(exposure.unknown))
+            if not topic.residual:  # Where too few were advised to describe, nobody counts as protected.
+                found = found | found.without_advice()
+            if not exposure.private:
+                found = replace(Standing(*map(np.zeros_like, vars(found).values())), suspected=found.suspected)
+            elif run and topic.name in (*run.covered, *run.checked_for_harm):
+                unadvised = int((found.private & ~found.advised).sum()) if topic.residual else 0
+                topic = replace(topic, exposed_after=int(found.exposed_after.sum()), unadvised=unadvised)
+            everyone = everyone | found if everyone else found
         counted.append(topic)
-    if not private.any():
-        return counted, People(0, 0, int(suspected.sum()), None) if suspected.any() else None
+    return counted, everyone
+
+
+def _people(stored: StoredNetwork, everyone: Standing, run: RunSummary | None) -> People | None:
+    private, exposed, suspected = (int(each.sum()) for each in (everyone.private, everyone.exposed, everyone.suspected))
+    if not private:
+        return People(0, 0, suspected, None) if suspected else None
     outcome = (
-        Outcome.from_masks(before, after, statistics.with_a_plan(stored, run.run), stored.graph.degrees)
-        if run
-        else None
+        Outcome.from_standing(everyone, statistics.with_a_plan(stored, run.run), stored.graph.degrees) if run else None
     )
-    return counted, People(int(private.sum()), int(before.sum()), int(suspected.sum()), outcome)
+    return People(
+        private, exposed, suspected, outcome, RiskBands.from_standing(everyone, bool(run)) if exposed else None
+    )
 
 
 def _gravest_first(topic: Topic) -> float:
@@ -137,9 +165,9 @@ def _breakdowns(stored: StoredNetwork, topic: Topic, audit: AuditSummary | None,
     if audit and topic.exposure and topic.exposure.counted and not (audit.outdated or topic.exposure.quiet):
         found = _exposure_breakdowns(stored, topic.name, audit.audit, topic.exposure)
         found = replace(found, calibration=breakdowns.calibration(audit.calibration_curve))
-    if run and topic.residual and not run.outdated:
-        protected = statistics.protected_by_plan_length(stored, run.run, topic.name)
-        found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, topic.residual.advised))
+    if run and audit and topic.residual and not run.outdated:
+        protected = statistics.protected_by_plan_length(stored, run.run, topic.name, audit.audit)
+        found = replace(found, by_plan_length=breakdowns.by_plan_length(protected, audit.private.exposed))
     return found
 
 

@@ -2,50 +2,51 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from typing import Any
 
-from shieldgraph.readers.summary import ImportSummary
-from shieldgraph.risk.audit.summary import Audits
-from shieldgraph.risk.residual.summary import RunSummary
+lazy from matplotlib.axes import Axes
+
 from shieldgraph.store.summaries import Status
+from shieldgraph.workflow.outputs import Job
+lazy from shieldgraph.risk.residual.explanation import Explanation
+lazy from shieldgraph.workflow import views
 
-DATABASE, REPORT = "shieldgraph.db", "report.html"
-"""In the folder of a whole job."""
+
+class Fields(dict[str, Any]):
+    """A dict whose keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"There is no {name!r} here; there are {', '.join(self)}.")
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *filter(str.isidentifier, self)]
 
 
-class Result[Answer](dict[str, Any]):
+class Result[Answer](Fields):
     """What the command prints with `--json`. `record` holds the same, typed."""
 
     def __init__(self, record: Answer, plain: Mapping[str, Any] | None = None) -> None:
-        super().__init__(json.loads(json.dumps(plain or asdict(record))))  # type: ignore[call-overload]
+        super().__init__(json.loads(json.dumps(plain or asdict(record)), object_hook=Fields))  # type: ignore[call-overload]
         self.record = record
 
+    def __repr__(self) -> str:
+        return views.short_text(self.record)
 
-@dataclass(frozen=True)
-class Written:
-    file: str
-    rows: int | None
-    run: int | None
-    outdated: bool
+    def _repr_html_(self) -> str:
+        return views.html(self.record)
 
-
-@dataclass(frozen=True)
-class WrittenGraph(Written):
-    advised: int
-    edits: int
-    private: int
-    exposed: int
-    """How many of the `private` users this graph gives away, on any attribute, after all of the run's steps."""
-    directed: bool
+    def plot(self, axes: Axes | None = None) -> Axes:
+        """Draw its main figures on these matplotlib axes, or on new ones."""
+        return views.plot(self.record, axes)
 
 
-@dataclass(frozen=True)
-class Job:
-    imported: ImportSummary
-    audit: Audits
-    recommend: RunSummary
-    files: list[str]
+def explanation_result(explanation: Explanation) -> Result[Explanation]:
+    plain = asdict(replace(explanation, circles={}))
+    del plain["circles"]
+    return Result(explanation, plain)
 
 
 def status_result(status: Status) -> Result[Status]:
@@ -59,4 +60,6 @@ def status_result(status: Status) -> Result[Status]:
 
 def job_result(job: Job) -> Result[Job]:
     plain = asdict(job)
-    return Result(job, {"import": plain.pop("imported"), **plain})
+    result = Result(job, {"import": plain.pop("imported"), **plain})
+    vars(result)["imported"] = result["import"]  # The key is a reserved word.
+    return result

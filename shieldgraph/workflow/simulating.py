@@ -32,6 +32,12 @@ def simulate(session: Session, asked: ScenarioOptions, options: AuditOptions) ->
     return Simulation([today, *others], skipped)
 
 
+def usual_changes(session: Session, name: str, options: AuditOptions) -> list[Simulated]:
+    """What `simulate` tries with no option, on one attribute."""
+    scenarios = list(_usual(session, with_private_users(session, [name], options)[0], options.seed))
+    return [_audited(session, each, [name], options) for each in track(scenarios, "Scenarios", len(scenarios))]
+
+
 def _audited(
     session: Session, scenario: Scenario, names: Sequence[str], options: AuditOptions, exposed: Mask | None = None
 ) -> Simulated:

@@ -29,15 +29,10 @@ class Pairs(NamedTuple):
 
 
 def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable[Path] = ()) -> None:
-    """Sorted by id, since the order of the stored rows can give away who is alike."""
     suffix = format_suffix(path)
     if suffix == ".mtx":
         raise Refusal(f"{path}: Matrix Market has no place for ids; use .csv, .graphml, .gexf, .gml, .net or .json.")
-    order = pc.sort_indices(ids).to_numpy()
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order), dtype=np.int32)
-    keys = graph.follows(ranks) if graph.directed else graph.keys(ranks)
-    ids, pairs = ids.take(order).cast(pa.large_string()), Pairs(*pair_ends(keys), graph.directed)
+    ids, pairs = _by_id(ids, graph)
     if suffix not in _FORMATS:
         write_table(_named(ids, pairs), path, protected)
         return
@@ -46,6 +41,19 @@ def write_graph(ids: pa.Array, graph: Graph, path: PathLike, protected: Iterable
         raise Refusal(f"{path}: {name} cannot hold the id {lost[0].as_py()[:60]!r}; use .csv, .jsonl or .json.")
     with packing(path, protected) as file:
         write(ids, pairs, file)
+
+
+def as_networkx(ids: pa.Array, graph: Graph) -> nx.Graph:
+    return _networkx(*_by_id(ids, graph), "A networkx graph")
+
+
+def _by_id(ids: pa.Array, graph: Graph) -> tuple[pa.Array, Pairs]:
+    """Sorted, since the order of the stored rows can give away who is alike."""
+    order = pc.sort_indices(ids).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    keys = graph.follows(ranks) if graph.directed else graph.keys(ranks)
+    return ids.take(order).cast(pa.large_string()), Pairs(*pair_ends(keys), graph.directed)
 
 
 def _named(ids: pa.Array, pairs: Pairs) -> pa.Table:
@@ -94,11 +102,16 @@ def _pajek(ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
     )
 
 
-def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
-    require_memory(_NETWORKX_BYTES * (len(ids) + len(pairs[0])), "This format, unlike .csv and .graphml,")
+def _networkx(ids: pa.Array, pairs: Pairs, what: str) -> nx.Graph:
+    require_memory(_NETWORKX_BYTES * (len(ids) + len(pairs[0])), what)
     names = ids.to_pylist()
-    graph, written = nx.empty_graph(names, nx.DiGraph if pairs.directed else nx.Graph), io.BytesIO()
+    graph = nx.empty_graph(names, nx.DiGraph if pairs.directed else nx.Graph)
     graph.add_edges_from((names[first], names[second]) for first, second in zip(*pairs[:2], strict=True))
+    return graph
+
+
+def _by_networkx(writer: str, ids: pa.Array, pairs: Pairs, file: BinaryIO) -> None:
+    graph, written = _networkx(ids, pairs, "This format, unlike .csv and .graphml,"), io.BytesIO()
     getattr(nx, writer)(graph, written)
     # Without GEXF's date, the same graph gives the same bytes.
     file.write(re.sub(rb'<meta lastmodifieddate="[\d-]+">', b"<meta>", written.getvalue()))

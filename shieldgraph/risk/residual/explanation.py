@@ -1,7 +1,7 @@
 """One user's exposure and plan, in a form that can be shown to them: it states nobody else's value."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
@@ -20,6 +20,7 @@ from shieldgraph.risk.causes import CAUSES
 from shieldgraph.risk.findings import LEARNED, Findings
 from shieldgraph.risk.residual.audience import Audience
 from shieldgraph.risk.residual.case import Case, Concern, RequestList
+from shieldgraph.risk.residual.circle import Circle
 from shieldgraph.risk.residual.summary import ResidualRow
 from shieldgraph.risk.scale import DIGITS
 
@@ -94,6 +95,13 @@ class AttributeExplanation(Standing):
     def chance(self) -> float | None:
         return self.confidence if LEARNED in self.named_by else None
 
+    @property
+    def telling_friends(self) -> list[str]:
+        """The public friends who give most of the evidence, where friends are the cause."""
+        if not (self.exposed and self.cause == "friends" and self.public_friends):
+            return []
+        return [each.friend for each in self.public_friends if 3 * each.share >= self.public_friends[0].share]
+
 
 @dataclass(frozen=True)
 class ExplainedStep:
@@ -124,6 +132,8 @@ class Explanation:
     obstacle: Obstacle | None
     caveat: str
     letter: str = ""
+    circles: dict[str, Circle] = field(default_factory=dict)
+    """By attribute, for the picture. They name friends' public values, so they are not in the JSON."""
 
     @property
     def case(self) -> Case:
