@@ -22,6 +22,7 @@ SPELLINGS = [
     "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S+01:00", "%Y/%m/%d", "%Y%m%d", "%Y%m%dT%H%M%SZ", "%d/%m/%Y",
     "%m/%d/%Y %I:%M %p", "%d.%m.%Y", "%m-%d-%y", "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%A, %dth %B %Y",
     "%a %b %d %H:%M:%S +0000 %Y", "%a %b %d %H:%M:%S %Y", "%a, %d %b %Y %H:%M:%S GMT", "%Y年%m月%d日",
+    "%Y-%m-%d %H:%M:%S UTC", "%Y%m%d%H%M%S", "%Y-%b-%d", "%a %b %d %Y %H:%M:%S GMT+0100 (CET)",
 ]  # fmt: skip
 SCHOOL = nx.planted_partition_graph(5, 80, 0.1, 0.005, seed=0)
 

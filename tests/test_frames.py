@@ -87,6 +87,15 @@ def test_rows_are_joined_by_position_only_when_told():
         read_network(EDGES, bare, ReadOptions(by_position=True))
 
 
+def test_ids_are_found_in_long_sorted_and_listed_tables():
+    long = pd.concat([USERS[["user", "city"]].dropna()] * 3).rename(columns={"user": "pupil"}).reset_index(drop=True)
+    resorted = SHUFFLED.reset_index(drop=True).rename(columns={"user": "id"})[["id", "city"]].sort_values("id")
+    for users in long, resorted, [["user", "city"], *CITIES]:
+        assert held(read_network(GRAPH.edges, users), "public") == CITIES
+    with pytest.raises(Refusal, match="indexes differ"):
+        read_network(GRAPH, {"user": USERS["user"], "city": SHUFFLED["city"]})
+
+
 def test_what_is_no_table_is_refused():
     for edges, message in [
         (7, "not int"),

@@ -96,6 +96,7 @@ def table(header, rows):
 def vcards(version):
     for first, last, employer, cities in people():
         lines = [f"N:{last};{first};;;", f"FN:{first} {last}", "NOTE:a long\r\n  note: folded", "BDAY:1988-03-04"]
+        lines += ["TEL;X-My Phone:1", "PHOTO;ENCODING=b:QUJ", "NOTE:raw\r\nbreak"]
         lines += ["ORG:" + employer.replace(",", "\\,") + ";Sales"] * bool(employer)
         for city in cities:
             if version == "2.1":
@@ -148,9 +149,18 @@ def test_exports_as_they_are_downloaded(cli, tmp_path, name):
         assert bool(found["add"]) == ("contacts" not in name)
 
 
+def test_ones_own_value_is_not_missed_without_a_word():
+    assert shieldgraph.me({"city": ["Tromsø"] * 3, "employer": [*"XYZ"]}, "Tromso")["chance"] > 0.9
+    found = shieldgraph.me({"friend": [*"abc"], "company": ["Equinor Energy AS"] * 3}, "Equinor")
+    assert "your value is like 'Equinor Energy AS'" in found["notes"][0]
+    book = {"First Name": [*"ab"], "Organization Name": [*"XY"], "Address 1 - Formatted": ["1 Main St, 0150 Oslo"] * 2}
+    assert shieldgraph.me(book, "Oslo")["showing"] == {"Oslo": 2}
+
+
 def test_a_legal_form_a_whole_download_and_a_frame(tmp_path):
     with zipfile.ZipFile(file := tmp_path / "export.zip", "w") as archive:
         archive.writestr("Connections.csv", EXPORTS["Connections.csv"])
+        archive.writestr("Contacts.csv", "Source,FirstName\nphone,Jo\n")
         archive.writestr("Positions.csv", "Company Name,Title\nEquinor,Boss\n")
     frame = pd.read_csv(io.StringIO(EXPORTS["Connections.csv"]), skiprows=3)
     for given in file, frame:

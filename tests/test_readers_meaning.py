@@ -1,6 +1,7 @@
 """What cells and ids stand for: nothing, several things, a name, or somebody else."""
 
 import io
+import json
 import random
 import re
 import tarfile
@@ -71,6 +72,21 @@ def test_an_offset_is_seen_past_a_negative_id_and_a_word(read):
     assert held(read(edges, users, users_offset=1), "public") == right
 
 
+def test_an_offset_is_seen_in_lists_and_groups_though_the_ids_fit(read, tmp_path):
+    pairs, cities = town()
+    edges, listed = lines("source,target\n", "{a},{b}", pairs), [(user - 1, cities[user]) for user in range(5, 180)]
+    (tmp_path / "groups.csv").write_text(lines("user,group\n", "{a},{b}", listed))
+    with pytest.raises(Refusal, match="--groups-offset 1 lines them up"):
+        read(edges, groups="groups.csv")
+    with pytest.raises(Refusal, match="--users-offset 1 lines them up"):
+        read(edges, "\n".join(json.dumps({"user": user, "city": [city]}) for user, city in listed))
+
+
+def test_lists_of_codes_and_escaped_text(read):
+    assert column(read, "tags", ["1,2,3", "1,2", "1", "2", "3"])[0][:2] == [["1", "2", "3"], ["1", "2"]]
+    assert column(read, "city", ['[""Troms\\u00f8"", ""A, B""]', "Tromsø"])[0] == [["A, B", "Tromsø"], ["Tromsø"]]
+
+
 def test_groups_that_are_numbered_apart(read, tmp_path):
     (tmp_path / "groups.csv").write_text("user,group\n" + "".join(f"{int(user) - 1},{CITY[user]}\n" for user in CLUB))
     with pytest.raises(Refusal, match="--groups-offset 1 lines them up"):
@@ -92,7 +108,10 @@ NAMES = [f"{first} {last}" for first in FIRST for last in LAST]
         ("who", NAMES + NAMES[:5], False),
         ("city_name", FIRST * 9, True),
         ("school name", NAMES * 2, True),
-        ("phone", ["yes", "no"] * 9, True),
+        ("phone", ["iPhone", "Android", "other"] * 9, True),
+        ("teacher_name", FIRST * 30, True),
+        ("Navn", NAMES * 3, False),
+        ("student", NAMES * 3, False),
     ],
 )
 def test_names_are_no_attribute_though_some_are_shared(read, title, cells, kept):
@@ -102,7 +121,8 @@ def test_names_are_no_attribute_though_some_are_shared(read, title, cells, kept)
 @pytest.mark.parametrize(
     "answer",
     ["Prefer not to say", "I'd rather not say", "PREFER_NOT_TO_ANSWER", "Declined to state", "(not set)", "Don’t know",
-     "Not specified", "Undisclosed", "I do not wish to disclose", "Keine Angabe", "[redacted]"],
+     "Not specified", "Undisclosed", "I do not wish to disclose", "Keine Angabe", "[redacted]",
+     "Don't know/Refused", "DK/NA", "N/A - prefer not to say"],
 )  # fmt: skip
 def test_a_declined_answer_is_no_value(read, answer):
     values, summary = column(read, "city", ["Oslo", answer, "Notting Hill", "Sayre"])
@@ -122,6 +142,10 @@ def test_a_declined_answer_is_no_value(read, answer):
         ("children", "0", range(1, 6), "value"),
         ("account_age", "0", range(1, 40), "value"),
         ("born", "1970-01-01", [f"1970-01-{day}" for day in range(10, 20)], "value"),
+        ("year", "0", [2007, 2008], "none"),
+        ("age", "400", range(200, 240), "value"),
+        ("blood", "0", ["A", "B", "AB"], "value"),
+        ("vaccine", "Not given", ["Given"], "value"),
         ("outcome", "declined", ["accepted", "waiting"], "value"),
     ],
 )
@@ -132,7 +156,18 @@ def test_a_number_that_stands_for_none(read, title, code, others, reading):
 
 
 @pytest.mark.parametrize(
-    "cell", ["Oslo ::: Lima", "Lima; Oslo", "Oslo|Lima", "Oslo, Lima", "Oslo/Lima", "Oslo\nLima", "['Oslo', 'Lima']"]
+    "cell",
+    [
+        "Oslo ::: Lima",
+        "Lima; Oslo",
+        "Oslo|Lima",
+        "Oslo, Lima",
+        "Oslo/Lima",
+        "Oslo\nLima",
+        "['Oslo', 'Lima']",
+        "('Oslo', 'Lima')",
+        "{Oslo,Lima}",
+    ],
 )
 def test_several_values_in_a_cell(read, cell):
     assert column(read, "city", [cell, "Oslo", "Lima", "N/A"])[0] == [["Lima", "Oslo"], ["Oslo"], ["Lima"], []]
@@ -145,7 +180,9 @@ def test_several_values_in_a_cell(read, cell):
         ["Paris, Texas", "Paris, France", "Paris", "Austin, Texas", "New York, New York"],
         ["1,5", "1", "5"],
         ["3/4/2001", "4/3/2001", "2001"],
-        ["R&amp;D", "Sales"],
+        ["Lee &amp; Sons", "Lee &amp; Co", "Wu &amp; Sons", "Wu &amp; Co"],
+        ["[18, 25]", "[26, 35]"],
+        ["Oslo|Norway", "Bergen|Norway", "Oslo", "Bergen"],
     ],
 )
 def test_one_value_with_a_mark_in_it(read, cells):
@@ -174,7 +211,13 @@ def test_a_listed_id_is_somebody_and_a_busy_stranger_is_doubted(read):
 
 def test_each_file_has_its_own_encoding(read):
     edges, users = "source,target\nåse,bo\n", "user,city\nåse,Tromsø\n"
-    for first, second in [("utf-8", "utf-16"), ("utf-8", "cp1252"), ("cp1252", "utf-8-sig"), ("utf-16", "utf-8")]:
+    for first, second in [
+        ("utf-8", "utf-16"),
+        ("utf-8", "cp1252"),
+        ("cp1252", "utf-8-sig"),
+        ("utf-16", "utf-8"),
+        ("cp1252", "utf-8"),
+    ]:
         files = edges.encode(first), users.encode(second)
         with pytest.raises(Refusal, match=r"users\.csv.* --users-encoding"):
             read(*files, encoding=first)
@@ -202,11 +245,13 @@ def test_archives(read, monkeypatch):
     for files in ({"data/x.csv": EDGES, **clutter}, {"x.csv.zst": zstd.compress(EDGES.encode())}, {"x.xlsx": book}):
         assert friendships(read(zipped(files))) == CHAIN
     assert friendships(read(file.getvalue())) == CHAIN
-    both = zipped({"edges.csv": CLUB_EDGES, "users.csv": CLUB_USERS})
+    both = zipped({"club_edges.csv": CLUB_EDGES, "club_users.csv": CLUB_USERS})
     assert held(read(both, both), "public") == set(CITY.items())
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
     for packed, message in [
         (zipped({"a.csv": EDGES, "b.csv": EDGES}), "several files that could be meant, 'a.csv' and 'b.csv'"),
+        (zipped({"citations.csv": EDGES, "papers.csv": EDGES}), "several files"),
+        (zipped({"edges.csv": EDGES, "edges_2.csv": EDGES}), "several files"),
         (zipped({}), "has no rows"),
         (zipped({"a.csv": "\n" * 500_000}), "unpacks to more than"),
         (both[:-30], "cannot be read as an archive"),

@@ -9,7 +9,8 @@ import numpy as np
 from shieldgraph.model.arrays import Floats
 
 TIME_OF_DAY = (
-    r"(?i)[T, ]+(at )?(\d\d?:\d\d(:\d\d)?|\d{6})([.,]\d+)?\s?([ap]\.?m\.?)? ?(Z|[A-Z]{1,3}T|UTC)? ?([-+]\d\d(:?\d\d)?)?"
+    r"(?i)[T, ]+(at )?(\d\d?:\d\d(:\d\d)?|\d{6})([.,]\d+)?\s?([ap]\.?m\.?)?"
+    r" ?(UTC|[A-Z]{1,3}T|Z)? ?([-+]\d\d?(:?\d\d)?)?( \(.*\))?"
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]}|t)?" for name in _MONTHS)
@@ -17,7 +18,9 @@ _SPELLINGS = tuple(
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?{spelling}")
     for spelling in (
         r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)[.日]?",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:[0-2]\d[0-5]\d[0-5]\d)?",
+        rf"(?P<year>\d{{4}})[ /-](?P<month>{_MONTH})[ /-](?P<day>\d\d?)",
+        rf"(?P<month>{_MONTH})-(?P<year>\d\d)",
         r"(?P<year>\d{4})[-/](?P<month>\d\d?)",
         r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
         r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)",
@@ -39,7 +42,7 @@ def days_in(texts: Sequence[str]) -> Floats:
 
 
 def _parts(text: str) -> dict[str, str]:
-    if not (5 < len(text) < 60 and re.search(r"\d\d", text)):
+    if not (5 < len(text) < 80 and re.search(r"\d\d", text)):
         return {}
     text = " ".join(re.sub(TIME_OF_DAY, " ", text).lower().split())
     return next((found.groupdict() for each in _SPELLINGS if (found := each.fullmatch(text))), {})

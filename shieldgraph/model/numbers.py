@@ -15,12 +15,12 @@ _NUMBER = re.compile(
 _QUANTITIES = re.compile(
     r"\b(age|income|salary|wages?|earnings|wealth|spend|price|amount|balance|revenue|views|followers|visits|count|num"
     r"|total|score|gpa|height|weight|bmi|days|hours|tenure|size|born|birth ?(year|day|date)|year of birth"
-    r"|dob|bday|date(time)?|timestamp|since|(created|updated|joined|registered) (at|on))\b"
+    r"|dob|bday|date(time)?|timestamp|since|created|updated|joined|registered)\b"
 )
 _CODES = re.compile(
     r"\b(u?id|key|index|code|number|no|zip|postal|postcode|zipcode|fips|city|town|hometown|location|country|county|state"
     r"|region|district|school|dorm|major|minor|employer|department|class|label|group|category|type|cluster|community"
-    r"|gid|team|club|household|forum|(group|team|club|class|page|org|household) ?ids?)\b"
+    r"|by|gid|team|club|household|forum|(group|team|club|class|page|org|household) ?ids?)\b"
 )
 _FEW_VALUES = 10  # Where so many numbers cover nine in ten users, each is assessed on its own.
 

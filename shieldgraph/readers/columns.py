@@ -20,6 +20,14 @@ class Column:
     rows: Ints | slice
     """The row of each code; they differ only where cells hold lists."""
 
+    def one_each(self, count: int) -> Ints:
+        """For each of so many rows, one of its codes, or a code of its own for having none."""
+        if isinstance(self.rows, slice):
+            return self.codes
+        codes = np.full(count, len(self.spellings), np.int32)
+        codes[self.rows] = self.codes
+        return codes
+
     def respelled(self, texts: pa.Array) -> Column:
         """With each spelling as the text beside it."""
         numbering = Numbering()

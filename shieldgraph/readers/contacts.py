@@ -1,5 +1,6 @@
 """One person's own contacts, as a site exports them or as they typed them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +14,14 @@ from shieldgraph.model.contacts import ContactField, Contacts
 from shieldgraph.options import FriendListOptions, Tabular
 from shieldgraph.readers.columns import Column, ColumnReader
 from shieldgraph.readers.guessing.ambiguity import Ambiguous
-from shieldgraph.readers.guessing.contact_columns import contacts_layout, field_columns, name_columns, site_of
-from shieldgraph.readers.guessing.contact_values import usual_spellings, value_in
+from shieldgraph.readers.guessing.contact_columns import (
+    WHOLE_ADDRESS,
+    contacts_layout,
+    field_columns,
+    name_columns,
+    site_of,
+)
+from shieldgraph.readers.guessing.contact_values import mentions, usual_spellings, value_in
 from shieldgraph.readers.guessing.missing import means_nothing
 from shieldgraph.readers.guessing.several_values import several_values
 from shieldgraph.readers.guessing.values import merged
@@ -103,15 +110,15 @@ def _by_row(columns: list[Column], count: int) -> list[list[str]]:
 
 def _names(ways: list[list[Column]], count: int) -> list[str]:
     names, seen = [], Counter[str]()
-    for choices in zip(*(_by_row(way, count) for way in ways), strict=True):
-        name = " ".join(next(filter(None, choices), ["a contact with no name"]))
+    for choices in zip(*(_by_row(way, count) for way in ways), [["a contact with no name"]] * count, strict=True):
+        name = " ".join(next(filter(None, choices)))
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names
 
 
 def _field(file: str, name: str, columns: list[Column], count: int, own: str | None, remarks: Remarks) -> ContactField:
-    rows = _by_row([_cleaned(file, name, each) for each in columns], count)
+    rows = _by_row([_cleaned(file, name, each, own) for each in columns], count)
     own = own and (value_in(name, own) or own)
     counts = Counter(text for row in rows for text in row)
     spellings = usual_spellings(counts, own)
@@ -122,11 +129,19 @@ def _field(file: str, name: str, columns: list[Column], count: int, own: str | N
     ):
         verb = "were" if alike[1:] else "was"
         remarks.warnings.append(f"{file}: {listed(alike)} {verb} counted as {shown(spellings[own])}.")
+    apart = (text for text in counts if own and spellings[text] != spellings[own])
+    if own and (near := sorted(text for text in apart if mentions(text, own.partition(",")[0]))):
+        remarks.warnings.append(
+            f"{file}: your value is like {listed(near)}, but was counted apart; spell them alike if they are one."
+        )
     return ContactField(name, [sorted({spellings[text] for text in row}) for row in rows], own and spellings[own])
 
 
-def _cleaned(file: str, field: str, column: Column) -> Column:
+def _cleaned(file: str, field: str, column: Column, own: str | None) -> Column:
     """With one value to a cell, and an empty text where none is meant."""
+    if re.fullmatch(WHOLE_ADDRESS, plain(column.name)):  # Its city cannot be picked out, but one's own can be found.
+        found = [own if own and mentions(text, own) else "" for text in column.spellings.to_pylist()]
+        return column.respelled(pa.array(found, pa.large_string()))
     unsaid = Remarks()  # What people type is untidy, and to say so each time would bury the answer.
     if (lists := several_values(column.spellings, file, None, unsaid)) is not None:
         column = column.parted(lists)

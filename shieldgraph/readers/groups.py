@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldgraph.model import NONE, Ints, Memberships
+from shieldgraph.model import NONE, Graph, Ints, Memberships
 from shieldgraph.options import ReadOptions
 from shieldgraph.readers.guessing.group_columns import group_separator, groups_layout, membership_columns
 from shieldgraph.readers.guessing.missing import means_nothing
-from shieldgraph.readers.guessing.offsets import check_groups_offset, shifted
+from shieldgraph.readers.guessing.offsets import check_offset, shifted, some_ties
 from shieldgraph.readers.guessing.values import normalised
 from shieldgraph.readers.numbering import Numbering, places, sorted_with_ranks
 from shieldgraph.readers.opening import is_file, opened_file, opened_table, read_table
@@ -41,17 +41,17 @@ class _Pairs(NamedTuple):
     groups: Ints
 
 
-def read_groups(ids: pa.Array, options: ReadOptions, remarks: Remarks) -> tuple[Memberships, pa.Array]:
+def read_groups(ids: pa.Array, graph: Graph, options: ReadOptions, remarks: Remarks) -> tuple[Memberships, pa.Array]:
     """In the rows of these users' `ids`, with the groups' names, sorted."""
     pairs = _read(options.groups, ids, options, remarks)
     if not len(pairs.members):
         raise Refusal(f"{pairs.name} has no memberships.")
-    if options.groups_offset:
+    if options.groups_offset is None:
+        _check_offset(pairs, ids, graph)
+    elif options.groups_offset:
         pairs = _with_offset(pairs, options.groups_offset)
     rows = places(pairs.ids, ids)[pairs.members]
     if len(strangers := pairs.ids.take(np.unique(pairs.members[rows == NONE]))):
-        if options.groups_offset is None:
-            check_groups_offset(pairs.name, pairs.ids.take(np.unique(pairs.members)), ids)
         example = shown(pc.min(strangers).as_py())
         if 2 * np.count_nonzero(rows == NONE) > len(rows) and len(np.unique(rows)) < len(ids) / 2:
             raise Refusal(f"Most ids in {pairs.name}, such as {example}, are no user's; write them as the edges do.")
@@ -60,6 +60,15 @@ def read_groups(ids: pa.Array, options: ReadOptions, remarks: Remarks) -> tuple[
     used = np.bincount(groups := pairs.groups[rows != NONE], minlength=len(pairs.names)) > 0
     names, ranks = sorted_with_ranks(pairs.names.filter(used))
     return Memberships.from_pairs(len(ids), len(names), rows[rows != NONE], ranks[used.cumsum() - 1][groups]), names
+
+
+def _check_offset(pairs: _Pairs, ids: pa.Array, graph: Graph) -> None:
+    lowest = np.full(len(pairs.ids), len(pairs.names), np.int32)
+    np.minimum.at(lowest, pairs.members, pairs.groups.astype(np.int32, copy=False))
+    members = lowest < len(pairs.names)
+    check_offset(
+        pairs.name, "--groups-offset", ids, some_ties([graph.pairs()]), pairs.ids.filter(members), [lowest[members]]
+    )
 
 
 def _with_offset(pairs: _Pairs, offset: int) -> _Pairs:
@@ -73,7 +82,7 @@ def _read(given: Any, ids: pa.Array, options: ReadOptions, remarks: Remarks) -> 
     if hasattr(given, "tocoo"):
         return _from_matrix("The groups", given, first_id=0)
     layout = groups_layout(ids, options)
-    encoding = Encoding(options.groups_encoding or options.encoding, "--groups-encoding")
+    encoding = Encoding.own_or(options.groups_encoding, "--groups-encoding", options.encoding)
     if not is_file(given):
         with opened_table(given, layout, encoding, remarks, options.delimiter) as table:
             by_index = table.width == 1 and table.numbered_by == "index"

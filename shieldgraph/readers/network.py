@@ -19,7 +19,7 @@ from shieldgraph.readers.groups import read_groups
 from shieldgraph.readers.guessing import ids as id_checks
 from shieldgraph.readers.guessing.edge_header import edge_layout
 from shieldgraph.readers.guessing.nobodies import check_strangers, without_nobodies
-from shieldgraph.readers.guessing.offsets import check_users_offset, shifted
+from shieldgraph.readers.guessing.offsets import check_offset, shifted, some_ties
 from shieldgraph.readers.guessing.picking import Picker
 from shieldgraph.readers.guessing.two_modes import refuse_two_sides
 from shieldgraph.readers.guessing.user_columns import users_layout, with_ids
@@ -93,7 +93,7 @@ def read_network(edges: Any, users: Any = None, options: ReadOptions = _DEFAULTS
         graph, dropped = friendships_of(ties, rows, len(ids), options, remarks)
     attributes, left_out = attributes_of(table, rows[table_users], len(ids), options, remarks) if table else ((), [])
     minors = minors_of(table, attributes, rows[table_users], len(ids), remarks) if table else None
-    groups, group_names = (None, None) if options.groups is None else read_groups(ids, options, remarks)
+    groups, group_names = (None, None) if options.groups is None else read_groups(ids, graph, options, remarks)
     if groups and any(each.name.casefold() == GROUPS for each in attributes):
         raise Refusal(f"The users have a column named {GROUPS}, which could not be told from --groups; rename it.")
     summary = ImportSummary(
@@ -180,7 +180,7 @@ def _read_users(users: Any, ties: Ties, options: ReadOptions, remarks: Remarks, 
             "since the users are given apart."
         )
     known = pa.concat_arrays([*ties.namings.values()]) if ties.namings else ties.ids
-    encoding = Encoding(options.users_encoding or options.encoding, "--users-encoding")
+    encoding = Encoding.own_or(options.users_encoding, "--users-encoding", options.encoding)
     with opened_table(users, users_layout(options, known), encoding, remarks, options.delimiter, sheet) as table:
         if options.by_position and ties.header is not None:
             raise Refusal(f"{ties.name} lists no nodes in order, so --by-position has nothing to follow.")
@@ -228,7 +228,8 @@ def _joined(ties: Ties, table: UsersTable | None, options: ReadOptions, remarks:
     found = places(table.ids, ties.ids).copy()
     all_match = len(found) == len(ties.ids) and (found != NONE).all()
     if options.users_offset is None and not all_match:
-        check_users_offset(ties, table.name, table.ids, [table.columns[place] for place in table.flags])
+        values = [table.columns[place].one_each(len(found)) for place in table.flags]
+        check_offset(table.name, "--users-offset", ties.ids, some_ties(ties.ends), table.ids, values)
     id_checks.check_join(ties, table.name, table.ids, found, remarks)
     strangers = table.ids.filter(found == NONE).dictionary_encode()
     id_checks.check_ids(table.name, strangers.dictionary, remarks)

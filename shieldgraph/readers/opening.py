@@ -16,7 +16,7 @@ from shieldgraph.readers.parsers.archives import unarchived
 from shieldgraph.readers.parsers.databases import database_table, table_names
 from shieldgraph.readers.parsers.delimited import DelimitedText
 from shieldgraph.readers.parsers.formats import GRAPH_FORMATS, format_of
-from shieldgraph.readers.parsers.frames import frame_table
+from shieldgraph.readers.parsers.frames import frame_table, listed_rows
 from shieldgraph.readers.parsers.parts import folder_table
 from shieldgraph.readers.parsers.records import json_lines_table, json_table, parquet_table
 from shieldgraph.readers.parsers.source import Encoding, Source, opened
@@ -54,7 +54,10 @@ def opened_table(
         return opened_table(file, layout, encoding, replace(remarks, notes=[]), delimiter, sheet)
 
     if not is_path(given):
-        yield frame_table(layout.title, given, layout.keyed)
+        if rows := listed_rows(layout.title, given):
+            yield grid_table(layout.title, "row", iter([rows]), layout, remarks)
+        else:
+            yield frame_table(layout.title, given, layout.keyed)
     elif os.path.isdir(given):
         yield folder_table(Path(given), layout, part)
     else:

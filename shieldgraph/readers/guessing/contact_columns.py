@@ -12,9 +12,10 @@ from shieldgraph.readers.guessing.user_columns import ID_NAMES
 from shieldgraph.readers.table import Layout, Sample, Table, find_column, plain
 
 SERVER, BIRTH_YEAR = "server", "birth year"
+WHOLE_ADDRESS = r"address\d+formatted"
 _SITES: frozendict[Site, str] = frozendict(
     {
-        "LinkedIn": "connectedon",
+        "LinkedIn": r"(first|last)name .*company .*connectedon",
         "Mastodon": "accountaddress",
         "address book": r"vcardname|organization1?name|(address|email|phone)1(city|value|formatted)|businesscity",
     }
@@ -23,7 +24,7 @@ _ADDRESS = r"(address\d+|home|business|other)?"
 _FIELDS = frozendict(
     {
         "employer": r"company|organization\d*(name)?",
-        "city": rf"{_ADDRESS}city",
+        "city": rf"{_ADDRESS}city|{WHOLE_ADDRESS}",
         SERVER: "accountaddress",
         "region": rf"{_ADDRESS}(region|state)",
         "country": rf"{_ADDRESS}country(region)?",
@@ -40,10 +41,8 @@ _TELLS_NOTHING = re.compile(r"\w*(url|link|href|photo|timestamp|notes?)|(added|c
 
 
 def site_of(header: Sequence[str]) -> Site:
-    titles = [*map(plain, header)]
-    return next(
-        (site for site, sign in _SITES.items() if any(re.fullmatch(sign, each) for each in titles)), "friend list"
-    )
+    titles = " ".join(map(plain, header))
+    return next((site for site, sign in _SITES.items() if re.search(rf"\b({sign})\b", titles)), "friend list")
 
 
 def contacts_layout(options: FriendListOptions) -> Layout:
@@ -52,7 +51,7 @@ def contacts_layout(options: FriendListOptions) -> Layout:
         _seems_header,
         options.header,
         "header",
-        ("friends", "connections", "contacts", "followingaccounts", "allcontacts"),
+        ("friends", "connections", "followingaccounts", "allcontacts"),
         title="The table of contacts",
         lacks_comments=lambda row: site_of(row) != "friend list",
         optional_from=1,
@@ -79,7 +78,7 @@ def name_columns(table: Table) -> list[list[int]]:
         for names in (_WHOLE_NAMES, _HANDLES)
     )
     parts = [at for at, title in enumerate(header) if _NAME_PARTS.fullmatch(plain(title))]
-    return [*whole, *[parts] * bool(parts), *handles] or [[0]]
+    return [*whole, *[parts] * bool(parts), *handles] or [[0]] * (find_column(header[:1], _VALUE_NAMES) is None)
 
 
 def field_columns(table: Table) -> dict[str, list[int]]:

@@ -1,11 +1,11 @@
 """Which of the texts that contacts typed are the same thing. Doubts are settled toward one, which warns more."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 lazy from cleanco import basename
+lazy from cleanco.clean import remove_accents
 
 from shieldgraph.readers.guessing.contact_columns import BIRTH_YEAR, SERVER
 from shieldgraph.readers.table import plain
@@ -49,4 +49,12 @@ def _key(text: str) -> str:
 
 
 def _bare(text: str) -> str:
-    return plain("".join(each for each in unicodedata.normalize("NFKD", text) if not "\u0300" <= each <= "\u036f"))
+    return plain(
+        remove_accents(text) if max(text, default="") < "\u0250" else text
+    )  # In other scripts, marks are letters.
+
+
+def mentions(text: str, value: str) -> bool:
+    """As whole words."""
+    words, wanted = ([*map(_bare, re.findall(r"\w+", each))] for each in (text, value))
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words)} "

@@ -12,7 +12,9 @@ from shieldgraph.readers.table import Layout, plain
 from shieldgraph.runtime.errors import Refusal
 
 _NO_DATA = re.compile(
-    r"(^|/)(\.|_|readme|licen[cs]e|citation|citing|thumbs\.db|desktop\.ini)|\.(md|pdf|html?|png|jpe?g)$", re.IGNORECASE
+    r"(^|/)([._]|(readme|licen[cs]e|citation|citing)(\.txt|\.cff)?$|readme\.|thumbs\.db|desktop\.ini)"
+    r"|\.(md|pdf|html?|png|jpe?g)$",
+    re.IGNORECASE,
 )
 
 
@@ -35,15 +37,26 @@ def likely_table(name: str, tables: Sequence[str], layout: Layout) -> str:
 
 def likely_file(name: str, files: Sequence[str], layout: Layout) -> str:
     data = [file for file in files if not _NO_DATA.search(file.removeprefix("./"))]
-    return _likely(
-        name, "files", data, layout, {"unpacking it": "lets you name one, or their folder if they are parts"}
-    )
+    # Both edges_1.csv and lastfm_edges.csv have a usual name, so beside edges.csv they are its rivals.
+    usual = [
+        file
+        for file in data
+        if {*layout.sheets} & {_stem(file), *re.findall("[a-z]+", PurePosixPath(file).stem.lower())}
+    ]
+    return _only(name, "files", usual or data, {"unpacking it": "lets you name one, or their folder if they are parts"})
 
 
 def _likely(name: str, kind: str, titles: Sequence[str], layout: Layout, remedies: Remedies) -> str:
+    return _only(name, kind, [each for each in titles if _stem(each) in layout.sheets] or titles, remedies)
+
+
+def _only(name: str, kind: str, titles: Sequence[str], remedies: Remedies) -> str:
     if not titles:
         raise Refusal(f"{name} has no rows.")
-    usual = [each for each in titles if plain(PurePosixPath(each).name.partition(".")[0]) in layout.sheets]
-    if len(likely := usual or titles) > 1:
-        raise Ambiguous(f"{name} has several {kind} that could be meant, {listed(likely)}", remedies)
-    return likely[0]
+    if len(titles) > 1:
+        raise Ambiguous(f"{name} has several {kind} that could be meant, {listed(titles)}", remedies)
+    return titles[0]
+
+
+def _stem(title: str) -> str:
+    return plain(PurePosixPath(title).name.partition(".")[0])

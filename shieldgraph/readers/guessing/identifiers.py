@@ -15,9 +15,11 @@ _WHOSE = (
 )
 _WHICH = "screen|full|display|real|first|fore|last|sur|nick|given|family|middle|maiden|legal|preferred|f|l"
 _PERSONAL = re.compile(
-    rf"(({_WHOSE})s?({_WHICH})?|{_WHICH})name|name(of)?({_WHOSE}|first|last)|(vor|nach)name|(for|etter)navn|prénom|apellidos?"
-    rf"|({_WHOSE}|home|work|mobile)?(e?mail(address)?|(tele)?phone(number)?)"
+    rf"(({_WHOSE})s?({_WHICH})?|{_WHICH})name|name(of)?({_WHOSE}|{_WHICH})"
+    r"|(vor|nach)name|(for|etter)navn|prénom|apellidos?"
 )
+_REACHING = re.compile(rf"({_WHOSE}|home|work|mobile)?(e?mail(address)?|(tele)?phone(number)?)")
+_MAYBE_PERSONAL = re.compile(rf"name|nom|nombre|nome|naam|navn|namn|lastfirst|{_WHOSE}")
 _ANY_NAME = re.compile(r"\w*name|nom|nombre|nome|naam|navn|namn|label")
 _FULL_NAME = re.compile(r"[^\W\d]+([ ,.'’-]+[^\W\d]+){1,3}\.?")
 _SMALL_FILE = 20
@@ -25,7 +27,7 @@ _SAMPLE = 1000
 
 
 def names_people(title: str) -> bool:
-    return bool(_PERSONAL.fullmatch(plain(title))) or plain(title) == "name"
+    return bool(_PERSONAL.fullmatch(plain(title)) or _REACHING.fullmatch(plain(title))) or plain(title) == "name"
 
 
 def identifies(column: Column, holders: Ints) -> bool:
@@ -35,13 +37,16 @@ def identifies(column: Column, holders: Ints) -> bool:
     counts, title = np.bincount(pairs >> 32), plain(column.name)
     own = int(np.count_nonzero(counts == 1)) / max(len(pairs), 1)
     some = column.spellings[:_SAMPLE].to_pylist()
-    if _PERSONAL.fullmatch(title):
-        return int(np.count_nonzero(counts)) > 2 or own > 0.5  # Not a yes or no, such as for having a phone.
+    many = int(np.count_nonzero(counts)) >= min(max(len(pairs) / 10, 3), 30)  # Six teachers' names are six classes.
+    if _PERSONAL.fullmatch(title) or (_MAYBE_PERSONAL.fullmatch(title) and _are_full_names(some)):
+        return many or own > 0.5
+    if _REACHING.fullmatch(title):
+        return own > 0.25
     if _ANY_NAME.fullmatch(title) and named_as_quantity(re.sub("(?i)name$", "", column.name)) is None:
         if own > 0.5 and (len(pairs) >= _SMALL_FILE or title in ("name", "label")):
             return not (title == "label" and _measures(column.name, some, repeats=own < 1))
         if title != "label" and _are_full_names(some):
-            return title == "name" or own > 0.25
+            return own > 0.25
     if len(pairs) < _SMALL_FILE:  # In a small file every city may well be different.
         return False
     return (own >= 0.9 and not _measures(column.name, some, repeats=own < 1)) or (own > 0.5 and _are_full_names(some))

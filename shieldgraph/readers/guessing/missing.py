@@ -15,7 +15,7 @@ PLACEHOLDERS = frozenset(
     {"na", "n/a", "n.a.", "<na>", "nan", "null", "(null)", "\\n", "-", "--", "–", "—", "?", ".", "unknown"}
     | {"undefined", "missing", "(blank)", "#n/a", "#null!", "#ref!", "#value!", "#name?", "#div/0!", "#num!"}
 )
-_ANSWER = r"(say|answer|disclose|respond|state|specify|share|tell|reveal|provide|(self.)?identify)"
+_ANSWER = r"(say|answer|disclose|respond|state|specify|share|tell|reveal|provide|(self.)?(identify|describe))"
 _DECLINED = "|".join(
     (
         rf"(i.?d |i )?(would )?(prefers?|preferred|rather|chooses?|chose) ?not ?(to ?)?{_ANSWER}\b.*",
@@ -28,6 +28,7 @@ _DECLINED = "|".join(
         r"prefiro não (dizer|responder|informar)|vil ikke (svare|oppgi)",
     )
 )
+_EITHER = f"dk|n/?a|unknown|{_DECLINED}"
 _CODES = frozenset({"0", "-1", "-9", "-99", "-999"})
 _NUMBER_CODE = re.compile(r"(0|-1|-?99+|-9|-?9+[78]|1900)(\.0+)?")
 _DATE_CODE = re.compile(r"((1900|1970|0001).0?1.0?1|0?1.0?1.(1900|1970)|1899.12.3[01]|9999.12.31)([ t]0[0:.z+]*)?")
@@ -41,18 +42,31 @@ def means_nothing(cells: pa.Array) -> Mask:
     """Empty cells, placeholders such as N/A, and a form's ways to decline, such as "Prefer not to say"."""
     words = pc.ascii_lower(cells)
     spaced = pc.replace_substring_regex(pc.utf8_trim(words, "[]()<>*. -_"), "[_-]", " ")
-    return is_among(words, ["", *PLACEHOLDERS]) | np.asarray(pc.match_substring_regex(spaced, f"^({_DECLINED})$"))
+    return is_among(words, ["", *PLACEHOLDERS]) | np.asarray(
+        pc.match_substring_regex(spaced, f"^({_DECLINED})$|^({_EITHER})( *[/,] *| +)({_EITHER})$")
+    )
 
 
 def stand_ins(title: str, counts: Mapping[str, int]) -> tuple[set[str], set[str]]:
     """Of a column's distinct values in lower case: those that stand for none, and those that may."""
     keys = [*counts]
     missing = {keys[at] for at in np.flatnonzero(means_nothing(pa.array(keys, pa.large_string())))}
-    if counts.keys() & {"accepted", "approved", "visible", "shown", "active"}:  # It is a status, then.
+    if counts.keys() & {
+        "accepted",
+        "approved",
+        "visible",
+        "shown",
+        "active",
+        "granted",
+        "pending",
+    }:  # It is a status, then.
         missing -= {"declined", "refused", "hidden", "deleted", "removed"}
+    # Beside "given", "not given" is an answer.
+    missing -= {key for key in missing if key != (bare := re.sub("^(not |un)", "", key)) and bare in counts}
     others = [key for key in keys if key not in missing]
     names = [key for key in others if key not in _CODES]
-    if len(names) > 1 and not any(re.search(r"\d", key) for key in names):
+    # Beside AB, 0 is a blood type.
+    if len(names) > 1 and "ab" not in names and not any(re.search(r"\d", key) for key in names):
         missing |= _CODES.intersection(keys)
     some = others[:: 1 + len(others) // _SAMPLE]
     if 2 * np.isfinite(days_in(some)).sum() > len(some):
@@ -63,7 +77,9 @@ def stand_ins(title: str, counts: Mapping[str, int]) -> tuple[set[str], set[str]
     else:
         apart = _codes_apart(others, some)
     if is_age(title):
-        missing |= {key for key, age in zip(others, numbers_in(others), strict=True) if age <= 0 or age > OLDEST}
+        ages = numbers_in(others)
+        oldest = OLDEST if 2 * np.sum(ages > OLDEST) <= len(ages) else np.inf  # Or else they are days.
+        missing |= {key for key, age in zip(others, ages, strict=True) if age <= 0 or age > oldest}
     elif tells_age(title) or _NEVER_ZERO.search(title):
         missing |= apart
     return missing, (apart | _DOUBTFUL.intersection(keys)) - missing
@@ -78,7 +94,7 @@ def _codes_apart(keys: list[str], some: list[str]) -> set[str]:
     """Numbers such as 0 or 999 that lie far from all the others, as an age of 0 does among adults."""
     levels = np.unique(numbers_in([key for key in some if not _NUMBER_CODE.fullmatch(key)]))
     levels = levels[np.isfinite(levels)]
-    if len(levels) < max(3, len(some) / 2):
+    if len(levels) < max(2, len(some) / 2):
         return set()
     reach = max((levels[-1] - levels[0]) / 2, 3 * np.median(np.diff(levels)))
     codes = [key for key in keys if _NUMBER_CODE.fullmatch(key)]

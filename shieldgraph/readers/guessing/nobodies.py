@@ -42,6 +42,7 @@ def _seem_nobody(ids: pa.Array, users: pa.Array | None) -> Mask:
     words = ids.filter(gone)
     found = np.array(pc.match_substring_regex(words, _SURELY))
     perhaps = means_nothing(words) | np.asarray(pc.match_substring_regex(words, _UNLESS_LISTED))
+    perhaps &= ~is_among(words, ["Na", "Nan"])  # Those are names.
     if users is not None and perhaps.any():
         found |= perhaps & ~np.asarray(pc.is_in(words, users.filter(pc.is_in(users, words.filter(perhaps)))))
     gone[gone] = found

@@ -10,10 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldgraph.model import NONE, Ints, Mask
-from shieldgraph.readers.columns import Column
 from shieldgraph.readers.guessing.ambiguity import Ambiguous
 from shieldgraph.readers.table import lengths
-from shieldgraph.readers.ties import Ties
 from shieldgraph.runtime.errors import Refusal
 
 _FEWEST_IDS = 8
@@ -55,23 +53,27 @@ def shifted(name: str, ids: pa.Array, offset: int | None, option: str) -> pa.Arr
     return pc.if_else(numbered.fits, pc.utf8_replace_slice(digits, 0, 0, numbered.prefix), ids)
 
 
-def check_users_offset(ties: Ties, name: str, ids: pa.Array, columns: Sequence[Column]) -> None:
-    """By how the two sets of ids line up, and by the offset at which friends' values go together."""
-    ours, theirs = _Numbered.from_ids(ties.ids), _Numbered.from_ids(ids)
+def check_offset(
+    name: str, option: str, graph_ids: pa.Array, ends: Ints, ids: pa.Array, values: Sequence[Ints]
+) -> None:
+    """By how the two sets of ids line up, and by the offset at which friends' values go together.
+
+    `ends` has two rows of places in `graph_ids`, for some of the ties. Each of `values` has a code beside `ids`.
+    """
+    ours, theirs = _Numbered.from_ids(graph_ids), _Numbered.from_ids(ids)
     if not (ours and theirs and ours.prefix == theirs.prefix):
         return
-    likeness, offset = _likeness(ties, ours.numbers, theirs.numbers, columns), _offset(ours, theirs)
+    likeness, offset = _likeness(ends, ours.numbers, theirs.numbers, values[:_MOST_COLUMNS]), _offset(ours, theirs)
     if offset and (likeness(0) < 4 or likeness(0) < 1.2 * likeness(offset)):
-        raise _ambiguous(name, offset, "--users-offset")
+        raise _ambiguous(name, offset, option)
     for offset in (-1, 1):
         if likeness(offset) > max(8, 2 * likeness(0)):
-            raise _ambiguous(name, offset, "--users-offset", ", since only then do friends' values go together")
+            raise _ambiguous(name, offset, option, ", since only then do friends' values go together")
 
 
-def check_groups_offset(name: str, members: pa.Array, users: pa.Array) -> None:
-    ours, theirs = _Numbered.from_ids(users), _Numbered.from_ids(members)
-    if ours and theirs and ours.prefix == theirs.prefix and (offset := _offset(ours, theirs)):
-        raise _ambiguous(name, offset, "--groups-offset")
+def some_ties(ends: Sequence[tuple[Ints, Ints]]) -> Ints:
+    step = 1 + sum(len(sources) for sources, _ in ends) // _MOST_TIES
+    return np.concatenate([np.stack([each[::step] for each in block]) for block in ends], axis=1)
 
 
 def _ambiguous(name: str, offset: int, option: str, why: str = "") -> Ambiguous:
@@ -93,21 +95,19 @@ def _offset(graph: _Numbered, table: _Numbered) -> int:
     return offset * bool(after > before and (after == min(len(ours), count) or ours.max() - theirs.max() == offset))
 
 
-def _likeness(ties: Ties, ours: Ints, theirs: Ints, columns: Sequence[Column]) -> Callable[[int], float]:
+def _likeness(ends: Ints, ours: Ints, theirs: Ints, columns: Sequence[Ints]) -> Callable[[int], float]:
     """By offset: how many standard errors from chance friends share a value, on the most telling column."""
     low, high = min(ours.min(), theirs.min()) - 1, max(ours.max(), theirs.max()) + 1
     if high - low > 4 * max(len(ours), len(theirs)):  # Among sparse ids, an offset would leave few to match.
         return lambda _: 0
     rows = np.full(high - low + 1, NONE, np.int32)
     rows[theirs - low] = np.arange(len(theirs))
-    step = 1 + sum(len(sources) for sources, _ in ties.ends) // _MOST_TIES
-    ends = ours[np.concatenate([np.stack([each[::step] for each in block]) for block in ties.ends], axis=1)] - low
+    ends = ours[ends] - low
 
     def likeness(offset: int) -> float:
         pairs = rows[np.clip(ends - offset, 0, len(rows) - 1)]
         pairs = pairs[:, (pairs != NONE).all(axis=0) & (pairs[0] != pairs[1])]
-        single = [each for each in columns if isinstance(each.rows, slice)][:_MOST_COLUMNS]
-        return max((_from_chance(each.codes[pairs]) for each in single if pairs.size), default=0)
+        return max((_from_chance(each[pairs]) for each in columns if pairs.size), default=0)
 
     return likeness
 

@@ -52,7 +52,7 @@ def users_layout(options: ReadOptions, edge_ids: pa.Array) -> Layout:
         numbers = any(cell.isdecimal() for cell in row[:2])
         return not (recurs or numbers or re.sub(r"\d+", "0", row[0]) in shapes or is_user(row[0]))
 
-    sheets = ("users", "nodes", "vertices", "people", "members", "attributes")
+    sheets = ("users", "nodes", "vertices", "people", "members", "attributes", "target")
     layout = Layout(names_columns, seems_header, options.users_header, "users-header", sheets, own_delimiter=True)
     return replace(layout, query=options.users_table, query_option="users-table", title="The users table", keyed=True)
 
@@ -87,6 +87,8 @@ def id_column(table: Table, edge_ids: pa.Array, options: ReadOptions, remarks: R
     keys = {at for at in joins if at in named or len(spelled[at]) == len(texts[at])}
     fitting = [at for at, count in joins.items() if count >= best * (1 / 3 if at in keys else 0.9)]
     row_numbers = {at for at in counters if _ROW_NUMBER.fullmatch(plain(header[at]))}
+    if not header[0] and {*named} & {*fitting}:  # What is left of a frame's index, once it is sorted or filtered.
+        row_numbers.add(0)
     sure = [at for at in named if at in fitting and (at not in counters or plain(header[at]) != "id")]
     said = [at for at in named[:1] if at in texts and plain(header[at]) in ID_NAMES]
     fitting = [at for at in fitting if at not in row_numbers] or fitting + said
@@ -104,7 +106,7 @@ def id_column(table: Table, edge_ids: pa.Array, options: ReadOptions, remarks: R
 
 def with_ids(table: Table, ties: Ties, edge_ids: pa.Array, remarks: Remarks) -> Table:
     """A frame with no column of ids is joined by its rows' numbers only where those are the ids."""
-    if is_numbered(table.header or ()) or _has_id_column(table, edge_ids):
+    if not table.header or is_numbered(table.header) or _has_id_column(table, edge_ids):
         return table
     blocks = [*table.blocks]
     count, table = sum(len(block.lines) for block in blocks), replace(table, blocks=iter(blocks))
@@ -118,11 +120,17 @@ def with_ids(table: Table, ties: Ties, edge_ids: pa.Array, remarks: Remarks) -> 
 
 
 def _has_id_column(table: Table, edge_ids: pa.Array) -> bool:
-    """By its name, or as it holds many of the edges' ids, nearly all of them once. Ages and codes repeat."""
+    """By its name, or as it holds many of the edges' ids. Ages and codes do too, but repeat in a row for each user."""
+
+    def holds_ids(cells: pa.Array) -> bool:
+        spelled = cells.unique()
+        joins = pc.is_in(edge_ids, spelled).true_count
+        if 2 * len(spelled) > len(cells):
+            return 2 * joins > min(len(spelled), len(edge_ids))
+        return len(cells) != len(edge_ids) and 2 * joins > max(len(spelled), min(len(edge_ids), len(cells) / 10))
+
     header = table.header or ()
-    spelled = [cells.unique() for cells in table.texts.values() if 2 * len(cells.unique()) > len(cells)]
-    joins = (2 * pc.is_in(edge_ids, cells).true_count > min(len(cells), len(edge_ids)) for cells in spelled)
-    return not header[0] or find_column(header, ID_NAMES) is not None or any(joins)
+    return not header[0] or find_column(header, ID_NAMES) is not None or any(map(holds_ids, table.texts.values()))
 
 
 def without_total(block: Block, place: int, edge_ids: pa.Array, remarks: Remarks) -> Block:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from shieldgraph.readers.parsers.records import columns_of, numbered_index, parallel_table
+from shieldgraph.readers.parsers.records import cell_text, columns_of, numbered_index, parallel_table
 from shieldgraph.readers.parsers.source import parsing
+from shieldgraph.readers.parsers.splitting import Rows
 from shieldgraph.readers.table import Table
 from shieldgraph.runtime.errors import Refusal
 
@@ -26,7 +27,10 @@ def frame_table(name: str, given: Any, keyed: bool) -> Table:
             index = [(title, cells) for title, cells in index if not title or title not in titles]
             return replace(parallel_table(name, index + columns), numbered_by="" if index else "index")
         if isinstance(given, Mapping):
-            has_index = any(_is_pandas(cells) and _index(cells.index, True) for cells in given.values())
+            indexes = [cells.index for cells in given.values() if _is_pandas(cells)]
+            if not all(each.equals(indexes[0]) for each in indexes):
+                raise Refusal(f"{name} has series whose indexes differ; make them one DataFrame, which lines them up.")
+            has_index = any(_index(each, True) for each in indexes)
             table = parallel_table(name, [(title, _cells(cells)) for title, cells in given.items()])
             return replace(table, numbered_by="" if has_index else "order")
         if hasattr(given, "__arrow_c_stream__"):
@@ -35,11 +39,23 @@ def frame_table(name: str, given: Any, keyed: bool) -> Table:
                 (title, np.arange(len(frame)) * step + start) for title, start, step in numbered_index(frame.schema)
             ]
             return parallel_table(name, [*index, *zip(frame.column_names, frame.columns, strict=True)])
-        if isinstance(given, list | tuple | np.ndarray) and len(given) and not isinstance(given[0], str):
-            rows = [row if isinstance(row, Mapping) else dict(enumerate(row)) for row in given]
-            return frame_table(name, columns_of(name, rows), keyed)
+        if isinstance(given, np.ndarray) and given.ndim == 2:
+            return parallel_table(name, [*enumerate(given.T)])
+        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
+            return frame_table(name, columns_of(name, given), keyed)
     hint = "; collect it first" if hasattr(given, "collect") else ""
     raise Refusal(f"{name} must be a path, a frame or a mapping of columns, not {type(given).__name__}{hint}.")
+
+
+def listed_rows(name: str, given: Any) -> Rows | None:
+    """Of a list of rows, which may start with a header, or of a networkx graph's `edges`; None for anything else."""
+    if isinstance(given, dict) or hasattr(given, "shape") or not isinstance(given, Collection):
+        return None
+    if not isinstance(next(iter(given), None), list | tuple):
+        return None
+    with parsing(name, "a table"):
+        rows = [[*map(cell_text, row)] for row in given]
+        return Rows.from_lists(rows, range(1, len(rows) + 1))
 
 
 def single_column(given: Any) -> Any | None:

@@ -37,6 +37,12 @@ class Encoding(NamedTuple):
     name: str = "utf-8"
     option: str = "--encoding"
     """How the user names another for this file."""
+    borrowed: bool = False
+    """Whether it was named for another file."""
+
+    @classmethod
+    def own_or(cls, own: str | None, option: str, general: str) -> Encoding:
+        return cls(own or general, option, borrowed=not own)
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,15 @@ class Source:
         """The pieces as text, without a byte-order mark."""
         decoder = codecs.getincrementaldecoder(self.encoding.name)()
         line, last = 1, ""
-        if self.head.startswith(codecs.BOM_UTF8) and not codecs.lookup(self.encoding.name).name.startswith("utf-8"):
+        # As cp1252, any bytes decode, so a UTF-8 file would be garbled without a word.
+        in_utf8 = (
+            self.encoding.borrowed
+            and not self.head.isascii()
+            and "\ufffd" not in self.head.decode(errors="replace")[:-1]
+        )
+        if (in_utf8 or self.head.startswith(codecs.BOM_UTF8)) and not codecs.lookup(self.encoding.name).name.startswith(
+            "utf-8"
+        ):
             raise self._not_text(1, such_as="utf-8")
         try:
             for piece in self.pieces():
