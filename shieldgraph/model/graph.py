@@ -185,7 +185,7 @@ class Graph(Shareable):
         if not len(edits):
             return self
         lower, higher = edits.pairs()
-        rows, columns = pair_ends(np.sort(np.concatenate([edits.keys, higher.astype(np.int64) << 32 | lower])))
+        rows, columns = pair_ends(np.sort(np.concatenate([edits.keys, ordered_keys(higher, lower)])))
         places, present = self._locate(rows, columns)
         degrees = self.degrees.copy()
         np.add.at(degrees, rows, np.where(present, -1, 1).astype(np.int32))

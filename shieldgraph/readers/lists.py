@@ -20,6 +20,7 @@ from shieldgraph.model import (
     among,
     distinct,
     mask_of,
+    ordered_keys,
     pair_keys,
 )
 from shieldgraph.model.steps import ACTIONS, ADD, FOLLOW, REMOVE, REMOVE_FOLLOWER, UNFOLLOW
@@ -163,7 +164,7 @@ def read_edits(
         listing.block.refuse(removes & np.isin(keys, keys[adds]), "it removes a friendship that another row adds")
     if not listing.owned:
         users, friends, adds = np.append(users, friends), np.append(friends, users), np.tile(adds, 2)
-    first = np.sort(np.unique(users.astype(np.int64) << 32 | friends, return_index=True)[1])
+    first = np.sort(np.unique(ordered_keys(users, friends), return_index=True)[1])
     steps = Steps.joined((users[first], np.where(adds[first], ADD, REMOVE), friends[first]))
     done = graph.are_friends(steps.users, steps.targets) == (steps.actions == ADD)
     return ListedSteps(steps[~done].plans, hiding, unlisting, steps[done], Steps.joined())

@@ -49,9 +49,8 @@ def _general_doubts(report: Report) -> Iterator[Doubt]:
         yield "outdated"
     if any(not each.attack for each in audits):
         yield "too few"
-    if not audits or len(audits) < len(report.topics) or {*report.unassessed.values()} - {"all public"}:
-        yield "unassessed"
-    if any(each.too_fine for each in audits):
+    left_out = len(audits) < len(report.topics) or {*report.unassessed.values()} - {"all public"}
+    if not audits or left_out or any(each.too_fine for each in audits):
         yield "unassessed"
     if any(each.suspects for each in audits):
         yield "flagged"

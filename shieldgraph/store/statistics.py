@@ -106,10 +106,11 @@ def standing(stored: StoredNetwork, name: str, audit: int, run: int | None) -> S
         "coalesce(status NOT IN ('hidden', 'blended'), exposed)",
         "advised IS 1",
     )
+    milder = " ".join(f"WHEN '{status}' THEN {place}" for place, status in enumerate(Standing.GRAVITY[:-1]))
     figures = (
         *tests,
         *(f"CAST(100 * max(coalesce({risk}, 0), 0) + 1e-9 AS INTEGER)" for risk in ("risk", "risk_after, risk")),
-        "CASE status WHEN 'reduced' THEN 0 WHEN 'fools_panel' THEN 1 ELSE 2 END",
+        f"CASE status {milder} ELSE {len(Standing.GRAVITY) - 1} END",
     )
     widths = (1, 1, 1, 1, 7, 7, 2)
     shifts = np.cumsum([0, *widths[:-1]]).tolist()

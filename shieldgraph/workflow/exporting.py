@@ -81,10 +81,8 @@ def export(session: Session, what: str, file: Path, number: int | None, letters:
 
 def networkx_graph(session: Session, number: int | None) -> nx.Graph:
     stored, run = session.stored, summaries.run(session.snapshot, number)
-    steps, attributes = (
-        load_steps(stored, run.run) if run else Steps.joined(),
-        stored.attributes() if stored.attribute_keys else (),
-    )
+    steps = load_steps(stored, run.run) if run else Steps.joined()
+    attributes = stored.attributes() if stored.attribute_keys else ()
     view = steps.applied_to(PublicView.from_attributes(stored.graph, attributes, stored.groups))
     graph = as_networkx(stored.ids, view.graph.undirected if run and run.settings.for_release else view.graph)
     ids = stored.ids.to_pylist()

@@ -23,10 +23,8 @@ from shieldgraph.workflow.session import Session, marks
 
 
 def read_limits(session: Session, options: RunOptions, files: LimitFiles) -> Limits:
-    ids, nobody = (
-        session.stored.ids if any(each is not None for each in vars(files).values()) else None,
-        np.empty(0, np.int64),
-    )
+    ids = session.stored.ids if any(each is not None for each in vars(files).values()) else None
+    nobody = np.empty(0, np.int64)
     pairs, costs = read_costs(files.costs, ids, options.encoding) if files.costs is not None else (nobody, np.empty(0))
     bars = [
         read_users(file, ids, options.encoding) if file is not None else nobody

@@ -28,14 +28,19 @@ def simulate(session: Session, asked: ScenarioOptions, options: AuditOptions) ->
     )  # Bad files are refused before the long work.
     today = _audited(session, Scenario("today"), names, options, exposed)
     scenarios = own or list(_usual(session, attributes, options.seed))
-    others = [_audited(session, each, names, options) for each in track(scenarios, "Scenarios", len(scenarios))]
-    return Simulation([today, *others], skipped)
+    return Simulation([today, *_all_audited(session, scenarios, names, options)], skipped)
 
 
 def usual_changes(session: Session, name: str, options: AuditOptions) -> list[Simulated]:
     """What `simulate` tries with no option, on one attribute."""
     scenarios = list(_usual(session, with_private_users(session, [name], options)[0], options.seed))
-    return [_audited(session, each, [name], options) for each in track(scenarios, "Scenarios", len(scenarios))]
+    return _all_audited(session, scenarios, [name], options)
+
+
+def _all_audited(
+    session: Session, scenarios: Sequence[Scenario], names: Sequence[str], options: AuditOptions
+) -> list[Simulated]:
+    return [_audited(session, each, names, options) for each in track(scenarios, "Scenarios", len(scenarios))]
 
 
 def _audited(

@@ -35,6 +35,7 @@ _DATE_CODE = re.compile(r"((1900|1970|0001).0?1.0?1|0?1.0?1.(1900|1970)|1899.12.
 _NO_DATE = re.compile(r"0000.00.00.*|00.00.0000.*|0|-1|nat")
 _NEVER_ZERO = re.compile(r"(year|height|weight|bmi)([ _(]+(cm|kg|in|lbs?)\)?)?$", re.IGNORECASE)
 _DOUBTFUL = frozenset({"na", "none", "nil", "-1", "-99", "-999", "private", "blank", "empty"})
+_STATUSES = frozenset({"accepted", "approved", "visible", "shown", "active", "granted", "pending"})
 _SAMPLE = 2000
 
 
@@ -51,15 +52,7 @@ def stand_ins(title: str, counts: Mapping[str, int]) -> tuple[set[str], set[str]
     """Of a column's distinct values in lower case: those that stand for none, and those that may."""
     keys = [*counts]
     missing = {keys[at] for at in np.flatnonzero(means_nothing(pa.array(keys, pa.large_string())))}
-    if counts.keys() & {
-        "accepted",
-        "approved",
-        "visible",
-        "shown",
-        "active",
-        "granted",
-        "pending",
-    }:  # It is a status, then.
+    if counts.keys() & _STATUSES:  # Beside those, these are statuses too.
         missing -= {"declined", "refused", "hidden", "deleted", "removed"}
     # Beside "given", "not given" is an answer.
     missing -= {key for key in missing if key != (bare := re.sub("^(not |un)", "", key)) and bare in counts}

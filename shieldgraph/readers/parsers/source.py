@@ -83,15 +83,7 @@ class Source:
         """The pieces as text, without a byte-order mark."""
         decoder = codecs.getincrementaldecoder(self.encoding.name)()
         line, last = 1, ""
-        # As cp1252, any bytes decode, so a UTF-8 file would be garbled without a word.
-        in_utf8 = (
-            self.encoding.borrowed
-            and not self.head.isascii()
-            and "\ufffd" not in self.head.decode(errors="replace")[:-1]
-        )
-        if (in_utf8 or self.head.startswith(codecs.BOM_UTF8)) and not codecs.lookup(self.encoding.name).name.startswith(
-            "utf-8"
-        ):
+        if not codecs.lookup(self.encoding.name).name.startswith("utf-8") and self._seems_utf8():
             raise self._not_text(1, such_as="utf-8")
         try:
             for piece in self.pieces():
@@ -110,6 +102,16 @@ class Source:
         """All the text, if there is memory for a parser that needs `growth` times as much."""
         content = self.whole(growth)
         return "".join(Source(self.name, self.suffix, self.encoding, content, iter(()), None, 0).texts())
+
+    def _seems_utf8(self) -> bool:
+        """As cp1252, any bytes decode, so a UTF-8 file would be garbled without a word."""
+        if self.head.startswith(codecs.BOM_UTF8):
+            return True
+        return (
+            self.encoding.borrowed
+            and not self.head.isascii()
+            and "\ufffd" not in self.head.decode(errors="replace")[:-1]
+        )
 
     def _with_nul(self, before: str, line: int, first: bool) -> Refusal:
         if first and len(before) < 2:  # Every other byte of UTF-16 is one.
