@@ -95,6 +95,8 @@ def test_what_is_too_fine_never_reads_as_safe(cli, tmp_path):
         row for row in project.table("exposure").to_pylist() if row["visibility"] == "private" and not row["exposed"]
     )
     assert "could not check" in project.letter(unexposed["user"])["text"]
+    assert "postcode: at least" in repr(project.status())
+    assert "postcode is too fine to assess" in repr(project.explain(unexposed["user"]))
     project.report(tmp_path / "report.html")
     assert "Not everything that people keep to themselves has been assessed" in (tmp_path / "report.html").read_text()
 

@@ -67,6 +67,7 @@ def test_results_are_short_and_still_dicts(advised):
     drawn = zip(axes.get_yticklabels(), axes.patches, strict=True)
     assert {label.get_text(): bar.get_width() for label, bar in drawn} == pytest.approx(shares)
     assert not hasattr(status, "nothing")
+    assert (letter := project.letter(user)).status not in repr(letter)
     with pytest.raises(Refusal, match="no figures to plot"):
         project.letter(user).plot()
 

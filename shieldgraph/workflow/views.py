@@ -132,7 +132,10 @@ def _(record: Audits) -> View:
             [
                 *[_OUTDATED] * any(each.outdated for each in found.values()),
                 *([f"Not assessed: {listed(record.not_assessed)}."] if record.not_assessed else []),
-                *(f"{name}: {each.exposed:,} of {each.users:,} are exposed." for name, each in tallies.items()),
+                *(
+                    f"{name}: {'at least ' * found[name].too_fine}{each.exposed:,} of {each.users:,} are exposed."
+                    for name, each in tallies.items()
+                ),
             ]
         ),
         ("attribute", "not public", "exposed", "attacker is right", "blind guess"),
@@ -237,15 +240,17 @@ def _(record: SelfCheck) -> View:
 
 @_view.register
 def _(record: Explanation) -> View:
-    found = (f" {name} is {'' if each.exposed else 'not '}exposed." for name, each in record.attributes.items())
+    found = (
+        f" {name} is {'exposed' if each.exposed else 'too fine to assess' if each.too_fine else 'not exposed'}."
+        for name, each in record.attributes.items()
+    )
     return View(f"{record.user}.{''.join(found)} The plan has {counted(len(record.plan), 'step')}.")
 
 
 @_view.register
 def _(record: Letter) -> View:
-    return View(
-        f"To {record.user}{f', who is {record.status}' * bool(record.status)}.", remarks=record.text.split("\n\n")
-    )
+    """Without its status, which holds only once the plan is done."""
+    return View(f"To {record.user}. The letter is in `text`.", remarks=record.text.split("\n\n"))
 
 
 @_view.register
