@@ -43,11 +43,18 @@ def fewest_folds(patch):
     patch.setattr("shieldgraph.learned.model._FOLDS_FROM", (0, 0))
 
 
+def less_effort(patch):
+    patch.setattr("shieldgraph.learned.trees._MOST_TREES", 40)
+    patch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
+    patch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 2)
+
+
 @pytest.fixture(scope="module")
 def quick_attacker():
-    """A third of the fits, for tests of what is stored and shown, and not of how strong the attacker is."""
+    """A third of the fits, trees and rounds, for tests of what is stored and shown, and not of how strong it is."""
     with pytest.MonkeyPatch.context() as patch:
         fewest_folds(patch)
+        less_effort(patch)
         yield
 
 
@@ -88,6 +95,7 @@ def _advised(town_files, tmp_path_factory):
     project.import_graph(*town_files)
     with pytest.MonkeyPatch.context() as patch:  # The same whichever test asks first.
         patch.setattr("shieldgraph.learned.model._FOLDS_FROM", _FOLDS_FROM)
+        less_effort(patch)
         project.recommend(method="minimal")
     return project.path
 

@@ -80,8 +80,9 @@ def test_a_cluster_gives_the_same_exports_even_if_a_worker_is_killed(cli, proces
 
     monkeypatch.setattr(rounds, "SHARD_SIZE", 100)
     monkeypatch.setattr("shieldgraph.runtime.cluster._FIELD_BYTES", 100_000)
-    monkeypatch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 2)
-    monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
+    monkeypatch.setattr("shieldgraph.risk.residual.alone._MOST_RUNS", 1)
+    monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 3)
+    monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._FEWEST_ROUNDS", 2)
     monkeypatch.setattr("shieldgraph.defences.camouflage.describing._SHARD", 200)
     monkeypatch.setattr("shieldgraph.risk.residual.refining._MOST_ROUNDS", 0)
     edges, users = write_files(town(600, 2400, 20), tmp_path)

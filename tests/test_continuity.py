@@ -17,6 +17,8 @@ from shieldgraph.risk.audit.changes import has_risen
 from tests.files import dump, query, rows
 from tests.test_months import exposed, flipped, plans_of
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 def columns_of(users):
     return {key: [row[key] for row in users] for key in users[0]}

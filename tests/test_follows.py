@@ -17,6 +17,7 @@ from shieldgraph.model import Graph, Labels, Plans, PublicView, Steps, ordered_k
 from tests.files import query, rows
 from tests.oracles import ridge_scores
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 PAIRS = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda pair: pair[0] != pair[1]), unique=True)
 
 

@@ -21,6 +21,7 @@ from shieldgraph.model import Graph, Labels, Memberships, PublicView
 from tests.files import query, rows
 from tests.oracles import ridge_scores
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 FRIENDS = nx.path_graph(["ann", "bo", "cy", "di"])
 JOINED = {"ann": ["chess", "go club"], "bo": ["chess"], "di": ["go club", "tea"]}
 PAIRS = [(user, group) for user, groups in JOINED.items() for group in groups]

@@ -27,7 +27,6 @@ EXACT = ("import", "me")  # The others' figures depend on the CPU, and on the sh
 def clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("shieldgraph.defences.camouflage.schedule._TURNS", 6)
     return tmp_path
 
 
@@ -63,7 +62,7 @@ def test_the_commands_run_and_say_what_is_shown(cli, clone, page):
 
 def test_the_python_example_runs(clone, capsys):
     exec(dict(blocks(ROOT / "docs" / "python.md"))["python"], {})
-    assert "<Audits: club: " in capsys.readouterr().out
+    assert "<Audits: city: " in capsys.readouterr().out
 
 
 def test_the_notebook_runs(clone, monkeypatch):

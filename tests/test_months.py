@@ -17,6 +17,8 @@ from shieldgraph.model.synthetic import town
 from tests.files import query, rows
 from tests.strategies import random_case, request_for
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 def plans_of(project, run):
     plans = {}

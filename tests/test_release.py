@@ -18,6 +18,7 @@ from shieldgraph.model import Graph, Labels
 from shieldgraph.report import usefulness
 from tests.files import dump, query, rows
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 FILES = ["datasheet.html", "edges.csv", "manifest.json", "users.csv"]
 
 

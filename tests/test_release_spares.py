@@ -18,6 +18,7 @@ from shieldgraph.attackers import ATTACKERS
 from tests.files import query, rows
 from tests.pages import Page
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 RANDOM = np.random.default_rng
 
 

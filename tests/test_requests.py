@@ -22,6 +22,8 @@ from shieldgraph.model.ages import ADULT, MINOR, age_bits, tells_age
 from shieldgraph.model.synthetic import town
 from tests.files import query, rows
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 def lists_of(database, run):
     """By user: each list's `needed`, and its people in order."""

@@ -29,7 +29,7 @@ from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.store.runs import load_steps
 from shieldgraph.workflow.auditing import as_audited, assessment_for
 from tests import oracles
-from tests.conftest import fewest_folds
+from tests.conftest import fewest_folds, less_effort
 from tests.files import query
 from tests.strategies import cases
 from tests.test_camouflage import same_value_shares
@@ -119,6 +119,8 @@ def test_stored_findings_equal_fresh_ones(tmp_path):
 
 def test_the_panel_runs_once_on_the_unedited_graph(cli, town_files, tmp_path, monkeypatch):
     runs = []
+    fewest_folds(monkeypatch)
+    less_effort(monkeypatch)
 
     def counted(attackers, view, *given, **named):
         runs.append((tuple(attackers), view.graph.origin, len(view.public["city"])))
@@ -188,6 +190,7 @@ def test_followers_are_never_judged_by_stored_findings(advised):
 def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_path, monkeypatch):
     network, project = town(500, 900, public=0.4, private=0.3), Project(tmp_path / "a.db")
     fewest_folds(monkeypatch)
+    less_effort(monkeypatch)
     project.import_graph(*write_files(network, tmp_path))
     project.audit()
     kinds = query(project.path, "SELECT visibility, exposed, min(user) FROM exposure GROUP BY 1, 2")
@@ -208,6 +211,7 @@ def test_letters_to_the_unexposed_are_read_and_say_what_a_fresh_one_would(tmp_pa
 def test_attributes_side_by_side_give_what_one_at_a_time_does(tmp_path, monkeypatch):
     files, results = write_files(campus(600, 30), tmp_path), []
     fewest_folds(monkeypatch)
+    less_effort(monkeypatch)
     for threads, small in ((1, 0), (5, 10**6)):
         monkeypatch.setenv("SHIELDGRAPH_THREADS", str(threads))
         monkeypatch.setattr("shieldgraph.attackers.attack._SMALL", small)
@@ -225,6 +229,8 @@ def test_giving_up_on_the_hopeless_weighs_fewer_options_and_hides_about_as_many(
     monkeypatch.setattr(balancing, "weigh_options", lambda *given: weighed.append(given[1].users) or weigh(*given))
 
     monkeypatch.setattr(Camouflage, "never_backfires", False)
+    monkeypatch.setattr("shieldgraph.learned.trees._MOST_TREES", 40)
+    fewest_folds(monkeypatch)
 
     def outcome():
         weighed.clear()

@@ -16,6 +16,8 @@ from shieldgraph import Project, Refusal
 from tests.files import dump, query
 from tests.test_store import KILLED_AT
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 def month(seed):
     """Friendships and values, of users and attributes that come and go."""

@@ -12,6 +12,7 @@ from shieldgraph.model import Labels
 from shieldgraph.model.synthetic import town
 from tests.files import Dense, query
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
 PANEL = {"linlbp", "spreading", "harmonic", "vote"}
 
 

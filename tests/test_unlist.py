@@ -8,6 +8,8 @@ from shieldgraph import Project
 from shieldgraph.model.synthetic import town
 from tests.files import query, rows
 
+pytestmark = pytest.mark.usefixtures("quick_attacker")
+
 
 @pytest.fixture(scope="module")
 def crowded(tmp_path_factory):
