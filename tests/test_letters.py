@@ -62,6 +62,17 @@ def test_no_letter_promises_more_than_its_status(steps):
         assert not re.search(r"\bsafe|--", text)
 
 
+def test_a_hidden_user_who_is_still_guessed_is_told_so(advised):
+    project = Project(advised)
+    project.recommend()
+    hidden = "SELECT user, named_by FROM residual JOIN edits USING (run, user) WHERE run = 2 AND status = 'hidden'"
+    letters = {row["user"]: row["text"] for row in project.table("advice").to_pylist()}
+    named = {user: bool({"learned", "informed"} & {*(by or "").split()}) for user, by in query(advised, hidden)}
+    assert {*named.values()} == {True, False}
+    for user, is_named in named.items():
+        assert ("in our test it was" in letters[user]) == is_named != ("little better" in letters[user])
+
+
 def test_an_attribute_that_the_run_left_out_is_not_passed_over():
     concerns = [Concern(name, "private", True, 0.9, "friends", each) for name, each in [("a", "hidden"), ("b", None)]]
     assert "It does not protect your b." in letter(Case("ada", "camouflage", 20, concerns, [("add", "bo")])).text

@@ -186,3 +186,22 @@ def test_a_legal_form_a_whole_download_and_a_frame(tmp_path):
 def test_what_cannot_be_assessed_is_refused(cli, tmp_path, text, message):
     (file := tmp_path / "download.txt").write_text(text)
     assert message in cli("me", file, "--value", "Oslo", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("field", "own", "cells"),
+    [
+        ("country", "Switzerland", ["CH", "CH", "che", "Swiss Confederation", "DE", "Germany", "de"]),
+        ("country", "UK", ["GB", "GB", "United Kingdom", "uk", "IE", "IE", "IE"]),
+        ("state", "California", ["CA", "CA", "CA", "California", "NY", "NY", "NY"]),
+    ],
+)
+def test_a_place_is_the_same_as_its_code(field, own, cells):
+    found = shieldgraph.me({"friend": [*"abcdefg"], field: cells}, own)
+    assert found["guess"] == found["value"] and [*found["showing"].values()] == [4, 3]
+
+
+def test_a_miss_and_a_single_contact_are_not_overstated(cli, tmp_path):
+    (file := tmp_path / "friends.csv").write_text("friend,city,born\nAnn,München,1988\nBo,München,\n", "utf-8")
+    assert "unless it is another name for Munich" in cli("me", file, "--value", "Munich", "--column", "city").out
+    assert "perhaps 1988, but only one" in cli("me", file).out

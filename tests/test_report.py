@@ -263,7 +263,7 @@ def test_each_before_and_after_is_of_one_group_of_people(advised, page):
         "The communities, in figures",
         overview,
         detail,
-        "What the edits do to the graph",
+        "What the advice does to the graph",
         "How many friends users have",
     ]
 
@@ -317,7 +317,7 @@ def test_the_graphs_change_matches_networkx(advised, page):
     after = before.copy()
     after.add_edges_from(sql(advised, "SELECT user, friend FROM edits WHERE action = 'add'"))
     after.remove_edges_from(sql(advised, "SELECT user, friend FROM edits WHERE action = 'remove'"))
-    rows = page.rows("What the edits do to the graph")
+    rows = page.rows("What the advice does to the graph")
     for at, graph in enumerate((before, after)):
         assert rows["Friendships"][at] == f"{graph.number_of_edges():,}"
         expected = np.mean([share for user, share in nx.clustering(graph).items() if graph.degree(user) >= 2])

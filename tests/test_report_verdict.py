@@ -170,4 +170,4 @@ def with_outlook(named):
     ],
 )
 def test_the_next_step(report, command):
-    assert Page(render(report)).commands[0] == f"shieldgraph {command}"
+    assert Page(render(report)).commands[0].splitlines()[-1] == f"shieldgraph {command}"

@@ -6,6 +6,7 @@ from shieldgraph.defences import DEFAULT
 from shieldgraph.risk.by_value import worth_a_headline
 from shieldgraph.risk.residual.summary import ResidualSummary, RunSummary
 
+_FEW = 30
 STATUS_MEANINGS = frozendict(
     {
         "hidden": "the strongest attacker is unsure of the true value",
@@ -39,6 +40,8 @@ def show_run(result: RunSummary) -> None:
         say(f"Its figures assume that {result.settings.acceptance.in_words}.")
     for name, residual in result.residual.items():
         _show_headline(name, residual)
+    if result.requests and not result.settings.acceptance.certain:
+        say("The shares named afterwards are means, over several draws of who accepts.")
     say(f"{result.advised:,} advised, of whom {result.protected:,} end up exposed on nothing.")
     _show_cost(result)
     _show_remedies(result)
@@ -55,11 +58,13 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
             f"{name}: the strongest attacker names {worst.before.share:.1%} of the {residual.advised:,} advised before "
             f"the advice, and {worst.after.share:.1%} after it. A blind guess names {residual.baseline:.1%}."
         )
-    if len(values := worth_a_headline(residual.by_value)) > 1:
+        if residual.advised < _FEW and worst.remark.startswith("does best"):
+            say(f"{name}: with so few advised, that is just the luckiest attacker. The statuses go by the risk.")
+    if len(values := worth_a_headline(residual.by_value)) > 1 and values[0].exposed:
         worst_value = values[0]
         say(
             f"{name}: the most exposed value afterwards is {worst_value.value}, "
-            f"with {worst_value.exposed:,} of its {worst_value.users:,} advised holders."
+            f"where {worst_value.exposed:,} of the {worst_value.users:,} advised holders are still exposed."
         )
     if count := residual.statuses["newly_exposed"]:
         say(f"{name}: the advice exposes {count:,} who were not.")
@@ -72,7 +77,7 @@ def _show_cost(result: RunSummary) -> None:
     say(f"Edits: {result.edits:,} ({kinds}), {result.edits / result.advised:.1f} for each advised user.")
     if result.with_plan and result.method != "check" and not result.directed:
         say(
-            f"Each of the {result.with_plan:,} with a plan sends {result.requests_each:.1f} friend requests "
+            f"Each of the {result.with_plan:,} with edits sends {result.requests_each:.1f} friend requests "
             f"and loses {result.friends_lost_each:.1f} friends, on average."
         )
     if result.already_taken:
@@ -110,7 +115,8 @@ def _show_remedies(result: RunSummary) -> None:
 
 def _show_remarks(result: RunSummary) -> None:
     if count := result.notes.get("withdrawn"):
-        say(f"The plans of {count:,.0f} were withdrawn, as they did not do enough to hinder the strongest attacker.")
+        instead = "unlist if that helps them" if result.settings.fallback else "are told what would help instead"
+        say(f"The edits of {count:,.0f} were withdrawn, as they did not hinder the attacker enough. They {instead}.")
     if weight := result.settings.weight:
         say(f"LinLBP here is the clamped variant with --weight {weight:g}, as in the audit; the usual one was not run.")
     if result.checked_for_harm:

@@ -103,14 +103,16 @@ def _about_own_value(result: SelfCheck, words: _Wording, own: int) -> str:
     if result.guess == result.value:
         return f"{start}, {words.onlooker} would guess {result.guess}, and be {surely}."
     shortlisted = f" {result.value} would be on their short list." if own else ""
-    wrong = f"{words.onlooker} would first guess {result.guess}, which is wrong"
-    return f"{start} alone, {wrong}, and be {surely}.{shortlisted}"
+    unless = f"That is wrong, unless it is another name for {result.value}."
+    return f"{start} alone, {words.onlooker} would first guess {result.guess}, and be {surely}. {unless}{shortlisted}"
 
 
 def _about_field(found: Guess) -> str:
     if found.guess is None or found.confidence is None:
         return "none of them shows one."
-    if found.showing[found.guess] == 1 < len(found.showing):
+    if [*found.showing.values()] == [1]:
+        return f"perhaps {found.guess}, but only one of them shows any."
+    if found.showing[found.guess] == 1:
         return "no two of them show the same, so nothing stands out."
     return f"{found.guess}, {_surely(found.confidence)}, since {found.showing[found.guess]:,} of them show it."
 

@@ -121,7 +121,7 @@ def _field(file: str, name: str, columns: list[Column], count: int, own: str | N
     rows = _by_row([_cleaned(file, name, each, own) for each in columns], count)
     own = own and (value_in(name, own) or own)
     counts = Counter(text for row in rows for text in row)
-    spellings = usual_spellings(counts, own)
+    spellings = usual_spellings(name, counts, own)
     if own and (
         alike := sorted(
             text for text in counts if spellings[text] == spellings[own] and plain(text) != plain(spellings[own])

@@ -74,7 +74,10 @@ def read_users_table(table: Table, edge_ids: pa.Array | None, options: ReadOptio
         and not options.others_too
         and (left := len(header) - len({*flags, *flags.values(), id_place, name_place} - {None}))
     ):
-        remarks.notes.append(f"{table.name}: left out {counted(left, 'column')}, which audits cannot use as evidence.")
+        remarks.notes.append(
+            f"{table.name}: left out {counted(left, 'column')} that --attribute does not name. If profiles show them, "
+            "they are evidence: import them too, and give --attribute to audit and recommend instead."
+        )
     unnamed = {place for place, name in enumerate(header) if not name and place != id_place}
     ages = [at for at, name in enumerate(header) if tells_age(name) and table.sample[at] is not None]
     wanted = sorted(

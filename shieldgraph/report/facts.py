@@ -69,6 +69,7 @@ class AuditFacts:
     by_hiding: bool = False
     """Whether hiding itself is the commonest cause."""
     too_fine: bool = False
+    calibration_error: float | None = None
 
     @classmethod
     def from_summary(cls, audit: AuditSummary) -> AuditFacts:
@@ -96,6 +97,7 @@ class AuditFacts:
             any(each.surely_exposed_share > 0.5 for each in worth_a_headline(audit.by_value)),
             audit.causes.get("hiding", 0) >= max([MIN_USERS, *audit.causes.values()]),
             audit.too_fine,
+            audit.calibration_error,
         )
 
     @property
@@ -170,14 +172,6 @@ class Breakdowns:
     by_plan_length: tuple[Group, ...] = ()
     causes: dict[str, int] = field(default_factory=dict)
     """The exposed users by cause, the commonest first."""
-
-    @property
-    def calibration_gap(self) -> float:
-        """The mean distance between the stated confidence and the accuracy."""
-        points = self.calibration
-        return sum(abs(each.confidence - each.accuracy) * each.users for each in points) / sum(
-            each.users for each in points
-        )
 
 
 @dataclass(frozen=True)

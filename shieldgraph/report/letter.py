@@ -23,7 +23,7 @@ _CAUSES = frozendict(
 _WHY = frozendict(
     {
         "hide": "What you show can be read, and used to guess what you do not.",
-        "unlist": "No few changes could outweigh them, and a stranger cannot use what they cannot see.",
+        "unlist": "To change a few friends would not be enough, but a stranger cannot use what they cannot see.",
         "remove": "That leaves a stranger less to go on, and is no judgement of anyone.",
         "add": "New friends make other answers look likely too.",
         "unfollow": "That leaves a stranger less to go on, and is no judgement of anyone.",
@@ -35,7 +35,7 @@ _FOLLOW_STEPS = frozendict(
     {"unfollow": "Unfollow", "remove_follower": "Remove from your followers", "follow": "Follow"}
 )
 _HIDE_GROUPS = "Hide your groups and likes, both on your profile and on their own pages. You can stay in them."
-_UNLIST = "Keep your friendships, but have them shown neither on your profile nor on your friends'."
+_UNLIST = "Unlist your friendships: keep them, but have them shown neither on your profile nor on your friends'."
 _NEW_FRIENDS = "A new friend can see whatever your friends can see, so first check what you share with friends."
 _IF_DECLINED = (
     "Most people decline or never answer, and that is allowed for: go on to the next name. If a list runs out, "
@@ -52,6 +52,10 @@ _OUTCOMES = frozendict(
         "guess_changed": "the guess at your {} changes or fades; we cannot check whether that protects you",
         "newly_exposed": "with other people's changes, your {} is easier to guess than it is now",
     }
+)
+_NAMED_BY_LUCK = (
+    "a stranger has no reliable way to tell your {}, even one who knows about this advice. But their first guess may "
+    "still be right, and in our test it was. Such guesses are wrong so often that nobody should trust one."
 )
 _WITHOUT_STEPS = frozendict(
     {
@@ -161,7 +165,9 @@ def _what_it_achieves(case: Case) -> Iterator[str]:
     concerns = case.concerns
     yield f"What that achieves, if {case.acceptance.in_words}:" if case.lists else "What that achieves:"
     for each in concerns:
-        if each.status in _OUTCOMES:
+        if each.status == "hidden" and each.named_after:
+            yield f"- Afterwards, {_NAMED_BY_LUCK.format(printable(each.attribute))}"
+        elif each.status in _OUTCOMES:
             yield f"- Afterwards, {_OUTCOMES[each.status].format(printable(each.attribute))}."
         elif each.exposed:
             yield f"- It does not protect your {printable(each.attribute)}."

@@ -76,7 +76,7 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
         requests = larger.max_requests if larger and larger.max_requests else run.settings.max_requests
         return NextStep("budget", [commands.advice(run, budget=budget, max_requests=requests)])
     if later.answer == "no":
-        return NextStep("release", [("shieldgraph release DB FOLDER",)])
+        return NextStep("release", [("shieldgraph simulate DB",), ("shieldgraph release DB FOLDER",)])
     return NextStep("review", [("shieldgraph export DB residual OUT.csv",)])
 
 

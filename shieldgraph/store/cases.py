@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from shieldgraph.model.memberships import GROUPS
-from shieldgraph.risk.residual.case import Case, Concern, RequestList
+from shieldgraph.risk.residual.case import Case, Concern, RequestList, by_the_strongest
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.risk.threshold import is_exposed
 from shieldgraph.store import summaries
@@ -76,7 +76,8 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
     """By user: what the run measured, and their other private attributes, which it leaves as they were."""
     db, audits, concerns = at.db, summaries.audits(at, run), defaultdict(list)
     query = f"""
-        SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before, advised
+        SELECT users.key, visibility, exposed, confidence, found.named_by, cause, status, risk_before, advised,
+            later.named_by
         FROM user_rows AS users
         LEFT JOIN finding_rows AS found ON audit = ? AND found.user = users.key
         LEFT JOIN residual_rows AS later ON run = {run.run} AND attribute = ? AND later.user = users.key
@@ -86,13 +87,12 @@ def _concerns(at: Snapshot, run: RunSummary, advised: str) -> dict[int, list[Con
         audit = audits.get(name)
         min_risk = audit.settings.min_risk if audit else 0
         rows = db.execute(query, [audit and audit.audit, key])
-        for user, visibility, exposed, sure, named_by, cause, status, risk, was_advised in rows:
+        for user, visibility, exposed, sure, named_by, cause, status, risk, was_advised, named_later in rows:
             if visibility is None and not was_advised:  # It was not audited, and only a private value can be harmed.
                 visibility = "private"
             elif visibility in ("public", None):  # The audit has no figures for a value that is shown.
                 visibility, exposed = "public", risk is None or is_exposed(risk, min_risk)
             chance = sure if "learned" in (named_by or "").split() else None
-            concerns[user].append(
-                Concern(name, visibility, bool(exposed), chance, cause, status, bool(audit and audit.too_fine))
-            )
+            too_fine, named = bool(audit and audit.too_fine), by_the_strongest((named_later or "").split())
+            concerns[user].append(Concern(name, visibility, bool(exposed), chance, cause, status, too_fine, named))
     return concerns

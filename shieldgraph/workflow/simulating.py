@@ -32,8 +32,8 @@ def simulate(session: Session, asked: ScenarioOptions, options: AuditOptions) ->
 
 
 def usual_changes(session: Session, name: str, options: AuditOptions) -> list[Simulated]:
-    """What `simulate` tries with no option, on one attribute."""
-    scenarios = list(_usual(session, with_private_users(session, [name], options)[0], options.seed))
+    """What `simulate` tries with no option, measured on one attribute."""
+    scenarios = list(_usual(session, with_private_users(session, (), options)[0], options.seed))
     return _all_audited(session, scenarios, [name], options)
 
 

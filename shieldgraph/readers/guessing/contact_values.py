@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
+lazy import pycountry
 lazy from cleanco import basename
 lazy from cleanco.clean import remove_accents
 
@@ -22,9 +23,11 @@ def value_in(field: str, text: str) -> str:
     return text
 
 
-def usual_spellings(counts: Mapping[str, int], own: str | None) -> dict[str, str]:
+def usual_spellings(field: str, counts: Mapping[str, int], own: str | None) -> dict[str, str]:
     """For each text and the person's `own`: "Equinor ASA" is "Equinor", and "Oslo, Norway" is "Oslo"."""
     keys = {text: _key(text) for text in [*counts, *[own] * (own is not None)] if text is not None}
+    names = _names_of_places(field, {*keys.values()})
+    keys = {text: names.get(key, key) for text, key in keys.items()}
     known, groups = {*keys.values()}, defaultdict[str, list[str]](list)
     for text, key in keys.items():
         head = _key(re.split(r"[,(]", text)[0] or text)
@@ -39,6 +42,22 @@ def usual_spellings(counts: Mapping[str, int], own: str | None) -> dict[str, str
         )
         spellings |= dict.fromkeys(texts, best)
     return spellings
+
+
+def _names_of_places(field: str, keys: Collection[str]) -> dict[str, str]:
+    """By ISO code or official name, the usual name. Many regions share a code, so theirs must be among the `keys`."""
+    if re.search("country|nation", plain(field)):
+        forms = ("alpha_2", "alpha_3", "name", "official_name")
+        return {"uk": "unitedkingdom"} | {
+            _key(getattr(each, form)): _key(getattr(each, "common_name", None) or each.name)
+            for each in pycountry.countries
+            for form in forms
+            if hasattr(each, form)
+        }
+    if re.search("region|state|province|canton", plain(field)):
+        regions = ((each.code.partition("-")[2].lower(), _bare(each.name)) for each in pycountry.subdivisions)
+        return {code: name for code, name in sorted(regions) if name in keys and code.isalpha()}
+    return {}
 
 
 def _key(text: str) -> str:

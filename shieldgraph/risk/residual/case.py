@@ -1,5 +1,6 @@
 """One person's case: all that their letter may say. It holds no private value, not even theirs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from shieldgraph.defences.acceptance import CERTAIN, Acceptance
@@ -16,6 +17,10 @@ _GRAVEST_FIRST = (
 )
 
 
+def by_the_strongest(named_by: Collection[str]) -> bool:
+    return "learned" in named_by or "informed" in named_by
+
+
 @dataclass(frozen=True)
 class Concern:
     """One attribute."""
@@ -30,6 +35,8 @@ class Concern:
     status: str | None
     """None where the advice does not cover it."""
     too_fine: bool = False
+    named_after: bool = False
+    """Whether `learned` or `informed` still guesses their value after the advice, be it by luck."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from shieldgraph.model.memberships import GROUPS
 from shieldgraph.risk.causes import CAUSES
 from shieldgraph.risk.findings import LEARNED, Findings
 from shieldgraph.risk.residual.audience import Audience
-from shieldgraph.risk.residual.case import Case, Concern, RequestList
+from shieldgraph.risk.residual.case import Case, Concern, RequestList, by_the_strongest
 from shieldgraph.risk.residual.circle import Circle
 from shieldgraph.risk.residual.summary import ResidualRow
 from shieldgraph.risk.scale import DIGITS
@@ -137,8 +137,12 @@ class Explanation:
 
     @property
     def case(self) -> Case:
+        after = self.plan[-1].after if self.plan else {}
+        named = {name for name, each in after.items() if by_the_strongest(each.named_by)}
         concerns = [
-            Concern(name, each.visibility, each.exposed, each.chance, each.cause, each.status, each.too_fine)
+            Concern(
+                name, each.visibility, each.exposed, each.chance, each.cause, each.status, each.too_fine, name in named
+            )
             for name, each in self.attributes.items()
         ]
         steps = [(each.action, each.friend or each.attribute) for each in self.plan]
