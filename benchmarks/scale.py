@@ -15,9 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
+
+import psutil
 
 TOWNS = {  # The arguments of `town`.
     "lastfm": (7_624, 27_806, 18, 0.5, 0.5),
@@ -132,12 +134,26 @@ def measured(arguments, folder, **environment):
     """Seconds, peak gigabytes and output."""
     start = time.perf_counter()
     command, environment = [sys.executable, *arguments], os.environ | environment
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True)
+    with ThreadPoolExecutor(1) as watcher:
+        peak = watcher.submit(peak_memory, process)
+        output = process.communicate()[0]
+        seconds = time.perf_counter() - start
+    if process.returncode:
         sys.exit(f"{' '.join(arguments)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output
+    return seconds, peak.result() / 1e9, output
+
+
+def peak_memory(process):
+    """Of what is not mapped from a file, where the system tells that apart."""
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        watched = psutil.Process(process.pid)
+        while process.returncode is None:
+            memory = watched.memory_info()
+            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+            time.sleep(0.02)
+    return peak
 
 
 def advised_user(folder):

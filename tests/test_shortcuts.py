@@ -25,6 +25,7 @@ from shieldgraph.model import EarlierAdvice, PublicView
 from shieldgraph.model.synthetic import town
 from shieldgraph.options import AuditOptions
 from shieldgraph.risk.audit.exposure import audit
+from shieldgraph.risk.residual import refining
 from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.store.runs import load_steps
 from shieldgraph.workflow.auditing import as_audited, assessment_for
@@ -278,3 +279,20 @@ assert memory.available_memory() < 2e8
 memory.require_memory(3e8, "This")
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_large_job_withdraws_by_rough_scores_and_reports_by_exact_ones(monkeypatch):
+    fewest_folds(monkeypatch)
+    less_effort(monkeypatch)
+    monkeypatch.setattr("shieldgraph.defences.protocol._MANY_SECRETS", 0)
+    monkeypatch.setattr(refining, "_MANY_PLANS", 0)
+    network, judged, in_vain = town(1200, 7000), [], refining.in_vain
+
+    def watched(audience, advice, residuals, asking):
+        judged.append(sys._getframe(1).f_locals["evaluation"].after.attackers == attackers_with(PANEL))
+        return in_vain(audience, advice, residuals, asking)
+
+    monkeypatch.setattr(refining, "in_vain", watched)
+    trial = trial_of(assessment_of(network.graph, network.attributes), Camouflage())
+    assert not judged[0] and judged[-1]
+    assert all(each.attackers == attackers_with(PANEL) for each in trial.draws)

@@ -13,6 +13,7 @@ from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct, in_parts
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.progress import track
+from shieldgraph.runtime.scratch import mapped_zeros
 from shieldgraph.runtime.workers import Threads, Workers, default_threads
 
 DEPTH = 6
@@ -109,11 +110,12 @@ def rank(
     ranking = Ranking(
         attackers=tuple(attacker.name for attacker in attackers),
         users=rows,
-        values=np.full((*shape, depth), NONE, np.int32),
-        scores=np.zeros((*shape, depth), np.float32),
-        totals=np.zeros(shape, np.float32),
+        values=mapped_zeros((*shape, depth), np.int32),
+        scores=mapped_zeros((*shape, depth), np.float32),
+        totals=mapped_zeros(shape, np.float32),
         probed=np.zeros((0 if probes is None else len(probes), len(attackers)), np.float32),
     )
+    ranking.values.fill(NONE)
     pooling = Pooling.from_labels(graph, public) if any(each.pools for each in attackers) else None
     pooled = view.showing(attribute, pooling.pooled(public)) if pooling else view
     scorers = tuple(_evidence(each, pooled if each.pools else view, attribute, users) for each in attackers)

@@ -17,6 +17,7 @@ from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.evidence.ties.kinds import CROWD
 from shieldgraph.model import Floats, Graph, Ints, Mask, PublicView
 from shieldgraph.runtime.compiled import compiled
+from shieldgraph.runtime.scratch import mapped_zeros
 
 _DOUBT = np.float32(0.1)  # The weight of a friend who was advised, and of a friendship without mutual friends.
 _SUMS = SIZE, SQUARES, LINKS, ENDS, LINKED, OVERLAPS, REACH, DEGREES, DEGREE_SQUARES = range(9)
@@ -31,7 +32,8 @@ class Vetted(Attacker):
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph = view.graph
-        weights = (mutual_counts(graph) + _DOUBT) * np.where(self.advised, _DOUBT, np.float32(1))[graph.indices]
+        weights = np.add(mutual_counts(graph), _DOUBT, out=mapped_zeros(len(graph.indices), np.float32))
+        np.multiply(weights, _DOUBT, out=weights, where=self.advised[graph.indices])
         rule = Harmonic().rule(graph)._replace(gain=0.9)
         return Propagation(graph, view.public[attribute], rule, 20, weights=weights, sweeps=5)
 

@@ -69,6 +69,8 @@ class Features:
 
     @classmethod
     def joined(cls, parts: Sequence[Features]) -> Features:
+        if len(parts) == 1:
+            return parts[0]
         width = max(part.candidates.shape[1] for part in parts)
         parts = [part.widened(width) for part in parts]
         whole: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USER}

@@ -105,7 +105,7 @@ class AttackModel:
         def predict_part(_: None, part: Ints) -> Chances:
             return self._predict(Features.from_evidence(evidence, part, self.kinds))
 
-        parts = in_parts(users, _CHUNK)
+        parts = in_parts(users, _CHUNK // 4 if evidence.ties else _CHUNK)
         with serial_blas():
             return Chances.joined(
                 [*track(Threads().map(predict_part, None, parts), "Weighing the evidence", len(parts))]
@@ -148,9 +148,11 @@ def _fit_without(examples: Examples, lots: Lots, count: int, pair: tuple[int, in
         ]
     )
     scorer = _Scorer.fit(taught, examples.truth.holds(taught.users[:, None], taught.candidates))
+    del taught
     knowledge = survey.knowledge(surveyed)
-    tested = knowledge.added_to(features[unseen])
-    return _Fit(scorer, _score_table(tested, knowledge, scorer.scores(tested)), lots.folds(tested.users, count))
+    tested = (knowledge.added_to(features[rows]) for rows in in_parts(np.flatnonzero(unseen), _CHUNK // 4))
+    scores = Features.joined([_score_table(each, knowledge, scorer.scores(each)) for each in tested])
+    return _Fit(scorer, scores, lots.folds(scores.users, count))
 
 
 def _score_table(features: Features, knowledge: Knowledge, scores: Floats) -> Features:

@@ -11,6 +11,7 @@ lazy from scipy.sparse import csr_array
 from shieldgraph.model.arrays import Ints, Mask, among, distinct, freeze, offsets, ordered_keys, ranges
 from shieldgraph.runtime.compiled import compiled, wide
 from shieldgraph.runtime.prefetch import prefetch
+from shieldgraph.runtime.scratch import mapped_zeros
 from shieldgraph.runtime.workers import Shareable
 
 OUT, IN, BOTH = 1, 2, 3
@@ -103,7 +104,7 @@ class Graph(Shareable):
         degrees = np.zeros(user_count, np.int64)
         _count_ends(keys, degrees)
         indptr = offsets(degrees)
-        indices = np.empty(indptr[-1], np.int32)
+        indices = mapped_zeros(indptr[-1], np.int32)
         _fill_rows(keys, indptr[:-1].copy(), indices)
         return cls(indptr, indices)
 
@@ -167,7 +168,7 @@ class Graph(Shareable):
 
     def keys(self, numbers: Ints | None = None) -> Ints:
         """The sorted `pair_keys` of all friendships, after giving each user the number in `numbers`."""
-        keys = np.empty(self.friendship_count, np.int64)
+        keys = mapped_zeros(self.friendship_count, np.int64)
         numbering = np.arange(self.user_count) if numbers is None else numbers
         _list_keys(self.indptr, self.indices, numbering.astype(np.int32), keys)
         if numbers is not None:
@@ -190,7 +191,7 @@ class Graph(Shareable):
         degrees = self.degrees.copy()
         np.add.at(degrees, rows, np.where(present, -1, 1).astype(np.int32))
         indptr = offsets(degrees)
-        indices = np.empty(indptr[-1], np.int32)
+        indices = mapped_zeros(indptr[-1], np.int32)
         _splice(self.indices, places, present, columns, indices)
         if not self.directed:
             return Graph(indptr, indices, (Graph.edited, (self, Edits(edits.keys))))
@@ -200,7 +201,7 @@ class Graph(Shareable):
 
     def without(self, users: Mask) -> Graph:
         """The same users, but none of the friendships of these."""
-        indptr, indices = np.zeros_like(self.indptr), np.empty_like(self.indices)
+        indptr, indices = np.zeros_like(self.indptr), mapped_zeros(len(self.indices), np.int32)
         _leave_out(self.indptr, self.indices, users.copy(), indptr, indices)
         ways = self.ways[~users[self.indices] & ~users.repeat(self.degrees)] if self.directed else self.ways
         return Graph(indptr, indices[: indptr[-1]], (Graph.without, (self, users)), ways, self.directed)

@@ -38,7 +38,8 @@ class Findings:
     def joined(cls, *parts: Findings) -> Findings:
         """Of different users, by the same attackers."""
         whole: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USER}
-        return replace(parts[0], **whole)[np.argsort(whole["users"])]
+        found = replace(parts[0], **whole)
+        return found if (found.users[1:] > found.users[:-1]).all() else found[np.argsort(found.users)]
 
     @classmethod
     def averaged(cls, draws: Sequence[Findings], scale: RiskScale) -> Findings:

@@ -11,12 +11,13 @@ from shieldgraph.evidence.gathering import FRIENDS, GROUPS, HIDING, KINDS, PROFI
 from shieldgraph.learned.examples import MOST_EXAMPLES, Examples, withheld_examples, withhold
 from shieldgraph.learned.folds import Lots
 from shieldgraph.learned.model import FEWEST_FOLDS, MIN_EXAMPLES, AttackModel
-from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, among
+from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, among, in_parts, mask_of
 from shieldgraph.options import AuditOptions
 from shieldgraph.risk.findings import LEARNED, Findings, or_else
 from shieldgraph.risk.scale import RiskScale
 
 _EXAMPLES_A_KIND = 4500  # One kind of evidence has few weights to fit.
+_AT_ONCE = 1 << 18  # Users whose chances of every candidate are held.
 _CLEARLY = 3  # Standard errors.
 
 
@@ -72,9 +73,7 @@ class RiskModel:
         """For users who are not public."""
         if self.model is None:
             return self._uncalibrated(evidence, users, truth)
-        chances = self.model.predict(evidence, users)
-        by_panel = Findings.from_ranking(evidence.panel.leaders().for_users(users), chances.guesses, truth)
-        return by_panel.with_chances(LEARNED, chances, self.scale, truth)
+        return Findings.joined(*(self._found(self.model, evidence, part, truth) for part in in_parts(users, _AT_ONCE)))
 
     def model_of(self, kind: str) -> AttackModel | None:
         """The same attacker, with one kind of evidence alone. Each still knows which values people hide."""
@@ -87,7 +86,7 @@ class RiskModel:
         """For each holder of `truth`, their risk from one kind of evidence alone."""
         users = np.flatnonzero(truth.labelled)
         if len(users) and (model := self.model_of(kind)) and model.beats_blind_guess:
-            return self.scale.risks(model.predict(evidence, users), users, truth)
+            return np.concatenate([self._risks(model, evidence, part, truth) for part in in_parts(users, _AT_ONCE)])
         if self.model is None and kind == HIDING:
             return truth.among(self.secret_values).labelled[users].astype(float)
         if self.model is None and kind in (FRIENDS, PROFILE):  # To be named is all the risk there is.
@@ -105,6 +104,16 @@ class RiskModel:
         evidence = self.evidence(self.attack, self.private.labelled)
         private = Examples.sampled(evidence, self.private, most, self.options.seed, kinds)
         return Examples.joined([private, *withheld_examples(self.withheld, self.public, kinds)])
+
+    def _found(self, model: AttackModel, evidence: Evidence, users: Ints, truth: Labels) -> Findings:
+        chances = model.predict(evidence, users)
+        by_panel = Findings.from_ranking(evidence.panel.leaders().for_users(users), chances.guesses, truth)
+        return by_panel.with_chances(LEARNED, chances, self.scale, truth)
+
+    def _risks(self, model: AttackModel, evidence: Evidence, users: Ints, truth: Labels) -> Floats:
+        return self.scale.risks(
+            model.predict(evidence, users), users, truth.for_users(mask_of(users, truth.user_count))
+        )
 
     def _uncalibrated(self, evidence: Evidence, users: Ints, truth: Labels) -> Findings:
         """Nothing can tell a sure guess from a lucky one, so to be named by any evidence is to be exposed.

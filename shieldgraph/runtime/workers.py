@@ -11,6 +11,8 @@ from typing import ClassVar, Protocol
 
 from threadpoolctl import threadpool_limits
 
+lazy from shieldgraph.runtime.scratch import same_scratch
+
 _jobs: set[int] = set()
 """The threads that are running a job of `side_by_side`."""
 
@@ -66,7 +68,7 @@ class Threads:
             finally:
                 _jobs.discard(threading.get_ident())
 
-        with serial_blas(), ThreadPoolExecutor(2) as pool:
+        with serial_blas(), ThreadPoolExecutor(2, initializer=same_scratch()) as pool:
             return list(pool.map(job, pieces))
 
     def map[Shared, Piece, Output](
@@ -75,7 +77,7 @@ class Threads:
         if (count := self.count // max(len(_jobs), 1)) <= 1:
             yield from (work(shared, piece) for piece in pieces)
             return
-        pool = ThreadPoolExecutor(count)
+        pool = ThreadPoolExecutor(count, initializer=same_scratch())
         try:
             for future in in_order(lambda piece: pool.submit(work, shared, piece), pieces, count + 1):
                 yield future.result()

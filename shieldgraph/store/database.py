@@ -16,7 +16,7 @@ from shieldgraph.store.summaries import has_graph
 from shieldgraph.writers.files import draft_beside
 
 type Access = Literal["read", "write", "create"]
-CACHE_KIB = 200_000
+CACHE_KIB = 32_000
 _OLDEST_SQLITE = (3, 37)  # For strict tables.
 _PATIENCE = 3.0  # Seconds to wait for another program's lock.
 _CAUSES = frozendict(

@@ -17,10 +17,12 @@ from shieldgraph.risk.model import RiskModel
 from shieldgraph.risk.residual.followers import knowing
 from shieldgraph.risk.residual.summary import RunSummary
 from shieldgraph.runtime.errors import Refusal
-from shieldgraph.runtime.memory import require_memory
+from shieldgraph.runtime.scratch import require_room
 from shieldgraph.store import summaries
 from shieldgraph.store.audits import load_private, save_audit
 from shieldgraph.workflow.session import Session
+
+_BYTES_A_USER = 120  # In arrays with one figure for each user, which are never mapped.
 
 
 def audit(session: Session, names: Sequence[str], options: AuditOptions, advice_follows: bool = False) -> Audits:
@@ -171,5 +173,6 @@ def attack_on(session: Session, view: PublicView, options: AuditOptions, ranking
     attack = Attack(view, attackers, session.workers)
     each_user = bytes_a_user(len(attackers) + len(ATTACKERS.with_role(EVIDENCE)) // 2, attack.depth, rankings)
     groups = 16 * len(view.groups.indices) + 256 * view.groups.column_count if view.groups else 0
-    require_memory(graph.user_count * each_user + graph.friendship_count * 16 + groups, "Running the attackers")
+    mappable = graph.user_count * each_user + graph.friendship_count * 16
+    require_room(graph.user_count * _BYTES_A_USER + groups, mappable, "Running the attackers")
     return attack

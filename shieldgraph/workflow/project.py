@@ -43,6 +43,7 @@ lazy from shieldgraph.report.letter import Letter, letter
 lazy from shieldgraph.risk.audit.changes import Diff
 lazy from shieldgraph.risk.audit.scenarios import Simulation
 lazy from shieldgraph.risk.residual.explanation import Explanation
+lazy from shieldgraph.runtime.scratch import scratch_in
 lazy from shieldgraph.store.erasure import Dropped, Forgotten, drop, erase
 lazy from shieldgraph.workflow.advising import check, recommend
 lazy from shieldgraph.workflow.auditing import audit
@@ -367,6 +368,7 @@ class Project:
                 stack.enter_context(self._held.db.atomic())
             else:
                 workers = stack.enter_context(workers_for(self.client))
+                stack.enter_context(scratch_in(self.path.resolve().parent))
                 self._held = Session(self.path, stack.enter_context(transaction(self.path, access)), workers)
                 stack.callback(setattr, self, "_held", None)
             if summaries.has_graph(self._held.db):

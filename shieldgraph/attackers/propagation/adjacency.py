@@ -11,6 +11,7 @@ from shieldgraph.attackers.propagation.simd import add_scaled, load, store, zero
 from shieldgraph.model import Floats, Graph, Ints, Labels, Mask, Memberships, freeze
 from shieldgraph.runtime.compiled import compiled, inner
 from shieldgraph.runtime.prefetch import CACHED, prefetch
+from shieldgraph.runtime.scratch import mapped_zeros
 from shieldgraph.runtime.workers import Threads
 
 MUTUAL = np.arange(256, dtype=np.float32)
@@ -22,7 +23,7 @@ _counted: WeakKeyDictionary[Graph, Ints] = WeakKeyDictionary()
 def mutual_counts(graph: Graph) -> Ints:
     """For each entry of `graph.indices`, how many friends its two ends share."""
     if graph not in _counted:
-        counts = np.empty(len(graph.indices), np.uint8)
+        counts = mapped_zeros(len(graph.indices), np.uint8)
 
         def count(_: None, users: range) -> None:
             _count(graph.indptr, graph.indices, users.start, users.stop, np.zeros(graph.user_count, bool), counts)

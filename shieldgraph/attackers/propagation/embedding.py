@@ -8,6 +8,7 @@ from shieldgraph.attackers.propagation.kernel import Sources, System
 from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH, zero_block
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import Floats, Graph, Ints, Labels, PublicView
+from shieldgraph.runtime.scratch import mapped_zeros
 from shieldgraph.runtime.workers import Threads
 
 _CUT = 0.5  # The filter damps the eigenvalues from −1 to this: those that say nothing of communities.
@@ -48,7 +49,7 @@ class SpectralEmbedding(Attacker):
         gains = 1 / (graph.degrees + 1).astype(np.float32)
         walk = System(graph, gains, Sources.from_labels(public, public.values[:0]))
         roots = (_CUT - 1 + (_CUT + 1) * np.cos(np.pi * (np.arange(self.degree) + 0.5) / self.degree)) / 2
-        vectors = np.empty((graph.user_count, self.blocks, BLOCK_WIDTH), np.float16)
+        vectors = mapped_zeros((graph.user_count, self.blocks, BLOCK_WIDTH), np.float16)
         old, new = zero_block(graph.user_count), zero_block(graph.user_count)
         threads = Threads() if graph.friendship_count > _WORTH_SHARING else Threads(1)
 

@@ -9,6 +9,7 @@ from shieldgraph.attackers.propagation.harmonic import Harmonic
 from shieldgraph.attackers.propagation.messages import Propagation
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import PublicView
+from shieldgraph.runtime.scratch import mapped_zeros
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,7 @@ class Mutual(Attacker):
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
-        weights = mutual_counts(graph) + np.float32(self.unvouched)
+        weights = np.add(
+            mutual_counts(graph), np.float32(self.unvouched), out=mapped_zeros(len(graph.indices), np.float32)
+        )
         return Propagation(graph, public, Harmonic().rule(graph), self.rounds, weights=weights, sweeps=self.sweeps)

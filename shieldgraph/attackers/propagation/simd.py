@@ -13,6 +13,7 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from shieldgraph.model import Floats
+from shieldgraph.runtime.scratch import working_zeros
 
 BLOCK_WIDTH = 16
 _NARROW_WIDTH = 4
@@ -22,7 +23,7 @@ _INT = ir.IntType(32)
 def zero_block(rows: int, columns: int = BLOCK_WIDTH) -> Floats:
     """An array with at least this many columns, in which no row straddles two cache lines."""
     width = _NARROW_WIDTH if 0 < columns <= _NARROW_WIDTH else BLOCK_WIDTH
-    spare = np.zeros(rows * width + BLOCK_WIDTH, np.float32)
+    spare = working_zeros(rows * width + BLOCK_WIDTH, np.float32)
     start = -spare.ctypes.data % (4 * BLOCK_WIDTH) // 4
     return spare[start : start + rows * width].reshape(rows, width)
 

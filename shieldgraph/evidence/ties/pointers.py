@@ -12,6 +12,7 @@ from shieldgraph.attackers.protocol import Attacker
 from shieldgraph.attackers.ranking import rank
 from shieldgraph.evidence.link import LinkWeights
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, freeze
+from shieldgraph.runtime.scratch import mapped_zeros
 
 POINTERS = (
     "shown",
@@ -45,7 +46,8 @@ class Pointers(NamedTuple):
         """With these users seeming to hold these values, one each. Nothing spreads from them, or it would come back."""
         if not labels:
             return self
-        values, amounts = self.values.copy(), self.amounts.copy()
+        values, amounts = (mapped_zeros(each.shape, each.dtype) for each in (self.values, self.amounts))
+        values[:], amounts[:] = self.values, self.amounts
         for pointer in (SEEMING, UNTOUCHED):
             values[labels.users, pointer] = NONE
             amounts[labels.users, pointer] = 0
@@ -61,8 +63,8 @@ class Pointers(NamedTuple):
         public, depth, graph = attack.view.public[attribute], attack.depth, attack.graph
         shape = public.user_count, POINTER_COUNT, depth
         values, amounts = (
-            np.empty(shape, np.int16 if public.value_count < 2**15 else np.int32),
-            np.empty(shape, np.float32),
+            mapped_zeros(shape, np.int16 if public.value_count < 2**15 else np.int32),
+            mapped_zeros(shape, np.float32),
         )
 
         def point(name: str, attacker: Attacker, view: PublicView, softening: float | None) -> None:

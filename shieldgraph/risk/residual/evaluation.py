@@ -10,7 +10,7 @@ from shieldgraph.attackers.attack import Attack
 from shieldgraph.defences.protocol import Advice, Defence, Request
 from shieldgraph.learned.examples import Examples
 from shieldgraph.learned.model import MIN_EXAMPLES
-from shieldgraph.model import Edits, Mask, Secrets, Steps, holders, with_more
+from shieldgraph.model import Edits, Mask, Plans, Secrets, Steps, holders, with_more
 from shieldgraph.risk.informed import InformedModel
 from shieldgraph.risk.residual.audience import Audience
 from shieldgraph.risk.residual.practice import practise
@@ -30,6 +30,8 @@ class Evaluation:
     """For edits made elsewhere: whose are not known to be a whole plan of that method."""
     rehearsed: Mapping[str, list[Examples]] | None = None
     """Its `practice`, where that was done for more of the same advice."""
+    rough: bool = False
+    """Whether the panel is solved only roughly. That will do to choose plans by, but not to report on anyone."""
 
     def with_advice(self, audience: Audience, request: Request, advice: Advice) -> Evaluation:
         """Of more advice by the same method. The attacker is trained afresh, but need not practise again."""
@@ -38,12 +40,16 @@ class Evaluation:
 
     @cached_property
     def after(self) -> Attack:
-        return self.audience.after(self.advice.plans)
+        return self._after(self.advice.plans)
 
     @cached_property
     def draws(self) -> list[Attack]:
         """`after`, and what the public would see had people answered otherwise."""
-        return [self.after, *map(self.audience.after, self.advice.other_plans)]
+        return [self.after, *map(self._after, self.advice.other_plans)]
+
+    def _after(self, plans: Plans) -> Attack:
+        attack = self.audience.after(plans)
+        return attack.rough() if self.rough else attack
 
     @property
     def steps(self) -> Steps:

@@ -14,12 +14,16 @@ from shieldgraph.runtime.errors import Refusal
 
 _FEW_IN_VAIN = 0.025  # Of the plans. Each fit of the attacker finds a few more, by chance.
 _MOST_ROUNDS = 6
+_MANY_PLANS = 1000  # Of so many, some are sure to be withdrawn, so the first measurement is not the last.
 
 
 def refined_advice(audience: Audience, request: Request, defence: Defence) -> Evaluation:
     """Each change trains the attacker afresh, so that it never reports on advice that it had a part in choosing."""
     evaluation = Evaluation(audience, request, _advice(audience, request, defence), defence)
-    return _without_what_does_no_good(_tried_again(evaluation)) if defence.never_backfires else evaluation
+    if not defence.never_backfires:
+        return evaluation
+    rough = request.is_large and len(request.advised) >= _MANY_PLANS
+    return _without_what_does_no_good(_tried_again(replace(evaluation, rough=rough)))
 
 
 def _advice(audience: Audience, request: Request, defence: Defence) -> Advice:
@@ -56,6 +60,9 @@ def _without_what_does_no_good(evaluation: Evaluation) -> Evaluation:
         elif rounds and useless.sum() > _FEW_IN_VAIN * acting(audience, advice).sum():
             evaluation = _with_less(evaluation, audience.without_hiding(useless), advice.for_users(~useless))
             rounds -= 1
+            evaluation = replace(evaluation, rough=evaluation.rough and rounds > 0)
+        elif evaluation.rough:
+            evaluation = replace(evaluation.with_advice(audience, evaluation.request, advice), rough=False)
         else:
             return evaluation
 
