@@ -19,7 +19,9 @@ from shieldgraph.attackers.attack import Attack, attackers_with
 from shieldgraph.attackers.softmax import fit_choices
 from shieldgraph.defences.camouflage import Camouflage, balancing
 from shieldgraph.evidence.ties.sums import CIRCLE_SIZE
+from shieldgraph.learned import trees
 from shieldgraph.learned.features import Features
+from shieldgraph.learned.forest import Forest
 from shieldgraph.learned.trees import Trees
 from shieldgraph.model import EarlierAdvice, PublicView
 from shieldgraph.model.synthetic import town
@@ -260,9 +262,9 @@ def test_trees_find_what_no_sum_can_among_the_users_left_in_doubt(plain):
     candidates, zeros = np.tile(np.arange(2), (count, 1)), np.zeros(count, np.float32)
     features = Features(users, candidates, names, table, zeros, zeros > 0, (), nothing, (), nothing)
     linear, taught = log_softmax(20 * table[:, :, 0], axis=1), users % 2 == 0
-    trees = Trees.fit(features[taught], right[taught], linear[taught])
-    assert np.mean(trees.scores(features[~taught], linear[~taught]).argmax(axis=1) == truths[~taught]) > 0.97
-    assert (trees.booster is None) == (plain == 1)
+    fitted = Trees.fit(features[taught], right[taught], linear[taught])
+    assert np.mean(fitted.scores(features[~taught], linear[~taught]).argmax(axis=1) == truths[~taught]) > 0.97
+    assert (fitted.forest is None) == (plain == 1)
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc is told to keep it.")
@@ -296,3 +298,11 @@ def test_a_large_job_withdraws_by_rough_scores_and_reports_by_exact_ones(monkeyp
     trial = trial_of(assessment_of(network.graph, network.attributes), Camouflage())
     assert not judged[0] and judged[-1]
     assert all(each.attackers == attackers_with(PANEL) for each in trial.draws)
+
+
+@pytest.mark.parametrize("rows", [30, 1001])
+def test_a_forest_scores_as_lightgbm_does(rows):
+    table = np.random.default_rng(0).normal(size=(rows, 40)).round(1).astype(np.float32)
+    lightgbm, settings = trees.load_lightgbm(), dict(trees._SETTINGS)
+    booster = lightgbm.train(settings, lightgbm.Dataset(table, table[:, :20].sum(axis=1), params=settings), 30)
+    assert np.array_equal(Forest.from_booster(booster).scores(table), booster.predict(table, raw_score=True))

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 
 from shieldgraph.evidence.ties.sums import CIRCLE_SIZE
 from shieldgraph.learned.features import Features
+from shieldgraph.learned.forest import Forest
 from shieldgraph.learned.ranker import NEVER
 from shieldgraph.model import Floats, Mask
 from shieldgraph.runtime.errors import Refusal
@@ -54,7 +55,7 @@ def load_lightgbm() -> Any:
 class Trees:
     """A `linear` score is the log of the ranker's chance, by user and candidate."""
 
-    booster: Any
+    forest: Forest | None
     """None where the ranker left too little in doubt."""
     least: float
     """The linear score at which a candidate is ruled out."""
@@ -79,15 +80,15 @@ class Trees:
         lightgbm = load_lightgbm()
         binned = lightgbm.Dataset(_table(features, rows), truths, params=dict(_SETTINGS))
         count = int(np.clip(np.count_nonzero(rows.any(axis=1)) // _USERS_A_TREE, _FEWEST_TREES, _MOST_TREES))
-        return cls(lightgbm.train({**_SETTINGS, "objective": slopes}, binned, count), least)
+        return cls(Forest.from_booster(lightgbm.train({**_SETTINGS, "objective": slopes}, binned, count)), least)
 
     def scores(self, features: Features, linear: Floats) -> Floats:
         """Like the `linear` ones, which stand where a candidate is ruled out."""
         rows = _in_doubt(linear, self.least)
-        if self.booster is None or not rows.any():
+        if self.forest is None or not rows.any():
             return linear
         scores = np.where(rows, _HEAD_START * linear, NEVER)
-        scores[rows] += self.booster.predict(_table(features, rows), raw_score=True, num_threads=1)
+        scores[rows] += self.forest.scores(_table(features, rows))
         return np.where(rows, log_softmax(scores, axis=1), linear)
 
 
