@@ -126,11 +126,12 @@ def rank(
     shared = in_parts(np.arange(column_count(graph, public), dtype=np.int32), BLOCK_WIDTH) if pooling else own
     pieces = [(at, part) for at, each in enumerate(attackers) for part in (shared if each.pools else own) if len(part)]
     parts = (workers or Threads()).map(_score, _Job(scorers, users, np.searchsorted(rows, probed), depth), pieces)
-    for (index, values), part in track(zip(pieces, parts, strict=True), "Running the attackers", len(pieces)):
+
+    def merge(index: int, values: Ints, part: _Part) -> None:
         if pooling and attackers[index].pools:
             if values[0] >= OWN_COLUMNS:
                 _merge_pools(ranking, index, pooling, part.scores, values[0], probes)
-                continue
+                return
             values, part = order[values], part._replace(values=order[None, values])
         _merge(part.scores, part.values, index, ranking.values, ranking.scores, ranking.totals)
         ranking.totals[:, index] += part.unlisted
@@ -138,6 +139,10 @@ def rank(
             asked = np.flatnonzero(np.isin(probes.values, values))
             columns = (probes.values[asked, None] == values).argmax(axis=1)
             ranking.probed[asked, index] = part.probed[np.searchsorted(probed, probes.users[asked]), columns]
+
+    for piece in track(pieces, "Running the attackers", len(pieces)):
+        merge(*piece, next(parts))  # No name holds a block while the next is awaited.
+    next(parts, None)  # Lets the workers tidy up.
     return ranking
 
 

@@ -4,13 +4,14 @@ import ctypes
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_KEPT = 32 << 20  # Bytes. The gaps that larger arrays leave would add half to a job's peak.
 
 
 def keep_freed_memory() -> None:
     """For reuse. This sets the whole process, so it is for the command line and not for the API."""
     if _GLIBC:
-        for setting, value in ((_M_TRIM_THRESHOLD, -1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
+        for setting, value in ((_M_TRIM_THRESHOLD, -1), (_M_MMAP_THRESHOLD, _KEPT), (_M_ARENA_MAX, 1)):
             _GLIBC.mallopt(setting, value)
 
 

@@ -13,6 +13,7 @@ from shieldgraph.risk.residual.withdrawal import acting, in_vain, without_idle, 
 from shieldgraph.runtime.errors import Refusal
 
 _FEW_IN_VAIN = 0.025  # Of the plans. Each fit of the attacker finds a few more, by chance.
+_MANY_IN_VAIN = 0.1  # After withdrawing more, the next measurement is seldom the last.
 _MOST_ROUNDS = 6
 _MANY_PLANS = 1000  # Of so many, some are sure to be withdrawn, so the first measurement is not the last.
 
@@ -55,12 +56,13 @@ def _without_what_does_no_good(evaluation: Evaluation) -> Evaluation:
         audience, advice = evaluation.audience, evaluation.advice
         measured = {name: evaluation.residuals[name] for name, each in evaluation.informed.items() if each.model}
         useless = in_vain(audience, advice, evaluation.residuals, asking)
+        share = useless.sum() / max(acting(audience, advice).sum(), 1)
         if less := without_what_backfires(advice, audience.secrets, measured):
             evaluation = _with_less(evaluation, audience, less)
-        elif rounds and useless.sum() > _FEW_IN_VAIN * acting(audience, advice).sum():
+        elif rounds and share > _FEW_IN_VAIN:
             evaluation = _with_less(evaluation, audience.without_hiding(useless), advice.for_users(~useless))
             rounds -= 1
-            evaluation = replace(evaluation, rough=evaluation.rough and rounds > 0)
+            evaluation = replace(evaluation, rough=evaluation.rough and rounds > 0 and share > _MANY_IN_VAIN)
         elif evaluation.rough:
             evaluation = replace(evaluation.with_advice(audience, evaluation.request, advice), rough=False)
         else:
