@@ -275,7 +275,7 @@ from shieldgraph.runtime import allocator, memory
 allocator.keep_freed_memory()
 used = lambda: psutil.Process().memory_info().rss
 limit = used() + 4e8
-numpy.ones(300_000_000, "u1")
+[numpy.ones(20_000_000, "u1") for _ in range(15)]
 memory.available_memory = lambda: limit - used()
 assert memory.available_memory() < 2e8
 memory.require_memory(3e8, "This")

@@ -11,6 +11,7 @@ from shieldgraph.attackers.pooling import OWN_COLUMNS, Pooling, column_count
 from shieldgraph.attackers.propagation.simd import BLOCK_WIDTH
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import NONE, Floats, Ints, Labels, Mask, PublicView, distinct, in_parts
+from shieldgraph.runtime.allocator import return_freed_memory
 from shieldgraph.runtime.compiled import compiled
 from shieldgraph.runtime.progress import track
 from shieldgraph.runtime.scratch import mapped_zeros
@@ -18,6 +19,7 @@ from shieldgraph.runtime.workers import Threads, Workers, default_threads
 
 DEPTH = 6
 _MOST_BLOCKS = 4
+_MANY_USERS = 1 << 19
 TIE = 2e-5
 """Scores closer than this share are equal: it is the precision of the solvers."""
 CLEAR_LEAD = 1e-3
@@ -105,6 +107,8 @@ def rank(
     the attackers' results, so they may be private.
     """
     graph, public = view.graph, view.public[attribute]
+    if graph.user_count > _MANY_USERS:  # A job's memory peaks here, and its blocks cannot reuse what is kept.
+        return_freed_memory()
     rows = np.arange(graph.user_count, dtype=np.int32) if users is None else users
     shape = len(rows), len(attackers)
     ranking = Ranking(

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shieldgraph.runtime.scratch import mapped_zeros
+
 type Ints = NDArray[np.integer[Any]]
 type Floats = NDArray[np.floating[Any]]
 type Mask = NDArray[np.bool_]
@@ -15,7 +17,7 @@ NONE = -1
 
 def offsets(counts: Ints) -> Ints:
     """Where each run starts when runs of these lengths are laid end to end, and where the last one ends."""
-    starts = np.zeros(len(counts) + 1, np.int64)
+    starts = mapped_zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
     return starts
 

@@ -1,6 +1,7 @@
 """glibc hands each large array back to the system once freed. Fresh pages then cost up to a tenth of a large job."""
 
 import ctypes
+import os
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -11,6 +12,7 @@ _KEPT = 32 << 20  # Bytes. The gaps that larger arrays leave would add half to a
 def keep_freed_memory() -> None:
     """For reuse. This sets the whole process, so it is for the command line and not for the API."""
     if _GLIBC:
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Or it keeps a pool of its own besides.
         for setting, value in ((_M_TRIM_THRESHOLD, -1), (_M_MMAP_THRESHOLD, _KEPT), (_M_ARENA_MAX, 1)):
             _GLIBC.mallopt(setting, value)
 

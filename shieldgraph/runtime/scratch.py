@@ -21,7 +21,7 @@ lazy from numpy.typing import DTypeLike, NDArray
 
 lazy from shieldgraph.runtime.memory import available_memory, require_memory
 
-_LARGE = 1 << 24  # Bytes.
+_LARGE = 1 << 23  # Bytes.
 _ROOM = 8  # A working array stays in memory while so many of its size would fit.
 _folder: ContextVar[Path | None] = ContextVar("scratch folder", default=None)
 
