@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shieldgraph.defences.acceptance import USUAL
 from shieldgraph.options import AuditOptions
 from shieldgraph.readers.summary import ImportSettings
 from shieldgraph.report.facts import Accuracies, AuditFacts, Breakdowns, Cost, Report, ResidualFacts, Run, Topic
@@ -171,3 +172,9 @@ def with_outlook(named):
 )
 def test_the_next_step(report, command):
     assert Page(render(report)).commands[0].splitlines()[-1] == f"shieldgraph {command}"
+
+
+@pytest.mark.parametrize(("left", "first"), [(20, "export DB advice OUT.csv"), (800, "simulate DB")])
+def test_letters_are_sent_if_they_protect_most(left, first):
+    report = advised(0.5, left, settings=replace(SETTINGS, acceptance=USUAL))
+    assert Page(render(report)).commands[0].splitlines() == [f"shieldgraph {first}", "shieldgraph release DB FOLDER"]

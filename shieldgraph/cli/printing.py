@@ -102,6 +102,8 @@ def show_by_value(attribute: str, values: Sequence[ValueExposure], whose: str, t
     if len(values) > 1:
         more = f" ({len(rows)} of {len(values):,}; --json has all)" * (len(values) > len(rows))
         table([attribute, f"{whose} holders", "exposed", "named", "of all holders, hiding"], rows, f"{title}{more}:")
+        if any(each.named_share > each.exposed_share + 0.5 for each in ordered[:_MOST_VALUES]):
+            say("To be named is not to be exposed: even a blind guess names all who hold the commonest value.")
 
 
 def _cell(value: object) -> str:

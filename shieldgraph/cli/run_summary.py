@@ -64,7 +64,7 @@ def _show_headline(name: str, residual: ResidualSummary) -> None:
         worst_value = values[0]
         say(
             f"{name}: the most exposed value afterwards is {worst_value.value}, "
-            f"where {worst_value.exposed:,} of the {worst_value.users:,} advised holders are still exposed."
+            f"with {worst_value.exposed:,} of its {worst_value.users:,} advised holders still exposed."
         )
     if count := residual.statuses["newly_exposed"]:
         say(f"{name}: the advice exposes {count:,} who were not.")

@@ -54,8 +54,8 @@ _OUTCOMES = frozendict(
     }
 )
 _NAMED_BY_LUCK = (
-    "a stranger has no reliable way to tell your {}, even one who knows about this advice. But their first guess may "
-    "still be right, and in our test it was. Such guesses are wrong so often that nobody should trust one."
+    "a stranger has no reliable way to tell your {}, even one who knows about this advice. Their first guess may "
+    "still be right, and in our test it was, but such guesses can hardly be trusted more than blind ones."
 )
 _WITHOUT_STEPS = frozendict(
     {

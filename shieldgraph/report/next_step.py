@@ -24,9 +24,10 @@ type Kind = Literal[
     "everyone",
     "unlist",
     "budget",
+    "partial",
     "release",
 ]
-_AUDIT = ("shieldgraph audit DB",)
+_AUDIT, _RELEASE = ("shieldgraph audit DB",), ("shieldgraph release DB FOLDER",)
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ def _improve(report: Report, run: Run, later: Ruling) -> NextStep:
         larger = run.cost and run.cost.larger_budget
         requests = larger.max_requests if larger and larger.max_requests else run.settings.max_requests
         return NextStep("budget", [commands.advice(run, budget=budget, max_requests=requests)])
+    if later.gain == "partial" and later.answer == "no" and not run.settings.acceptance.certain:
+        return NextStep("partial", [("shieldgraph export DB advice OUT.csv",), _RELEASE])
     if later.answer == "no":
-        return NextStep("release", [("shieldgraph simulate DB",), ("shieldgraph release DB FOLDER",)])
+        return NextStep("release", [("shieldgraph simulate DB",), _RELEASE])
     return NextStep("review", [("shieldgraph export DB residual OUT.csv",)])
 
 
