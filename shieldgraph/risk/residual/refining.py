@@ -56,7 +56,7 @@ def _without_what_does_no_good(evaluation: Evaluation) -> Evaluation:
         audience, advice = evaluation.audience, evaluation.advice
         measured = {name: evaluation.residuals[name] for name, each in evaluation.informed.items() if each.model}
         useless = in_vain(audience, advice, evaluation.residuals, asking)
-        share = useless.sum() / max(acting(audience, advice).sum(), 1)
+        share = int(useless.sum()) / max(int(acting(audience, advice).sum()), 1)
         if less := without_what_backfires(advice, audience.secrets, measured):
             evaluation = _with_less(evaluation, audience, less)
         elif rounds and share > _FEW_IN_VAIN:
