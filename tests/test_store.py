@@ -16,7 +16,6 @@ from shieldgraph import Project, Refusal
 from shieldgraph.store import database
 from tests.files import Dense, dump, query
 
-pytestmark = pytest.mark.usefixtures("quick_attacker")
 DB = Path(__file__).parents[1] / "db"
 
 # Runs a command, and kills itself as SQLite starts its nth statement. A tiny cache makes it spill to the file first.
