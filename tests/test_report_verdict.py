@@ -163,15 +163,15 @@ def with_outlook(named):
         (audited(), "recommend DB"),
         (advised(0.9, 900, method="minimal"), "recommend DB"),
         (with_outlook(0.35), "recommend DB --budget 40 --max-loss 0.2 --no-touch UNTOUCHED"),
-        (with_outlook(0.49), "release DB FOLDER"),
+        (with_outlook(0.49), "simulate DB\nshieldgraph release DB FOLDER"),
         (advised(0.25, 0, exposed=500), "recommend DB --everyone"),
-        (advised(0.5, 400, method="blend"), "release DB FOLDER"),
+        (advised(0.5, 400, method="blend"), "simulate DB\nshieldgraph release DB FOLDER"),
         (advised(0.25, 0), "export DB edits OUT.csv"),
         (audited(outdated=True), "audit DB --attribute city"),
     ],
 )
 def test_the_next_step(report, command):
-    assert Page(render(report)).commands[0].splitlines()[-1] == f"shieldgraph {command}"
+    assert Page(render(report)).commands[0] == f"shieldgraph {command}"
 
 
 @pytest.mark.parametrize(("left", "first"), [(20, "export DB advice OUT.csv"), (800, "simulate DB")])

@@ -6,7 +6,7 @@ from shieldgraph.defences import DEFAULT
 from shieldgraph.risk.by_value import worth_a_headline
 from shieldgraph.risk.residual.summary import ResidualSummary, RunSummary
 
-_FEW = 30
+_FEW = 30  # Advised users, among whom the best of several attackers is mostly luck.
 STATUS_MEANINGS = frozendict(
     {
         "hidden": "the strongest attacker is unsure of the true value",

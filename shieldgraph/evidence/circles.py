@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shieldgraph.attackers.attack import Attack
-from shieldgraph.attackers.propagation.adjacency import mutual_counts
+from shieldgraph.attackers.propagation.adjacency import mutual_weights
 from shieldgraph.attackers.propagation.harmonic import Harmonic
 from shieldgraph.attackers.propagation.messages import Propagation
 from shieldgraph.attackers.protocol import Attacker, Scorer
@@ -17,7 +17,6 @@ from shieldgraph.attackers.ranking import Ranking, rank
 from shieldgraph.evidence.ties.kinds import CROWD
 from shieldgraph.model import Floats, Graph, Ints, Mask, PublicView
 from shieldgraph.runtime.compiled import compiled
-from shieldgraph.runtime.scratch import mapped_zeros
 
 _DOUBT = np.float32(0.1)  # The weight of a friend who was advised, and of a friendship without mutual friends.
 _SUMS = SIZE, SQUARES, LINKS, ENDS, LINKED, OVERLAPS, REACH, DEGREES, DEGREE_SQUARES = range(9)
@@ -32,7 +31,7 @@ class Vetted(Attacker):
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph = view.graph
-        weights = np.add(mutual_counts(graph), _DOUBT, out=mapped_zeros(len(graph.indices), np.float32))
+        weights = mutual_weights(graph, float(_DOUBT))
         np.multiply(weights, _DOUBT, out=weights, where=self.advised[graph.indices])
         rule = Harmonic().rule(graph)._replace(gain=0.9)
         return Propagation(graph, view.public[attribute], rule, 20, weights=weights, sweeps=5)

@@ -30,6 +30,7 @@ MIN_EXAMPLES = 50
 FEWEST_FOLDS = 3
 _FOLDS_FROM = (5000, 12_000)  # Examples, from which four folds will do, and then three. For trees, half as many.
 _CHUNK = 1 << 12
+_SMALL_CHUNK = 1 << 10  # Users at a time, where the marks of advice may make their table far wider.
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +106,14 @@ class AttackModel:
         def predict_part(_: None, part: Ints) -> Chances:
             return self._predict(Features.from_evidence(evidence, part, self.kinds))
 
-        parts = in_parts(users, _CHUNK // 4 if evidence.ties else _CHUNK)
+        parts = in_parts(users, _SMALL_CHUNK if evidence.ties else _CHUNK)
         with serial_blas():
             return Chances.joined(
                 [*track(Threads().map(predict_part, None, parts), "Weighing the evidence", len(parts))]
             )
 
     def predict_features(self, features: Features) -> Chances:
-        parts = in_parts(np.arange(len(features)), _CHUNK // 4)
+        parts = in_parts(np.arange(len(features)), _SMALL_CHUNK)
         with serial_blas():
             return Chances.joined([*Threads().map(lambda _, rows: self._predict(features[rows]), None, parts)])
 
@@ -150,7 +151,7 @@ def _fit_without(examples: Examples, lots: Lots, count: int, pair: tuple[int, in
     scorer = _Scorer.fit(taught, examples.truth.holds(taught.users[:, None], taught.candidates))
     del taught
     knowledge = survey.knowledge(surveyed)
-    tested = (knowledge.added_to(features[rows]) for rows in in_parts(np.flatnonzero(unseen), _CHUNK // 4))
+    tested = (knowledge.added_to(features[rows]) for rows in in_parts(np.flatnonzero(unseen), _SMALL_CHUNK))
     scores = Features.joined([_score_table(each, knowledge, scorer.scores(each)) for each in tested])
     return _Fit(scorer, scores, lots.folds(scores.users, count))
 

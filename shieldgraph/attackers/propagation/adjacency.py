@@ -34,6 +34,11 @@ def mutual_counts(graph: Graph) -> Ints:
     return _counted[graph]
 
 
+def mutual_weights(graph: Graph, unvouched: float) -> Floats:
+    """The same counts, each plus what a friendship with no mutual friend weighs."""
+    return np.add(mutual_counts(graph), np.float32(unvouched), out=mapped_zeros(len(graph.indices), np.float32))
+
+
 @dataclass(frozen=True, eq=False)
 class Adjacency:
     """A weighted matrix W, of users by their friends or their groups.

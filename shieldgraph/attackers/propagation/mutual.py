@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from shieldgraph.attackers.propagation.adjacency import mutual_counts
+from shieldgraph.attackers.propagation.adjacency import mutual_weights
 from shieldgraph.attackers.propagation.harmonic import Harmonic
 from shieldgraph.attackers.propagation.messages import Propagation
 from shieldgraph.attackers.protocol import Attacker, Scorer
 from shieldgraph.model import PublicView
-from shieldgraph.runtime.scratch import mapped_zeros
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,5 @@ class Mutual(Attacker):
 
     def prepare(self, view: PublicView, attribute: str) -> Scorer:
         graph, public = view.graph, view.public[attribute]
-        weights = np.add(
-            mutual_counts(graph), np.float32(self.unvouched), out=mapped_zeros(len(graph.indices), np.float32)
-        )
+        weights = mutual_weights(graph, self.unvouched)
         return Propagation(graph, public, Harmonic().rule(graph), self.rounds, weights=weights, sweeps=self.sweeps)
